@@ -1,0 +1,1 @@
+"""Agents that play Small Islands, and the arena that compares them."""

@@ -1,0 +1,1 @@
+"""The `small-islands` command."""

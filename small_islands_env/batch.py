@@ -1,0 +1,212 @@
+"""Many games at once."""
+
+import secrets
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from small_islands_env import checks, engine, files
+from small_islands_env.deals import Deal, read_deal, write_deal
+from small_islands_env.engine.actions import KINDS
+from small_islands_env.engine.constants import OVER, PHASES, Array, Bools, Bytes, Index
+from small_islands_env.engine.scoring import true_scores
+from small_islands_env.errors import IllegalMove, InvalidInput
+from small_islands_env.imagine import imagine
+from small_islands_env.observation import Observation
+from small_islands_env.rules import Rules, check_rules
+
+MAX_GAMES = 250_000
+MAX_SEED = 2**64 - 1
+REWARDS = ("win", "score", "margin")
+
+
+class Batch:
+    """`size` games under the same rules, each in its own phase.
+
+    Observation: [B, O] bytes for the seat to move; `Observation` names their parts.
+    Action: [B] numbers below A, each allowed by `mask()`.
+    Reward: [B, seats]. "win" comes at the end and sums to zero, with +1 for a sole win. "score"
+        pays points as they become public; "margin" pays them less the mean of the rivals' points.
+    End: a finished game stays as it is, with one action that does nothing, until `reset`.
+
+    A game's deal depends on `seed`, on its index (counted from `first`) and on how often it was
+    reset. Every array that a batch returns is the caller's own.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        size: int,
+        seed: int | None = 0,
+        *,
+        reward: str = "win",
+        first: int = 0,
+    ) -> None:
+        size = checks.whole(size, "size", 1, MAX_GAMES)
+        first = checks.whole(first, "first", 0, 2**62)
+        self._seed = check_seed(seed)
+        self._reward = checks.one_of(reward, "reward", REWARDS)
+        self._state = state = engine.State.blank(check_rules(rules), size)
+        engine.start(state, state.games, self._seed, state.games + first, np.zeros(size, np.uint64))
+
+    @classmethod
+    def from_deals(cls, rules: Rules, deals: Sequence[Deal], *, reward: str = "win") -> Self:
+        """A game for each deal, given as in a record. Later resets deal from seed 0."""
+        batch = cls(rules, len(checks.items(deals, "deals", 1, MAX_GAMES)), reward=reward)
+        for game, deal in enumerate(deals):
+            with files.naming(f"deals[{game}]"):
+                write_deal(batch._state, game, deal)
+        return batch
+
+    @classmethod
+    def imagine(
+        cls, rules: Rules, observations: ArrayLike, seed: int | None = 0, *, reward: str = "win"
+    ) -> Self:
+        """A game for each observation [B, O] that looks the same, with the secrets drawn afresh."""
+        seen = Observation(rules, observations)
+        checks.whole(len(seen), "number of observations", 1, MAX_GAMES)
+        seed, reward = check_seed(seed), checks.one_of(reward, "reward", REWARDS)
+        return cls._around(imagine(seen, seed), seed, reward)
+
+    @classmethod
+    def _around(cls, state: engine.State, seed: int, reward: str) -> Self:
+        batch = cls.__new__(cls)
+        batch._state, batch._seed, batch._reward = state, seed, reward
+        return batch
+
+    def __len__(self) -> int:
+        return len(self._state.rows)
+
+    @property
+    def rules(self) -> Rules:
+        return self._state.rules
+
+    @property
+    def seat(self) -> Index:
+        """[B] The seat to move; 0 in a finished game."""
+        return self._state.seat.copy()
+
+    @property
+    def phase(self) -> Bytes:
+        """[B] Positions in `PHASES`."""
+        return self._state.phase.copy()
+
+    @property
+    def done(self) -> Bools:
+        done: Bools = self._state.phase == OVER
+        return done
+
+    @property
+    def scores(self) -> Array:
+        """[B, seats] True totals. Privileged: they include secret discovery tokens."""
+        return true_scores(self._state)
+
+    @property
+    def rewards(self) -> Array:
+        """[B, seats] What the last step paid; 0 in a game that was reset since."""
+        return self._state.rewards[:, : self.rules.seats].copy()
+
+    def observe(self, seats: ArrayLike | None = None) -> Bytes:
+        """[B, O] For the seat to move, or for one given seat, or one for each game."""
+        state = self._state
+        if seats is None:
+            return engine.observe(state, state.seat)
+        observers = _indices(np.atleast_1d(seats), "seats", self.rules.players)
+        if len(observers) not in (1, len(self)):
+            raise InvalidInput(f"seats: must be one seat or {len(self)}, not {len(observers)}")
+        return engine.observe(state, np.resize(observers, len(self)))
+
+    def mask(self) -> Bools:
+        """[B, A] True for the legal actions."""
+        return self._state.legal.copy()
+
+    def step(self, actions: ArrayLike) -> None:
+        """Play one action in every game. If any is illegal, no game changes."""
+        self._play(self._legal(actions))
+
+    def reset(self, which: ArrayLike | None = None) -> None:
+        """Deal anew: all games, or those that a mask [B] or a list of indices names."""
+        state = self._state
+        games = state.games if which is None else self._games(which)
+        if games.size:
+            engine.start(state, games, self._seed, state.index[games], state.resets[games] + 1)
+
+    def select(self, indices: ArrayLike) -> Self:
+        """Independent copies of the games that indices, which may repeat, or a mask [B] name."""
+        games = self._games(indices)
+        checks.whole(len(games), "number of games selected", 1, MAX_GAMES)
+        return self._around(self._state.select(games), self._seed, self._reward)
+
+    def _deal(self, game: int) -> Deal:
+        return read_deal(self._state, game)
+
+    def _play(self, actions: Index) -> None:
+        state = self._state
+        if self._reward == "win":
+            engine.step(state, actions)
+            return
+        seats = self.rules.seats
+        before = state.score[:, :seats].copy()
+        engine.step(state, actions)
+        gains = state.score[:, :seats] - before
+        if self._reward == "margin":
+            gains = (gains * seats - gains.sum(axis=1, keepdims=True)) / (seats - 1)
+        state.rewards[:, :seats] = gains
+
+    def _legal(self, actions: ArrayLike) -> Index:
+        state, given = self._state, _array(actions)
+        if given.shape != (len(self),) or given.dtype.kind not in "iu":
+            raise IllegalMove(
+                f"actions: must be whole numbers of shape [{len(self)}], "
+                f"not {given.dtype} of shape {list(given.shape)}"
+            )
+        chosen = given.astype(np.intp, copy=False)
+        in_range = chosen.view(np.uintp) < state.legal.shape[1]
+        allowed = state.legal[state.games, chosen * in_range] & in_range
+        if not allowed.all():
+            game = int(allowed.argmin())
+            raise IllegalMove(f"game {game}: {why_masked(state, game, int(given[game]))}")
+        return chosen
+
+    def _games(self, which: ArrayLike) -> Index:
+        given = _array(which)
+        if given.dtype != np.bool_:
+            return _indices(given, "games", len(self))
+        if given.shape != (len(self),):
+            raise InvalidInput(
+                f"games: a mask must have shape [{len(self)}], not {list(given.shape)}"
+            )
+        return given.nonzero()[0]
+
+
+def check_seed(seed: object) -> int:
+    """The seed, or a fresh one for None."""
+    return secrets.randbits(62) if seed is None else checks.whole(seed, "seed", 0, MAX_SEED)
+
+
+def why_masked(state: engine.State, game: int, action: int) -> str:
+    actions = state.tables.actions
+    if not 0 <= action < actions.size:
+        return f"action {action} is out of range; actions are 0 to {actions.size - 1}"
+    return (
+        f"action {action} ({KINDS[actions.kind[action]]}) is masked "
+        f"for seat {state.seat[game]} in phase {PHASES[state.phase[game]]!r}"
+    )
+
+
+def _array(values: ArrayLike) -> Array:
+    try:
+        return np.asarray(values)
+    except ValueError:  # ragged lists
+        return np.asarray(values, object)
+
+
+def _indices(given: Array, entry: str, size: int) -> Index:
+    if given.ndim != 1 or (given.size and given.dtype.kind not in "iu"):
+        raise InvalidInput(f"{entry}: must be a list of whole numbers, not {checks.show(given)}")
+    outside = given[(given < 0) | (given >= size)]
+    if outside.size:
+        raise InvalidInput(f"{entry}: must be from 0 to {size - 1}, not {outside[0]}")
+    return given.astype(np.intp)

@@ -1,0 +1,15 @@
+"""Tiles and cards: the file format, its checks, and the built-in set."""
+
+from small_islands_env.components.load import BUILT_IN, load_components
+from small_islands_env.components.model import Card, Components, Mission, Region, Reward, Tile
+
+__all__ = [
+    "BUILT_IN",
+    "Card",
+    "Components",
+    "Mission",
+    "Region",
+    "Reward",
+    "Tile",
+    "load_components",
+]

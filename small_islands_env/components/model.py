@@ -1,0 +1,85 @@
+"""A checked component set, as plain frozen values."""
+
+import hashlib
+import json
+from dataclasses import astuple, dataclass, field
+from functools import cached_property
+from typing import Any
+
+CORNERS = ("NE", "SE", "SW", "NW")  # clockwise, so a quarter turn adds one
+RESOURCES = ("flower", "fruit", "leaf")
+SYMBOLS = (*RESOURCES, "temple", "port")
+TOKENS = (*RESOURCES, "any")
+DECKS = ("objectives", "missions", "rewards")
+DIFFICULTIES = ("easy", "medium", "hard")
+MAX_PORTS_ON_TILE = 2
+
+
+@dataclass(frozen=True)
+class Region:
+    corners: tuple[int, ...]  # positions in CORNERS, rising
+    symbols: tuple[int, ...]  # how many of each of SYMBOLS
+    spots: int
+
+
+@dataclass(frozen=True)
+class Tile:
+    name: str
+    regions: tuple[Region, ...]
+
+
+@dataclass(frozen=True)
+class Mission:
+    more: tuple[str, ...] = ()  # more of the first resource than of the second
+    at_least: tuple[int, ...] = (0,) * len(SYMBOLS)
+    equal: str | None = None  # a resource, or "any"
+
+
+@dataclass(frozen=True)
+class Reward:
+    plus: int = 0
+    per: tuple[int, ...] = (0,) * len(SYMBOLS)
+    scarcest: int = 0
+    commonest: int = 0
+    size: tuple[tuple[int, int], ...] = ()  # (least size, points), rising
+    discovery: bool = False
+
+
+@dataclass(frozen=True)
+class Card:
+    """An objective has both parts; a card of advanced mode has one."""
+
+    name: str
+    deck: str
+    mission: Mission | None
+    reward: Reward | None
+
+
+@dataclass(frozen=True)
+class Components:
+    """Tiles and cards are sorted by name, since their order in a file carries no meaning."""
+
+    name: str
+    starting_tiles: tuple[Tile, ...] = field(repr=False)
+    tiles: tuple[Tile, ...] = field(repr=False)
+    cards: tuple[Card, ...] = field(repr=False)  # deck by deck, as in DECKS
+    bonus_tokens: tuple[str, ...] = field(repr=False)
+    discovery_tokens: tuple[int, ...] = field(repr=False)
+    solo: tuple[int, ...] = field(repr=False)  # by DIFFICULTIES; empty if the set has no solo game
+    source: str = field(repr=False, compare=False)  # the cleaned file, as JSON
+
+    def content(self) -> dict[str, Any]:
+        """The content of a component file that gives this set."""
+        content: dict[str, Any] = json.loads(self.source)
+        return content
+
+    def deck(self, name: str) -> tuple[Card, ...]:
+        return tuple(card for card in self.cards if card.deck == name)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for two sets that play alike, whatever they are called."""
+        return hashlib.sha256(json.dumps(astuple(self)[1:-1]).encode()).hexdigest()[:16]
+
+    def __hash__(self) -> int:
+        return hash(self.fingerprint)

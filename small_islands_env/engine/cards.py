@@ -1,0 +1,34 @@
+"""What missions ask and rewards pay. `island` is [8, …] counts; `card` broadcasts against the rest."""
+
+import numpy as np
+
+from small_islands_env.engine.constants import SIZE, Array, Bools
+from small_islands_env.engine.tables import EQUAL_PAIRS, CardTables
+
+PAIRED_WITH = [second for _, second in EQUAL_PAIRS]
+
+
+def meets(cards: CardTables, card: Array, island: Array) -> Bools:
+    resources = island[:3]
+    equal = (resources == resources[PAIRED_WITH]) & (resources > 0)
+    met: Bools = (
+        (island[:5] >= cards.at_least[:, card]).all(axis=0)
+        & ((cards.more[:, card] * resources).sum(axis=0) >= cards.lead[card])
+        & ((cards.equal[:, card] & equal).any(axis=0) >= cards.wants_equal[card])
+    )
+    return met
+
+
+def points(cards: CardTables, card: Array, island: Array) -> Array:
+    """The reward, apart from a discovery token."""
+    resources = island[:3]
+    commonest = resources.max(axis=0)
+    scarcest = np.where(resources > 0, resources, commonest).min(axis=0)
+    total: Array = (
+        cards.plus[card]
+        + (cards.per[:, card] * island[:5]).sum(axis=0)
+        + cards.scarcest[card] * scarcest
+        + cards.commonest[card] * commonest
+        + cards.by_size[island[SIZE], card]
+    )
+    return total

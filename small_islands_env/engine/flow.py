@@ -1,0 +1,178 @@
+"""The course of a game: what happens by itself between one move and the next.
+
+Each function carries its games on until some seat has been offered a move, or the game is over.
+`games` always rises and is never empty; `among` sees to the second.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from small_islands_env.engine import automaton, board, legal, scoring, supply
+from small_islands_env.engine.constants import (
+    ALL_SHIPS,
+    AUTOMATON,
+    AUTOMATON_HOUSES_PER_ROUND,
+    BONUS,
+    CHOOSE,
+    FEW_TILES,
+    GREY_SHIP,
+    HOUSE,
+    HOUSES_PER_ROUND,
+    HOUSES_PER_SEAT,
+    NAVIGATION,
+    NOT_ENDED,
+    OVER,
+    OWN_SHIP,
+    ROUNDS,
+    STRANDED,
+    TURN,
+    Array,
+    Bools,
+    Index,
+)
+from small_islands_env.engine.state import State
+
+
+def among(chosen: Bools, rule: Callable[..., object], state: State, *columns: Array) -> None:
+    """Apply a rule to the chosen games, if there are any. `columns` are games and arguments."""
+    rows = chosen.nonzero()[0]
+    if len(rows) == len(chosen):
+        rule(state, *columns)
+    elif rows.size:
+        rule(state, *(column[rows] for column in columns))
+
+
+def begin_first_round(state: State, games: Index) -> None:
+    supply.draw_first_tiles(state, games)
+    supply.deal_cards(state, games, held=0)
+    begin_round(state, games)
+
+
+def begin_next_round(state: State, games: Index) -> None:
+    state.round[games] += 1
+    state.starter[games] = (state.lander[games] + 1) % state.rules.seats
+    supply.deal_cards(state, games, held=1)
+    begin_round(state, games)
+
+
+def begin_round(state: State, games: Index) -> None:
+    rules = state.rules
+    state.navigation[games] = NAVIGATION
+    state.round_began[games, state.round[games]] = state.clock[games]
+    houses_left = HOUSES_PER_SEAT - state.houses_built[games, : rules.players]
+    state.houses_allowed[games, : rules.players] = np.minimum(HOUSES_PER_ROUND, houses_left)
+    if rules.solo:
+        state.houses_allowed[games, AUTOMATON] = AUTOMATON_HOUSES_PER_ROUND
+        state.automaton_waited[games] = state.least_expedition[games] = 0
+    state.seat[games] = state.starter[games] % rules.players  # the automaton has no cards
+    state.phase[games] = CHOOSE
+    legal.offer_cards(state, games)
+
+
+def next_chooser(state: State, games: Index) -> None:
+    players = state.rules.players
+    seat, starter = (state.seat[games] + 1) % players, state.starter[games]
+    all_chose = seat == starter % players
+    state.seat[games] = np.where(all_chose, starter, seat)
+    among(all_chose, begin_turn, state, games)
+    among(~all_chose, legal.offer_cards, state, games)
+
+
+def begin_turn(state: State, games: Index) -> None:
+    if state.rules.solo:
+        automatic = state.seat[games] == AUTOMATON
+        among(automatic, automaton_turn, state, games)
+        among(~automatic, player_turn, state, games)
+    else:
+        player_turn(state, games)
+
+
+def player_turn(state: State, games: Index) -> None:
+    state.clock[games] += 1
+    state.phase[games] = TURN
+    among(~legal.offer_turn(state, games), strand, state, games)
+
+
+def automaton_turn(state: State, games: Index) -> None:
+    state.clock[games] += 1
+    lands, has_tile = automaton.decides_to_land(state, games), state.market[games, 0] > 0
+    among(lands, automaton_lands, state, games)
+    among(~lands & has_tile, automaton_explores, state, games)
+    among(~lands & ~has_tile, strand, state, games)
+
+
+def automaton_lands(state: State, games: Index) -> None:
+    cell = automaton.nearest(state, games, board.ship_fits(state, games))
+    land(state, games, cell, np.ones(len(games), np.bool_))
+
+
+def automaton_explores(state: State, games: Index) -> None:
+    automaton.explore(state, games)
+    supply.refill_market(state, games)
+    state.seat[games] = 0
+    player_turn(state, games)
+
+
+def begin_bonus(state: State, games: Index) -> None:
+    state.phase[games] = BONUS
+    among(~legal.offer_bonus(state, games), end_turn, state, games)
+
+
+def end_turn(state: State, games: Index) -> None:
+    supply.refill_market(state, games)
+    state.seat[games] = (state.seat[games] + 1) % state.rules.seats
+    begin_turn(state, games)
+
+
+def land(state: State, games: Index, cell: Array, grey: Bools) -> None:
+    seat, round_ = state.seat[games], state.round[games]
+    position = board.lay_ship(state, games, cell)
+    state.ships[games, round_] = position
+    state.landed[games, seat, round_] = np.where(grey, GREY_SHIP, OWN_SHIP)
+    state.own_ship[games[~grey], seat[~grey]] = position[~grey]
+    state.grey_ships[games] -= grey
+    begin_scoring(state, games)
+
+
+def strand(state: State, games: Index) -> None:
+    state.ending[games] = STRANDED
+    begin_scoring(state, games)
+
+
+def begin_scoring(state: State, games: Index) -> None:
+    state.revealed[games, :, state.round[games]] = state.played[games]
+    state.lander[games] = state.seat[games]
+    state.phase[games] = HOUSE
+    find_builder(state, games)
+
+
+def find_builder(state: State, games: Index) -> None:
+    """Offer houses to the seat to move, or if it cannot build, to the next."""
+    if state.rules.solo:
+        among(state.seat[games] == AUTOMATON, automaton.build_houses, state, games)
+    among(~legal.offer_houses(state, games), next_builder, state, games)
+
+
+def next_builder(state: State, games: Index) -> None:
+    seat = (state.seat[games] + 1) % state.rules.seats
+    state.seat[games] = seat
+    all_built = seat == state.lander[games]
+    among(all_built, end_round, state, games)
+    among(~all_built, find_builder, state, games)
+
+
+def end_round(state: State, games: Index) -> None:
+    ending = np.where(state.pile_size[games] < NAVIGATION, FEW_TILES, NOT_ENDED)
+    ending[state.round[games] == ROUNDS - 1] = ALL_SHIPS
+    ending[state.ending[games] == STRANDED] = STRANDED
+    state.ending[games] = ending
+    among(ending == NOT_ENDED, begin_next_round, state, games)
+    among(ending != NOT_ENDED, end_game, state, games)
+
+
+def end_game(state: State, games: Index) -> None:
+    scoring.score_ending(state, games)
+    state.phase[games] = OVER
+    state.seat[games] = 0
+    legal.offer_nothing(state, games)

@@ -1,0 +1,107 @@
+"""What the seat to move may do. Each `offer` writes one phase's moves into `state.legal`."""
+
+import numpy as np
+
+from small_islands_env.engine import board, cards
+from small_islands_env.engine.actions import (
+    ADD_PORT,
+    BUILD,
+    CHOOSE_CARDS,
+    COVER,
+    DISCARD_TILE,
+    LAND_GREY,
+    LAND_OWN,
+    PAIRS,
+    PASS,
+    PLACE_TILE,
+    TAKE_TILE,
+)
+from small_islands_env.engine.constants import (
+    ANY_TOKEN,
+    HOUSES,
+    MIN_ISLAND_SIZE,
+    SIZE,
+    SPOTS,
+    Bools,
+    Index,
+)
+from small_islands_env.engine.state import State
+
+_OLD, _NEW = PAIRS.T
+
+
+def offer_cards(state: State, games: Index) -> None:
+    state.offers[CHOOSE_CARDS][games] = True
+
+
+def offer_turn(state: State, games: Index) -> Bools:
+    """Take a tile, or land once navigation is 0. Returns who can do either."""
+    market = state.market[games] > 0
+    state.offers[TAKE_TILE][games] = market
+    can_move: Bools = market[:, 0]
+    rows = (state.navigation[games] == 0).nonzero()[0]
+    if rows.size:
+        games = games[rows]
+        fits = board.ship_fits(state, games)
+        own, grey = state.own_ship[games, state.seat[games]] == 0, state.grey_ships[games] > 0
+        state.offers[LAND_OWN][games] = fits & own[:, None]
+        state.offers[LAND_GREY][games] = fits & grey[:, None]
+        can_move[rows] |= fits.any(axis=1) & (own | grey)
+    return can_move
+
+
+def offer_placing(state: State, games: Index) -> None:
+    """Place a tile from the hand. Only if none fits anywhere, discard one."""
+    hand = state.hand[games, state.seat[games]]
+    fits = board.tile_fits(state, games, hand)
+    state.offers[PLACE_TILE][games] = fits
+    stuck = (~fits.any(axis=(1, 2, 3))).nonzero()[0]
+    if stuck.size:
+        state.offers[DISCARD_TILE][games[stuck]] = hand[stuck] > 0
+
+
+def offer_bonus(state: State, games: Index) -> Bools:
+    """Use a token, or pass. Returns who has a use for a token; the others are offered nothing."""
+    tokens = state.tokens[games, state.seat[games]]
+    can_use: Bools = tokens.any(axis=1)
+    rows = can_use.nonzero()[0]
+    if rows.size:
+        games, tokens = games[rows], tokens[rows]
+        can_pay = tokens[:, _NEW] | tokens[:, ANY_TOKEN, None]
+        covers = (state.islands[games, :3] > 0)[:, _OLD] & can_pay[..., None]
+        has_room = state.port_room[games] > 0
+        state.offers[COVER][games] = covers
+        state.offers[ADD_PORT][games] = tokens[..., None] & has_room[:, None]
+        can_use[rows] = covers.any(axis=(1, 2)) | has_room.any(axis=1)
+        state.offers[PASS][games, 0] = can_use[rows]
+    return can_use
+
+
+def offer_houses(state: State, games: Index) -> Bools:
+    """Build a house, or pass. Returns who can build; the others are offered nothing."""
+    sites = may_build(state, games)
+    can_build: Bools = sites.any(axis=1)
+    state.offers[BUILD][games] = sites
+    state.offers[PASS][games, 0] = can_build
+    return can_build
+
+
+def offer_nothing(state: State, games: Index) -> None:
+    """A finished game's one action does nothing."""
+    state.offers[PASS][games] = True
+
+
+def may_build(state: State, games: Index) -> Bools:
+    """[G, islands] Where the seat to move may put a house."""
+    seat = state.seat[games]
+    sites: Bools = state.islands[games, SIZE] >= MIN_ISLAND_SIZE
+    sites &= state.houses_allowed[games, seat, None] > 0
+    if state.rules.house_spots:
+        sites &= state.islands[games, SPOTS] > state.islands[games, HOUSES]
+    settled = state.island_of[games[:, None], state.house_region[games, seat]]
+    sites[np.arange(len(games))[:, None], settled] = False
+    rows, island = sites.nonzero()
+    mission = state.played[games, seat, 0][rows]  # the automaton's is card 0, which all meet
+    counts = state.islands[games[rows], :, island].T
+    sites[rows, island] = cards.meets(state.tables.cards, mission, counts)
+    return sites

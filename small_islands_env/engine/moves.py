@@ -1,0 +1,95 @@
+"""One step: the games of each phase make their moves together."""
+
+import numpy as np
+
+from small_islands_env.engine import board, bonus, flow, legal, scoring, supply
+from small_islands_env.engine.actions import (
+    ADD_PORT,
+    BUILD,
+    COVER,
+    LAND_GREY,
+    PAIRS,
+    PLACE_TILE,
+    TAKE_TILE,
+)
+from small_islands_env.engine.constants import HAND, PLACE, Array, Index
+from small_islands_env.engine.flow import among
+from small_islands_env.engine.state import State
+
+
+def step(state: State, actions: Index) -> None:
+    """Play one action [B] in every game. They must be legal."""
+    phase, table = state.phase.copy(), state.tables.actions
+    state.legal.fill(False)
+    for present in np.bincount(phase).nonzero()[0].tolist():
+        games = (phase == present).nonzero()[0]
+        chosen = actions[games]
+        _BY_PHASE[present](state, games, table.kind[chosen], table.arguments[:, chosen])
+
+
+def in_setup(state: State, games: Index, kind: Array, arguments: Array) -> None:
+    place_or_discard(state, games, kind, arguments)
+    more = state.hand[games, 0, 0] > 0
+    among(more, legal.offer_placing, state, games)
+    among(~more, flow.begin_first_round, state, games)
+
+
+def in_choose(state: State, games: Index, kind: Array, arguments: Array) -> None:
+    seat, deck = state.seat[games], state.deck[games]
+    play, keep = PAIRS[arguments[0]].T
+    state.played[games, seat, deck] = state.cards[games, seat, deck, play]
+    state.kept[games, seat, deck] = state.cards[games, seat, deck, keep]
+    more = deck + 1 < len(state.rules.decks)
+    state.deck[games] = more
+    among(more, legal.offer_cards, state, games)
+    among(~more, flow.next_chooser, state, games)
+
+
+def in_turn(state: State, games: Index, kind: Array, arguments: Array) -> None:
+    takes = kind == TAKE_TILE
+    among(takes, take, state, games, arguments[0])
+    among(~takes, flow.land, state, games, arguments[0], kind == LAND_GREY)
+
+
+def in_place(state: State, games: Index, kind: Array, arguments: Array) -> None:
+    place_or_discard(state, games, kind, arguments)
+    flow.begin_bonus(state, games)
+
+
+def in_bonus(state: State, games: Index, kind: Array, arguments: Array) -> None:
+    among(kind == COVER, bonus.cover, state, games, arguments[0], arguments[1])
+    among(kind == ADD_PORT, bonus.add_port, state, games, arguments[0], arguments[1])
+    flow.end_turn(state, games)
+
+
+def in_house(state: State, games: Index, kind: Array, arguments: Array) -> None:
+    builds = kind == BUILD
+    among(builds, build, state, games, arguments[0])
+    among(~builds, flow.next_builder, state, games)
+
+
+def in_over(state: State, games: Index, kind: Array, arguments: Array) -> None:
+    state.rewards[games] = 0
+    legal.offer_nothing(state, games)
+
+
+def take(state: State, games: Index, slot: Array) -> None:
+    seat = state.seat[games]
+    tile = supply.take_from_market(state, games, seat, slot)
+    state.hand[games, seat, HAND - 1] = state.open_hand[games, seat, HAND - 1] = tile
+    state.phase[games] = PLACE
+    legal.offer_placing(state, games)
+
+
+def place_or_discard(state: State, games: Index, kind: Array, arguments: Array) -> None:
+    slot, rotation, cell = arguments
+    tile = supply.take_from_hand(state, games, state.seat[games], slot).astype(np.intp)
+    among(kind == PLACE_TILE, board.lay_tile, state, games, tile, rotation, cell)
+
+
+def build(state: State, games: Index, island: Array) -> None:
+    scoring.build_for_reward(state, games, island)
+    flow.find_builder(state, games)
+
+
+_BY_PHASE = (in_setup, in_choose, in_turn, in_place, in_bonus, in_house, in_over)

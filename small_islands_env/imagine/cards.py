@@ -1,0 +1,124 @@
+"""Drawing the rivals' cards.
+
+A rival holds one card carried from the last round and two fresh ones. The carried card cannot be
+one that the observer held last round, nor one that was played then.
+"""
+
+from itertools import product
+
+import numpy as np
+
+from small_islands_env.engine.constants import CHOOSE, HAND, SETUP, Array, Bools
+from small_islands_env.engine.state import State
+from small_islands_env.observation import Observation
+
+_SLOTS = np.arange(HAND)
+
+
+def draw_cards(state: State, seen: Observation, rng: np.random.Generator) -> None:
+    players = seen.rules.players
+    if players == 1:
+        return
+    rivals = (seen.observer[:, None] + np.arange(1, players)) % players  # [B, rivals]
+    for deck in range(len(seen.rules.decks)):
+        at = state.games[:, None], rivals, deck
+        cards, played, kept = _draw_hands(seen, deck, rng)
+        chosen = _has_chosen(seen, deck)
+        state.cards[at] = cards * (seen.phase != SETUP)[:, None, None]
+        state.played[at], state.kept[at] = played * chosen, kept * chosen
+        state.last_cards[at] = _draw_last_hands(seen, deck, cards[..., 0], rng)
+
+
+def _draw_hands(seen: Observation, deck: int, rng: np.random.Generator) -> tuple[Array, ...]:
+    """The rivals' cards [B, rivals, 3], and the played and the kept one of each [B, rivals]."""
+    games, players = np.arange(len(seen)), seen.rules.players
+    shown = seen.revealed[games, 1:players, seen.round, deck]  # 0 before scoring
+    old = np.concatenate([seen.last_cards[:, deck], _played_last_round(seen, deck)], axis=1)
+    free = _without(_whole_deck(seen, deck), seen.cards[:, deck], shown)
+    carriable = _without(free, old)
+
+    may_be_carried = (shown[..., None] != old[:, None]).all(axis=2)
+    carried = _shown_was_carried(may_be_carried, carriable.sum(axis=1), free.sum(axis=1), rng)
+    played_slot = np.where(carried, 0, rng.integers(1, HAND, shown.shape))
+    played_slot = np.where(shown > 0, played_slot, rng.integers(0, HAND, shown.shape))
+    kept_slot = (played_slot + rng.integers(1, HAND, shown.shape)) % HAND
+
+    cards = shown[..., None] * (played_slot[..., None] == _SLOTS)
+    _fill(cards[..., :1], carriable, rng)
+    _fill(cards, _without(free, cards[..., 0]), rng)
+    played, kept = (np.take_along_axis(cards, s[..., None], 2) for s in (played_slot, kept_slot))
+    return cards, played[..., 0], kept[..., 0]
+
+
+def _shown_was_carried(
+    possible: Bools, carriable: Array, free: Array, rng: np.random.Generator
+) -> Bools:
+    """[B, rivals] Whose revealed card is its carried one, by the number of deals for each case."""
+    rivals = possible.shape[1]
+    cases = np.array(list(product((False, True), repeat=rivals)))  # [cases, rivals]
+    deals = (possible[:, None] | ~cases).all(axis=2).astype(float)  # [B, cases]
+    for drawn in range(rivals):
+        # One more rival takes its carried card from the carriable ones and not from the free
+        # ones, and has two slots for the card that it showed.
+        ratio = 2 * np.maximum(carriable - drawn, 0) / np.maximum(free - drawn, 1)
+        deals *= np.where((~cases).sum(axis=1) > drawn, ratio[:, None], 1)
+    chosen: Bools = cases[weighted_choice(deals, rng)]
+    return chosen
+
+
+def _draw_last_hands(
+    seen: Observation, deck: int, carried: Array, rng: np.random.Generator
+) -> Array:
+    """[B, rivals, 3] What each rival remembers: the cards it played, kept and discarded."""
+    played = _played_last_round(seen, deck)[:, 1 : seen.rules.players]
+    cards = np.stack([played, carried, np.zeros_like(played)], axis=2)
+    rest = _without(_whole_deck(seen, deck), seen.last_cards[:, deck], played, carried)
+    _fill(cards[..., 2:], rest, rng)
+    remembered: Array = rng.permuted(cards, axis=2) * (seen.round > 0)[:, None, None]
+    return remembered
+
+
+def _has_chosen(seen: Observation, deck: int) -> Bools:
+    """[B, rivals]"""
+    players, starter = seen.rules.players, seen.starter[:, None].astype(int)
+    place = (np.arange(1, players) - starter) % players  # in the order of choosing
+    now = (seen.seat[:, None] - starter) % players
+    earlier = (place < now) | ((place == now) & (seen.deck[:, None] > deck))
+    chosen: Bools = np.where(seen.phase[:, None] == CHOOSE, earlier, seen.phase[:, None] != SETUP)
+    return chosen
+
+
+def _played_last_round(seen: Observation, deck: int) -> Array:
+    """[B, 4]"""
+    last = seen.revealed[np.arange(len(seen)), :, seen.round.astype(int) - 1, deck]
+    played: Array = last * (seen.round > 0)[:, None]
+    return played
+
+
+def _whole_deck(seen: Observation, deck: int) -> Bools:
+    """[B, cards] A set of cards for each game."""
+    cards = seen.tables.cards
+    pool = np.zeros((len(seen), len(cards.names)), np.bool_)
+    pool[:, cards.decks[seen.rules.decks[deck]]] = True
+    return pool
+
+
+def _without(pool: Bools, *taken: Array) -> Bools:
+    rest = pool.copy()
+    rest[np.arange(len(pool))[:, None], np.concatenate(taken, axis=1)] = False
+    return rest
+
+
+def _fill(slots: Array, pool: Bools, rng: np.random.Generator) -> None:
+    """Put different random cards from each game's pool into its empty slots [B, rivals, n]."""
+    shuffled = np.where(pool, rng.random(pool.shape), 2).argsort(axis=1)
+    empty = slots == 0
+    rows = empty.nonzero()[0]
+    slots[empty] = shuffled[rows, np.arange(len(rows)) - rows.searchsorted(rows)]
+
+
+def weighted_choice(weights: Array, rng: np.random.Generator) -> Array:
+    """A position along the last axis, drawn in proportion to its weight."""
+    total = weights.cumsum(axis=-1)
+    choice: Array = (total > rng.random(total.shape[:-1])[..., None] * total[..., -1:]).argmax(-1)
+    return choice

@@ -1,0 +1,103 @@
+"""Copy what the observer knows into new games, then draw the rest."""
+
+import numpy as np
+
+from small_islands_env.engine import chance, legal
+from small_islands_env.engine.constants import (
+    BONUS,
+    CHOOSE,
+    HIDDEN_TILE,
+    HOUSE,
+    MAX_EXPEDITION,
+    OVER,
+    PLACE,
+    SETUP,
+    STARTING_TILES,
+    TURN,
+)
+from small_islands_env.engine.flow import among
+from small_islands_env.engine.sight import clockwise
+from small_islands_env.engine.state import State
+from small_islands_env.errors import InvalidInput
+from small_islands_env.imagine.cards import draw_cards
+from small_islands_env.imagine.discoveries import draw_discoveries
+from small_islands_env.observation import Observation, observation_high
+
+_OFFERS = {
+    SETUP: legal.offer_placing,
+    CHOOSE: legal.offer_cards,
+    TURN: legal.offer_turn,
+    PLACE: legal.offer_placing,
+    BONUS: legal.offer_bonus,
+    HOUSE: legal.offer_houses,
+    OVER: legal.offer_nothing,
+}
+
+
+def imagine(seen: Observation, seed: int) -> State:
+    """Games that look the same to each observer, uniform among those it cannot rule out."""
+    _check(seen)
+    state, rng = _known_part(seen), np.random.default_rng(seed)
+    state.index[:] = state.games
+    chance.deal(state, state.games, seed)  # for the rounds to come
+    _draw_tiles(state, seen, rng)
+    draw_cards(state, seen, rng)
+    if state.discoveries_won.any():
+        draw_discoveries(state, seen, rng)
+    if seen.rules.solo:
+        expedition = rng.integers(state.least_expedition, MAX_EXPEDITION, endpoint=True)
+        state.expeditions[state.games, state.round] = expedition
+    for phase, offer in _OFFERS.items():
+        among(state.phase == phase, offer, state, state.games)
+    return state
+
+
+def _check(seen: Observation) -> None:
+    rules = seen.rules
+    options = {
+        "players": seen.players == rules.players,
+        "mode": seen.advanced == (rules.mode == "advanced"),
+        "house_spots": seen.house_spots == rules.house_spots,
+    }
+    for option, agrees in options.items():
+        if not agrees.all():
+            raise InvalidInput(
+                f"observations: row {agrees.argmin()} is not from a game "
+                f"with {option} = {getattr(rules, option)!r}"
+            )
+    if (seen.rows.max(axis=0) > observation_high(seen.tables.capacity)).any():
+        raise InvalidInput("observations: a value is out of its bounds")
+
+
+def _known_part(seen: Observation) -> State:
+    state, seats = State.blank(seen.rules, len(seen)), seen.rules.seats
+    games, observer = state.games, seen.observer
+    state.records["table"] = seen.records["table"]
+    state.records["seats"][games[:, None], clockwise(seats)[observer]] = seen.records["seats"]
+    state.records["secrets"][games, observer] = seen.records["secrets"]
+    state.seat[:] = (observer + seen.seat) % seats
+    state.starter[:] = (observer + seen.starter) % seats
+    state.lander[:] = (observer + seen.lander) % seats
+    rows, region = state.island_of.nonzero()
+    bits = state.tables.tiles.bit[state.region_tile[rows, region]]
+    np.bitwise_or.at(state.island_tiles, (rows, state.island_of[rows, region]), bits)
+    return state
+
+
+def _draw_tiles(state: State, seen: Observation, rng: np.random.Generator) -> None:
+    """Shuffle the tiles that the observer has not seen into the pile and its rivals' hands."""
+    games, tiles = state.games, len(state.tables.tiles.names)
+    unseen = (seen.offered_at == 0) & ~seen.played_at.any(axis=1)
+    unseen[games[:, None], seen.hand] = False
+    unseen[:, : STARTING_TILES + 1] = unseen[:, tiles:] = False
+    hidden = state.open_hand == HIDDEN_TILE
+    hidden[games, seen.observer] = False
+    if (unseen.sum(axis=1) != state.pile_size + hidden.sum(axis=(1, 2))).any():
+        raise InvalidInput("observations: their tiles do not add up to these components")
+    shuffled = np.where(unseen, rng.random(unseen.shape), 2).argsort(axis=1)
+    state.pile[:] = shuffled
+    state.hand[:] = state.open_hand
+    state.hand[games, seen.observer] = seen.hand
+    rows = hidden.nonzero()[0]
+    rank = np.arange(len(rows)) - rows.searchsorted(rows)
+    state.hand[hidden] = shuffled[rows, state.pile_size[rows] + rank]

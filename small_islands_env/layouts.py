@@ -1,0 +1,30 @@
+"""The sizes of observations and actions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from small_islands_env.engine.actions import KINDS
+from small_islands_env.engine.constants import Bytes
+from small_islands_env.engine.fields import LAYOUT_VERSION
+from small_islands_env.engine.tables import tables_for
+from small_islands_env.observation import observation_high
+from small_islands_env.rules import Rules, check_rules
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The same for every player count and mode; it depends on the components alone."""
+
+    version: int
+    observation_size: int
+    action_size: int
+    observation_high: Bytes  # [O] every byte is from 0 to this
+    actions: dict[str, slice]  # the numbers of each kind of move: "place", "ship", …
+
+
+def layout(rules: Rules) -> Layout:
+    tables = tables_for(check_rules(rules).component_set)
+    high = np.array(observation_high(tables.capacity))
+    spans = dict(zip(KINDS, tables.actions.spans, strict=True))
+    return Layout(LAYOUT_VERSION, len(high), tables.actions.size, high, spans)

@@ -1,0 +1,100 @@
+"""The options of a game."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from small_islands_env import checks, files
+from small_islands_env.components import BUILT_IN, Components, load_components
+from small_islands_env.components.load import Source
+from small_islands_env.components.model import DIFFICULTIES
+from small_islands_env.errors import InvalidInput
+
+MODES = ("normal", "advanced")
+KEYS = ("players", "mode", "components", "house_spots", "difficulty")
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Everything that is settled before a game is dealt.
+
+    players: 1 to 4. One player meets the solo automaton.
+    mode: "normal" (objectives) or "advanced" (missions, rewards and discovery tokens).
+    components: a built-in name, a path, or a file's content. A file is read once, here.
+    house_spots: whether an island's spots limit its houses.
+    difficulty: the automaton's head start: "easy", "medium" or "hard".
+    """
+
+    players: int = 2
+    mode: str = "normal"
+    components: Source = "standard-1"
+    house_spots: bool = True
+    difficulty: str = "medium"
+
+    def __post_init__(self) -> None:
+        source = self.components
+        built_in = isinstance(source, str) and source in BUILT_IN
+        checked = {
+            "players": checks.whole(self.players, "players", 1, 4),
+            "mode": checks.one_of(self.mode, "mode", MODES),
+            "house_spots": checks.flag(self.house_spots, "house_spots"),
+            "difficulty": checks.one_of(self.difficulty, "difficulty", DIFFICULTIES),
+            "components": source if built_in else load_components(source),
+        }
+        for key, value in checked.items():
+            object.__setattr__(self, key, value)
+        named = isinstance(source, str | os.PathLike) and "\n" not in str(source)
+        with files.naming(source if named else "components"):
+            self._check_components_suffice()
+
+    def _check_components_suffice(self) -> None:
+        for deck in self.decks:
+            cards = len(self.component_set.deck(deck))
+            if cards < 3 * self.players:
+                raise InvalidInput(
+                    f"{deck}: has {cards} cards, and {self.mode} mode "
+                    f"needs {3 * self.players} with players = {self.players}"
+                )
+        if self.solo and not self.component_set.solo:
+            raise InvalidInput("solo: the table is missing, and a game for one player needs it")
+
+    @cached_property
+    def component_set(self) -> Components:
+        return load_components(self.components)
+
+    @cached_property
+    def solo(self) -> bool:
+        return self.players == 1
+
+    @cached_property
+    def seats(self) -> int:
+        """The players, and the automaton if there is one."""
+        return max(self.players, 2)
+
+    @cached_property
+    def decks(self) -> tuple[str, ...]:
+        return ("objectives",) if self.mode == "normal" else ("missions", "rewards")
+
+    def to_dict(self) -> dict[str, Any]:
+        """The `rules` of a record. A set that is not built in is written out whole."""
+        content = {key: getattr(self, key) for key in KEYS}
+        if isinstance(self.components, Components):
+            content["components"] = self.components.content()
+        return content
+
+    @classmethod
+    def from_dict(cls, content: Mapping[str, Any]) -> "Rules":
+        """Read `to_dict`'s form. It names no path, so stored rules cannot open a file."""
+        checks.keys(content, "rules", KEYS)
+        with files.naming("rules"):
+            if not isinstance(content.get("components", {}), Mapping):
+                checks.one_of(content["components"], "components", BUILT_IN)
+            return cls(**content)
+
+
+def check_rules(rules: object) -> Rules:
+    if not isinstance(rules, Rules):
+        raise InvalidInput(f"rules: must be a Rules, not {checks.show(rules)}")
+    return rules
