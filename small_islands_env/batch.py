@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from small_islands_env import checks, engine, files
+from small_islands_env.backends import Backend
 from small_islands_env.deals import Deal, read_deal, write_deal
 from small_islands_env.engine.actions import KINDS
 from small_islands_env.engine.constants import OVER, PHASES, Array, Bools, Bytes, Index
@@ -43,18 +44,30 @@ class Batch:
         *,
         reward: str = "win",
         first: int = 0,
+        backend: str = "numpy",
+        threads: int = 1,
     ) -> None:
         size = checks.whole(size, "size", 1, MAX_GAMES)
         first = checks.whole(first, "first", 0, 2**62)
         self._seed = check_seed(seed)
         self._reward = checks.one_of(reward, "reward", REWARDS)
+        self._backend = Backend(backend, threads)
         self._state = state = engine.State.blank(check_rules(rules), size)
         engine.start(state, state.games, self._seed, state.games + first, np.zeros(size, np.uint64))
 
     @classmethod
-    def from_deals(cls, rules: Rules, deals: Sequence[Deal], *, reward: str = "win") -> Self:
+    def from_deals(
+        cls,
+        rules: Rules,
+        deals: Sequence[Deal],
+        *,
+        reward: str = "win",
+        backend: str = "numpy",
+        threads: int = 1,
+    ) -> Self:
         """A game for each deal, given as in a record. Later resets deal from seed 0."""
-        batch = cls(rules, len(checks.items(deals, "deals", 1, MAX_GAMES)), reward=reward)
+        size = len(checks.items(deals, "deals", 1, MAX_GAMES))
+        batch = cls(rules, size, reward=reward, backend=backend, threads=threads)
         for game, deal in enumerate(deals):
             with files.naming(f"deals[{game}]"):
                 write_deal(batch._state, game, deal)
@@ -62,18 +75,26 @@ class Batch:
 
     @classmethod
     def imagine(
-        cls, rules: Rules, observations: ArrayLike, seed: int | None = 0, *, reward: str = "win"
+        cls,
+        rules: Rules,
+        observations: ArrayLike,
+        seed: int | None = 0,
+        *,
+        reward: str = "win",
+        backend: str = "numpy",
+        threads: int = 1,
     ) -> Self:
         """A game for each observation [B, O] that looks the same, with the secrets drawn afresh."""
         seen = Observation(rules, observations)
         checks.whole(len(seen), "number of observations", 1, MAX_GAMES)
         seed, reward = check_seed(seed), checks.one_of(reward, "reward", REWARDS)
-        return cls._around(imagine(seen, seed), seed, reward)
+        chosen = Backend(backend, threads)
+        return cls._around(imagine(seen, seed), seed, reward, chosen)
 
     @classmethod
-    def _around(cls, state: engine.State, seed: int, reward: str) -> Self:
+    def _around(cls, state: engine.State, seed: int, reward: str, backend: Backend) -> Self:
         batch = cls.__new__(cls)
-        batch._state, batch._seed, batch._reward = state, seed, reward
+        batch._state, batch._seed, batch._reward, batch._backend = state, seed, reward, backend
         return batch
 
     def __len__(self) -> int:
@@ -82,6 +103,10 @@ class Batch:
     @property
     def rules(self) -> Rules:
         return self._state.rules
+
+    @property
+    def backend(self) -> str:
+        return self._backend.name
 
     @property
     def seat(self) -> Index:
@@ -137,7 +162,7 @@ class Batch:
         """Independent copies of the games that indices, which may repeat, or a mask [B] name."""
         games = self._games(indices)
         checks.whole(len(games), "number of games selected", 1, MAX_GAMES)
-        return self._around(self._state.select(games), self._seed, self._reward)
+        return self._around(self._state.select(games), self._seed, self._reward, self._backend)
 
     def _deal(self, game: int) -> Deal:
         return read_deal(self._state, game)

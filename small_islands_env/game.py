@@ -32,9 +32,15 @@ class Game:
         index: int = 0,
         deal: Deal | None = None,
         reward: str = "win",
+        backend: str = "numpy",
     ) -> None:
         self._batch = Batch(
-            Rules() if rules is None else rules, 1, seed, reward=reward, first=index
+            Rules() if rules is None else rules,
+            1,
+            seed,
+            reward=reward,
+            first=index,
+            backend=backend,
         )
         self._state = self._batch._state
         self._actions: list[int] = []
@@ -42,23 +48,24 @@ class Game:
             write_deal(self._state, 0, deal)
 
     @classmethod
-    def from_record(cls, record: Mapping[str, Any]) -> Self:
+    def from_record(cls, record: Mapping[str, Any], *, backend: str = "numpy") -> Self:
         """Replay a record, which may stop before the game ends."""
         content = checks.table(record, "record")
         checks.version(content.get("format", RECORD_FORMAT), "format", RECORD_FORMAT)
         checks.keys(content, "record", content, ("format", "rules", "deal", "moves"))
-        game = cls(Rules.from_dict(content["rules"]), deal=checks.table(content["deal"], "deal"))
+        rules, deal = Rules.from_dict(content["rules"]), checks.table(content["deal"], "deal")
+        game = cls(rules, deal=deal, backend=backend)
         for number, move in enumerate(checks.items(content["moves"], "moves", 0, MAX_MOVES), 1):
             with files.naming(f"move {number}"):
                 game.play(notation.tidy(move) if isinstance(move, str) else move)
         return game
 
     @classmethod
-    def load(cls, path: files.PathLike) -> Self:
+    def load(cls, path: files.PathLike, *, backend: str = "numpy") -> Self:
         """Replay the record in a JSON file."""
         record = files.read_json(path)
         with files.naming(path):
-            return cls.from_record(record)
+            return cls.from_record(record, backend=backend)
 
     def save(self, path: files.PathLike) -> None:
         files.write_whole(path, json.dumps(self.record()) + "\n")
@@ -66,7 +73,7 @@ class Game:
     def record(self) -> dict[str, Any]:
         """The rules, the whole deal and the moves so far. Privileged until the game is over."""
         deal = self._batch._deal(0)
-        replay, moves = Game(self.rules, deal=deal), []
+        replay, moves = Game(self.rules, deal=deal, backend=self.backend), []
         for action in self._actions:  # spelled only now, which keeps `step` fast
             moves.append(replay.move(action))
             replay.step(action)
@@ -80,6 +87,10 @@ class Game:
     @property
     def rules(self) -> Rules:
         return self._state.rules
+
+    @property
+    def backend(self) -> str:
+        return self._batch.backend
 
     @property
     def seat(self) -> int:
@@ -117,7 +128,7 @@ class Game:
         return observation
 
     def mask(self, seat: int | None = None) -> Bools:
-        """[A] True for the legal actions. All false for a seat that is not to move, or at the end."""
+        """[A] True for the legal actions. All false for a seat not to move, and at the end."""
         waiting = seat is not None and self._check_seat(seat) != self.seat
         legal: Bools = self._state.legal[0]
         return np.zeros_like(legal) if waiting or self.done else legal.copy()

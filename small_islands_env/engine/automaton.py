@@ -3,7 +3,7 @@
 import numpy as np
 
 from small_islands_env.engine import board, legal, scoring, supply
-from small_islands_env.engine.constants import SIZE, Array, Bools, Index, coordinates
+from small_islands_env.engine.constants import SIZE, Array, Bools, Index, coordinates, some
 from small_islands_env.engine.state import State
 
 
@@ -25,9 +25,9 @@ def explore(state: State, games: Index) -> None:
     tile = supply.take_from_market(state, games, seat, np.zeros(len(games), np.intp))
     state.played_at[games, seat, tile] = state.clock[games]
     fits = board.tile_fits(state, games, tile[:, None])[:, 0]  # [G, rotations, cells]
-    cell = nearest(state, games, fits.any(axis=1))
+    cell = nearest(state, games, some(fits))
     rotations = fits[np.arange(len(games)), :, cell]
-    rows = rotations.any(axis=1).nonzero()[0]
+    rows = some(rotations).nonzero()[0]
     board.lay_tile(state, games[rows], tile[rows], rotations[rows].argmax(axis=1), cell[rows])
 
 

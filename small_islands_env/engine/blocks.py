@@ -42,7 +42,7 @@ def bind(owner: object, records: Array) -> None:
     """Give `owner` a view of every field of every block in these records."""
     for block in records.dtype.names or ():
         content = records[block]
-        vars(owner).update({name: content[name] for name in content.dtype.names})
+        vars(owner).update({name: content[name] for name in content.dtype.names or ()})
 
 
 def span(dtype: np.dtype[np.void], block: str) -> slice:

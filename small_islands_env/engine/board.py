@@ -11,6 +11,7 @@ from small_islands_env.engine.constants import (
     Array,
     Bools,
     Index,
+    some,
 )
 from small_islands_env.engine.state import State
 
@@ -34,7 +35,7 @@ def lay_tile(state: State, games: Index, tile: Array, rotation: Array, cell: Arr
     regions = letters + islands.add_regions(state, games, tile)[:, None]
     across = state.cell_edges[games, cell]
     meets_land = (letters > 0) & (across > 0)
-    for edge in meets_land.any(axis=0).nonzero()[0]:
+    for edge in some(meets_land, 0).nonzero()[0]:
         rows = meets_land[:, edge].nonzero()[0]
         islands.join(state, games[rows], regions[rows, edge], across[rows, edge])
     shores = np.where(letters, regions, SEA)
@@ -69,7 +70,7 @@ def fill_cell(state: State, games: Index, cell: Array, shores: Array, demands: A
 
 
 def open_cells(state: State, games: Index, position: Array, freed: Array) -> Array:
-    """Give slots to new cells; `games` rises and may repeat. A game's first takes the freed slot."""
+    """Give slots to new cells, a game's first the freed one. `games` rises and may repeat."""
     rank = np.arange(len(games)) - games.searchsorted(games)
     used = state.cells_used[games] + rank
     slot = np.where(rank, used - 1, freed)

@@ -1,4 +1,4 @@
-"""What missions ask and rewards pay. `island` is [8, …] counts; `card` broadcasts against the rest."""
+"""What missions ask and rewards pay. `island` is [8, …] counts; `card` broadcasts against […]."""
 
 import numpy as np
 

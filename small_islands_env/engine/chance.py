@@ -44,4 +44,5 @@ def mix(value: Array) -> Array:
     """The finalizer of SplitMix64, a bijection."""
     value = (value ^ (value >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
     value = (value ^ (value >> 27)) * np.uint64(0x94D049BB133111EB)
-    return value ^ (value >> 31)
+    mixed: Array = value ^ (value >> 31)
+    return mixed

@@ -49,6 +49,12 @@ ORIGIN = 128 * 256 + 128
 STEPS = np.array([1, 256, -1, -256])  # across the north, east, south and west edge
 
 
+def some(values: Array, axis: int | tuple[int, ...] = 1) -> Bools:
+    """`any` along an axis."""
+    found: Bools = np.logical_or.reduce(values, axis)
+    return found
+
+
 def coordinates(position: Array) -> tuple[Array, Array]:
     """The x and the y of positions."""
     wide = position.astype(np.int16)  # wraps by 2**16, which the mask below undoes

@@ -24,6 +24,7 @@ from small_islands_env.engine.constants import (
     SPOTS,
     Bools,
     Index,
+    some,
 )
 from small_islands_env.engine.state import State
 
@@ -55,7 +56,7 @@ def offer_placing(state: State, games: Index) -> None:
     hand = state.hand[games, state.seat[games]]
     fits = board.tile_fits(state, games, hand)
     state.offers[PLACE_TILE][games] = fits
-    stuck = (~fits.any(axis=(1, 2, 3))).nonzero()[0]
+    stuck = (~some(fits, (1, 2, 3))).nonzero()[0]
     if stuck.size:
         state.offers[DISCARD_TILE][games[stuck]] = hand[stuck] > 0
 
@@ -63,7 +64,7 @@ def offer_placing(state: State, games: Index) -> None:
 def offer_bonus(state: State, games: Index) -> Bools:
     """Use a token, or pass. Returns who has a use for a token; the others are offered nothing."""
     tokens = state.tokens[games, state.seat[games]]
-    can_use: Bools = tokens.any(axis=1)
+    can_use = some(tokens)
     rows = can_use.nonzero()[0]
     if rows.size:
         games, tokens = games[rows], tokens[rows]
@@ -80,7 +81,7 @@ def offer_bonus(state: State, games: Index) -> Bools:
 def offer_houses(state: State, games: Index) -> Bools:
     """Build a house, or pass. Returns who can build; the others are offered nothing."""
     sites = may_build(state, games)
-    can_build: Bools = sites.any(axis=1)
+    can_build = some(sites)
     state.offers[BUILD][games] = sites
     state.offers[PASS][games, 0] = can_build
     return can_build

@@ -50,7 +50,7 @@ def discover(state: State, games: Index, looks: Array) -> None:
 
 
 def score_ending(state: State, games: Index) -> None:
-    """Show the discovery tokens, count the ports around each seat's own ship, and pay the winner."""
+    """Show the discovery tokens, count the ports around each seat's ship, and pay the winner."""
     seats = state.rules.seats
     ship = state.own_ship[games][..., None]  # [G, 4, 1]
     ship_x, ship_y = coordinates(ship)

@@ -31,7 +31,7 @@ def clockwise(seats: int) -> Array:
 
 @cache
 def spans(capacity: Capacity) -> tuple[int, dict[str, tuple[slice, slice]]]:
-    """An observation's length, and where each shared block lies in a state and in an observation."""
+    """An observation's length, and where each shared block lies in a state and in it."""
     source, target = state_dtype(capacity), observation_dtype(capacity)
     shared = ("table", "seats", "secrets")
     return target.itemsize, {name: (span(source, name), span(target, name)) for name in shared}

@@ -9,7 +9,7 @@ from math import comb
 
 import numpy as np
 
-from small_islands_env.engine.constants import Array, Bools, Index
+from small_islands_env.engine.constants import Array, Bools, Index, some
 from small_islands_env.engine.state import State
 from small_islands_env.errors import InvalidInput
 from small_islands_env.imagine.cards import weighted_choice
@@ -26,7 +26,7 @@ def draw_discoveries(state: State, seen: Observation, rng: np.random.Generator) 
     games = state.discoveries_won.nonzero()[0]
     for _ in range(_TRIES):
         won, weights = _histories(seen, games, values, stock, rng)
-        rows = weights.any(axis=1).nonzero()[0]
+        rows = some(weights).nonzero()[0]
         history = won[rows, weighted_choice(weights[rows], rng)]  # [G, discoveries]
         _record(state, games[rows], values[history], tokens)
         games = np.delete(games, rows)
@@ -62,6 +62,6 @@ def _histories(
 
 def _record(state: State, games: Index, won_values: Array, tokens: Array) -> None:
     state.discovery_values[games] = state.discovered[games] * won_values[:, None]
-    taken = state.discovered[games].any(axis=1)[..., None] & (won_values[..., None] == tokens)
+    taken = some(state.discovered[games])[..., None] & (won_values[..., None] == tokens)
     equals_before = np.tril(tokens[:, None] == tokens, -1).sum(axis=1)
     state.discovery_gone[games, : len(tokens)] = equals_before < taken.sum(axis=1)
