@@ -1,0 +1,38 @@
+"""Agents that leave moves to chance."""
+
+import numpy as np
+
+from small_islands_agents.agent import Agent, ask
+from small_islands_env import Rules, checks, random_actions
+from small_islands_env.engine.constants import Array, Bools, Bytes, Index
+from small_islands_env.errors import InvalidInput
+
+
+class Random:
+    """Every legal move is equally likely."""
+
+    def __init__(self, rules: Rules, seed: int = 0) -> None:
+        self._rng = np.random.default_rng(seed)
+
+    def act(self, observations: Bytes, masks: Bools) -> Index:
+        return random_actions(np.asarray(masks), self._rng)
+
+    def evaluate(self, observations: Bytes, masks: Bools) -> tuple[Array, Array]:
+        legal = np.asarray(masks, np.bool_)
+        each = -np.log(np.maximum(legal.sum(axis=1, keepdims=True), 1), dtype=np.float32)
+        return np.where(legal, each, -np.inf), np.zeros(len(legal), np.float32)
+
+
+class Noisy:
+    """Another agent, with a share of its moves made at random."""
+
+    def __init__(self, agent: Agent, noise: object, seed: int = 0) -> None:
+        if isinstance(noise, bool) or not isinstance(noise, int | float) or not 0 <= noise <= 1:
+            raise InvalidInput(f"noise: must be a number from 0 to 1, not {checks.show(noise)}")
+        self._agent, self._noise, self._rng = agent, noise, np.random.default_rng(seed)
+
+    def act(self, observations: Bytes, masks: Bools) -> Index:
+        masks = np.asarray(masks)
+        slips = self._rng.random(len(masks)) < self._noise
+        intended = ask(self._agent, observations, masks)
+        return np.where(slips, random_actions(masks, self._rng), intended)

@@ -1,0 +1,98 @@
+"""Finding and calling a function or class that makes an agent."""
+
+import importlib
+import inspect
+import os
+import sys
+import traceback
+from collections.abc import Callable, Mapping
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from small_islands_env import Rules, checks
+from small_islands_env.errors import InvalidInput
+
+_OWN_CODE = ("<frozen", str(Path(__file__).parent), str(Path(importlib.__file__).parent))
+
+
+def find(reference: str) -> object:
+    """What "module:name" or "folder/file.py:name" names. The current folder is searched first."""
+    source, _, name = reference.rpartition(":")
+    folder = Path.cwd()
+    if source.endswith(".py"):
+        file = Path(source).expanduser().resolve()
+        if not file.is_file():
+            raise InvalidInput(f"{source}: No such file")
+        module = _import(file.stem, file.parent)
+        if Path(getattr(module, "__file__", None) or "").resolve() != file:
+            raise InvalidInput(f"{source}: another module is called {file.stem!r}; rename the file")
+    else:
+        module = _import(source, folder)
+    try:
+        return reduce(getattr, name.split("."), module)
+    except AttributeError:
+        names = [n for n, value in vars(module).items() if callable(value) and n[0] != "_"]
+        hint = f"; {checks.suggest(name, names)}" if names else ""
+        raise InvalidInput(f"{source} has no {checks.show(name)}{hint}") from None
+
+
+def call(factory: Callable[..., Any], rules: Rules, seed: int, options: Mapping[str, Any]) -> Any:
+    """Call `factory(rules, seed, **options)`, leaving out `rules` or `seed` if it takes none."""
+    parameters = list(inspect.signature(factory).parameters.values())
+    kinds = {parameter.kind for parameter in parameters}
+    named = [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+    common = {"rules": rules, "seed": seed}
+    keywords = {key.replace("-", "_"): value for key, value in options.items()}
+    keywords |= {name: value for name, value in common.items() if name in named}
+    unclaimed = [value for name, value in common.items() if name not in named]
+    arguments = []
+    for p in parameters:
+        if p.kind is p.VAR_POSITIONAL:
+            arguments += unclaimed
+        elif p.kind in (p.KEYWORD_ONLY, p.VAR_KEYWORD):
+            break
+        elif p.name in keywords:
+            arguments.append(keywords.pop(p.name))
+        elif p.default is not p.empty:
+            arguments.append(p.default)
+        elif unclaimed:
+            arguments.append(unclaimed.pop(0))
+        else:
+            break
+    if kinds == {inspect.Parameter.VAR_KEYWORD}:
+        keywords |= common
+    return factory(*arguments, **keywords)
+
+
+def option_names(factory: Callable[..., Any]) -> list[str] | None:
+    """The options that a factory takes, or None if it takes any."""
+    parameters = inspect.signature(factory).parameters.values()
+    if any(p.kind is p.VAR_KEYWORD for p in parameters):
+        return None
+    return [p.name.replace("_", "-") for p in parameters if p.name not in ("rules", "seed")]
+
+
+def describe(error: BaseException) -> str:
+    """An exception from a user's code in one line, with the place where it was raised."""
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if not frame.filename.startswith(_OWN_CODE)]
+    own_files = [frame for frame in theirs if "site-packages" not in frame.filename] or theirs
+    place = f" ({Path(own_files[-1].filename).name}:{own_files[-1].lineno})" if own_files else ""
+    return f"{type(error).__name__}: {' '.join(str(error).split())}".removesuffix(": ") + place
+
+
+def _import(module: str, folder: Path) -> Any:
+    if module in sys.modules:
+        return sys.modules[module]
+    place = os.fspath(folder)
+    sys.path.insert(0, place)
+    importlib.invalidate_caches()
+    try:
+        return importlib.import_module(module)
+    except (Exception, SystemExit) as error:
+        raise InvalidInput(f"{module} cannot be imported: {describe(error)}") from error
+    finally:
+        sys.path.remove(place)
+        if place not in sys.path:  # for its later imports, and last so that it shadows nothing
+            sys.path.append(place)

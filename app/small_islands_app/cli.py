@@ -1,0 +1,99 @@
+"""The `small-islands` command."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import NoReturn
+
+PROGRAM = "small-islands"
+
+# Each is a module in commands/, imported only when it is run. `run` may return an exit status.
+COMMANDS = {
+    "train": "train an agent from a recipe",
+    "arena": "play a match, a tournament or the benchmark",
+}
+
+BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        say(f"error: {message} (see {self.prog} --help)")
+        raise SystemExit(BAD_INPUT)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command line, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal has every character
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+            status = _run(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        say("interrupted")
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush fails
+        return PIPE_CLOSED
+    except (ValueError, OSError) as error:
+        from small_islands_env import InvalidInput
+
+        if not isinstance(error, InvalidInput | OSError):
+            raise  # a fault of ours, so its traceback is wanted
+        say(f"error: {error}")
+        return BAD_INPUT
+    return status
+
+
+def say(message: str) -> None:
+    """One line on stderr, whatever characters a user's text brings along."""
+    print(f"{PROGRAM}: {printable(message)}", file=sys.stderr)
+
+
+def printable(text: str) -> str:
+    """Text with its line breaks and terminal codes spelled out."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def _run(words: list[str]) -> int:
+    if not words or words[0] not in COMMANDS:
+        return _overview(words)
+    name = words[0]
+    command = importlib.import_module(f"small_islands_app.commands.{name}")
+    parser = Parser(
+        f"{PROGRAM} {name}",
+        description=command.__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    command.add_arguments(parser)
+    nested = any(action.nargs == argparse.PARSER for action in parser._actions)
+    parse = parser.parse_args if nested else parser.parse_intermixed_args
+    status: int | None = command.run(parse(words[1:]))
+    return status or 0
+
+
+def _overview(words: list[str]) -> int:
+    parser = Parser(
+        PROGRAM,
+        description="Train, compare and study agents for the board game Small Islands.",
+        epilog=f"{PROGRAM} COMMAND --help describes a command.",
+    )
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {version(PROGRAM)}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    if words and not words[0].startswith("-"):
+        from small_islands_env import checks
+
+        checks.one_of(words[0], "command", COMMANDS)
+    parser.parse_args(words[:1])
+    parser.print_help()
+    return 0

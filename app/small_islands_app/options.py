@@ -1,0 +1,56 @@
+"""Flags that several commands share."""
+
+import argparse
+
+from small_islands_env import Rules
+from small_islands_env.components.model import DIFFICULTIES
+from small_islands_env.rules import KEYS, MODES
+
+BACKENDS = ("numpy", "numba")
+
+
+def add_rules(parser: argparse.ArgumentParser) -> None:
+    """A flag for each key of `Rules`. One that is not given is None."""
+    group = parser.add_argument_group("rules")
+    group.add_argument("--players", type=int, metavar="N", help="1 to 4 (default: 2)")
+    group.add_argument("--mode", type=str.lower, choices=MODES, help="(default: normal)")
+    group.add_argument(
+        "--components", metavar="FILE", help="your own tiles and cards (default: standard-1)"
+    )
+    group.add_argument(
+        "--house-spots",
+        action=argparse.BooleanOptionalAction,
+        help="whether an island's spots limit its houses (default: they do)",
+    )
+    group.add_argument(
+        "--difficulty",
+        type=str.lower,
+        choices=DIFFICULTIES,
+        help="of the solo automaton (default: medium)",
+    )
+
+
+def given_rules(arguments: argparse.Namespace) -> dict[str, object]:
+    """The keys of `Rules` that the command line sets."""
+    return {key: value for key in KEYS if (value := getattr(arguments, key)) is not None}
+
+
+def rules_from(arguments: argparse.Namespace) -> Rules:
+    return Rules(**given_rules(arguments))  # type: ignore[arg-type]
+
+
+def add_seed(parser: argparse._ActionsContainer, default: int | None = 0) -> None:
+    note = "" if default is None else f" (default: {default})"
+    parser.add_argument(
+        "--seed", type=int, default=default, metavar="S", help=f"fixes deals and agents{note}"
+    )
+
+
+def add_backend(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--backend",
+        type=str.lower,
+        choices=BACKENDS,
+        default="numpy",
+        help="the engine; numba needs the extra 'fast' (default: numpy)",
+    )
