@@ -1,0 +1,90 @@
+"""Writing SVG. Text and attributes are escaped here, so a name from a file stays text."""
+
+import html
+import re
+import textwrap
+
+FONT = "Aileron, Helvetica, Arial, sans-serif"
+LETTER_WIDTH = 0.48  # in font sizes: a little over the mean of these fonts
+
+INK, MUTED, PAPER, PANEL, RULE = "#22313b", "#62707a", "#f6f1e4", "#fffdf7", "#ddd5c0"
+DEEP, SEA, SHALLOWS, FOAM = "#173f5c", "#3d9bc4", "#6cc3d8", "#d9f4f2"
+SAND, GRASS, GOLD = "#f5e2ab", "#c3dd8c", "#ffcf4a"
+SEAT_COLOURS = ("#d9382f", "#ffffff", "#f7c325", "#8348b5")
+SEAT_INKS = ("#ffffff", INK, INK, "#ffffff")
+GREY = "#9aa3a9"
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def escape(text: object) -> str:
+    return html.escape(_NOT_IN_XML.sub("?", str(text)))
+
+
+def number(value: float) -> str:
+    return f"{round(value, 3):g}"
+
+
+def element(tag: str, *children: str, **attributes: object) -> str:
+    """`children` are markup already. An attribute `stroke_width` is written `stroke-width`."""
+    written = "".join(
+        f' {key.replace("_", "-")}="{number(value) if isinstance(value, float) else escape(value)}"'
+        for key, value in attributes.items()
+    )
+    return f"<{tag}{written}>{''.join(children)}</{tag}>" if children else f"<{tag}{written}/>"
+
+
+def at(x: float, y: float, *children: str, scale: float = 1) -> str:
+    scaling = "" if scale == 1 else f" scale({number(scale)})"
+    return element("g", *children, transform=f"translate({x:.1f} {y:.1f}){scaling}")
+
+
+def box(x: float, y: float, width: float, height: float, fill: str, **style: object) -> str:
+    return element("rect", x=x, y=y, width=width, height=height, fill=fill, **style)
+
+
+def path(outline: str, fill: str = "none", **style: object) -> str:
+    return element("path", d=outline, fill=fill, **style)
+
+
+def line(outline: str, colour: str, width: float, **style: object) -> str:
+    return path(outline, stroke=colour, stroke_width=width, **style)
+
+
+def disc(radius: float, fill: str, x: float = 0, y: float = 0, **style: object) -> str:
+    return element("circle", cx=x, cy=y, r=radius, fill=fill, **style)
+
+
+def label(
+    x: float,
+    y: float,
+    text: object,
+    size: float = 14,
+    fill: str = INK,
+    *,
+    anchor: str = "start",
+    bold: bool = False,
+) -> str:
+    """Text on the baseline `y`. Bold is a stroke, since the font of `pixels` has one weight."""
+    style = {"stroke": fill, "stroke_width": size / 24} if bold else {}
+    return element(
+        "text", escape(text), x=x, y=y, font_size=size, fill=fill, text_anchor=anchor, **style
+    )
+
+
+def wrap(text: str, width: float, size: float) -> list[str]:
+    return textwrap.wrap(text, int(width / (size * LETTER_WIDTH)))
+
+
+def document(width: float, height: float, title: str, *children: str) -> str:
+    return element(
+        "svg",
+        element("title", escape(title)),
+        *children,
+        xmlns="http://www.w3.org/2000/svg",
+        width=width,
+        height=height,
+        viewBox=f"0 0 {number(width)} {number(height)}",
+        font_family=FONT,
+        style="max-width:100%;height:auto",
+    )

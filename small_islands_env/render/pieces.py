@@ -1,0 +1,178 @@
+"""What lies on the board, read from an observation.
+
+The rules count symbols and houses by island. A picture must put each one somewhere, so this module
+settles which resource a token covers and which spot a house stands on, the same way at every move.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from small_islands_env.components import Tile
+from small_islands_env.components.model import SYMBOLS
+from small_islands_env.engine.constants import GREY_SHIP, PORT, ROUNDS, Array, coordinates
+from small_islands_env.observation import Observation
+
+Cell = tuple[int, int]
+COUNTED = (*SYMBOLS, "spot", "house", "size")  # the rows of an observation's `islands`
+_ACROSS = ((0, 1), (1, 0), (0, -1), (-1, 0))  # the north, east, south and west edge
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One thing on a region: a symbol, a "spot" or a "house"."""
+
+    kind: str
+    seat: int | None = None  # whose house or token it is; None if it is printed
+    covers: str | None = None  # the printed resource under a token
+
+
+@dataclass(frozen=True)
+class Face:
+    """A tile as it looks now."""
+
+    tile: Tile
+    rotation: int
+    marks: tuple[tuple[Mark, ...], ...]  # by region
+
+    @classmethod
+    def printed(cls, tile: Tile, rotation: int = 0) -> "Face":
+        marks = []
+        for region in tile.regions:
+            counts = zip((*SYMBOLS, "spot"), (*region.symbols, region.spots), strict=True)
+            marks.append(tuple(Mark(kind) for kind, count in counts for _ in range(count)))
+        return cls(tile, rotation, tuple(marks))
+
+
+@dataclass(frozen=True)
+class Island:
+    name: str
+    counts: dict[str, int]  # by COUNTED
+    regions: tuple[tuple[Cell, int], ...]  # each one's cell, and its place in the tile's list
+    builders: tuple[int, ...]  # the seat of each house
+
+
+class Board:
+    """The tiles, ships and islands of one observation."""
+
+    def __init__(self, seen: Observation) -> None:
+        self._seen = seen
+        self._laid = range(1, int(seen.regions_laid[0]) + 1)
+        self.seats = [
+            (int(seen.observer[0]) + n) % seen.rules.seats for n in range(seen.rules.seats)
+        ]
+        self.last_laid = cell_at(seen.last_laid[0])
+        self.ships = dict(self._ships())  # the owner's seat by cell; None for a grey ship
+        self._marks = {
+            region: list(
+                Face.printed(tile_numbered(seen, seen.region_tile[0, region])).marks[letter]
+            )
+            for region in self._laid
+            for _, letter in [self._place(region)]
+        }
+        self._regions = {self._place(region): region for region in self._laid}
+        self._lay_tokens()
+        self._build_houses()
+        self.faces = dict(self._faces())
+        self.islands = [self._island(r) for r in self._laid if seen.island_of[0, r] == r]
+
+    def region_name(self, region: int) -> str:
+        (x, y), letter = self._place(region)
+        return f"{x},{y}{'ab'[letter]}"
+
+    def _place(self, region: int) -> tuple[Cell, int]:
+        before, tile = self._seen.region_tile[0, region - 1 : region + 1]
+        return cell_at(self._seen.tile_position[0, tile]), int(before == tile)
+
+    def _ships(self) -> Iterator[tuple[Cell, int | None]]:
+        for n, round_ in zip(*self._seen.landed[0].nonzero(), strict=True):
+            grey = self._seen.landed[0, n, round_] == GREY_SHIP
+            yield cell_at(self._seen.ships[0, round_]), None if grey else self.seats[n]
+
+    def _faces(self) -> Iterator[tuple[Cell, Face]]:
+        seen = self._seen
+        for number in seen.tile_position[0].nonzero()[0]:
+            tile, cell = tile_numbered(seen, number), cell_at(seen.tile_position[0, number])
+            marks = (self._marks[self._regions[cell, n]] for n in range(len(tile.regions)))
+            yield cell, Face(tile, int(seen.tile_rotation[0, number]), tuple(map(tuple, marks)))
+
+    def _island(self, oldest: int) -> Island:
+        regions = [r for r in self._laid if self._seen.island_of[0, r] == oldest]
+        houses = [mark for r in regions for mark in self._marks[r] if mark.kind == "house"]
+        return Island(
+            self.region_name(oldest),
+            dict(zip(COUNTED, self._seen.islands[0, :, oldest].tolist(), strict=True)),
+            tuple(map(self._place, regions)),
+            tuple(sorted(house.seat for house in houses if house.seat is not None)),
+        )
+
+    def _lay_tokens(self) -> None:
+        seen = self._seen
+        clocks = seen.token_used_at[0]
+        for n, token in sorted(zip(*clocks.nonzero(), strict=True), key=lambda use: clocks[use]):
+            region, (old, new) = (
+                int(seen.token_region[0, n, token]),
+                seen.token_symbols[0, n, token],
+            )
+            if new == PORT:
+                self._marks[region].append(Mark("port", self.seats[n]))
+            elif found := self._find(SYMBOLS[old], region, int(clocks[n, token])):
+                marks, at = found
+                marks[at] = Mark(SYMBOLS[new], self.seats[n], marks[at].covers or SYMBOLS[old])
+
+    def _build_houses(self) -> None:
+        seen = self._seen
+        for round_ in range(min(int(seen.round[0]) + 1, ROUNDS)):
+            current = round_ == seen.round[0]
+            clock = seen.clock[0] if current else seen.round_began[0, round_ + 1]
+            lander = int(seen.lander[0] if current else seen.landed[0, :, round_].argmax())
+            for turn in range(len(self.seats)):
+                n = (lander + turn) % len(self.seats)
+                built = seen.house_region[0, n][seen.house_round[0, n] == round_]
+                for region in built[built > 0].tolist():
+                    if found := self._find("spot", region, int(clock)):
+                        marks, at = found
+                        marks[at] = Mark("house", self.seats[n])
+                    else:  # with `house_spots` off
+                        self._marks[region].append(Mark("house", self.seats[n]))
+
+    def _find(self, kind: str, oldest: int, clock: int) -> tuple[list[Mark], int] | None:
+        """The first such mark on the island as it was at that clock, a printed one if possible."""
+        found = [
+            (mark.seat is not None, region, at)
+            for region in self._island_at(oldest, clock)
+            for at, mark in enumerate(self._marks[region])
+            if mark.kind == kind
+        ]
+        if not found:
+            return None
+        _, region, at = min(found)
+        return self._marks[region], at
+
+    def _island_at(self, oldest: int, clock: int) -> list[int]:
+        seen = self._seen
+        laid_at = seen.played_at[0].max(axis=0)  # [tiles]
+        shores = {  # by cell and edge: the region that lies along it
+            (cell, edge): region
+            for (cell, letter), region in self._regions.items()
+            if laid_at[tile := seen.region_tile[0, region]] <= clock
+            for edge in range(4)
+            if seen.tables.tiles.shores[tile, seen.tile_rotation[0, tile], edge] == letter + 1
+        }
+        island = [oldest]
+        for region in island:  # it grows as we go
+            (x, y), _ = self._place(region)
+            for edge, (east, north) in enumerate(_ACROSS):
+                across = shores.get(((x + east, y + north), edge ^ 2))
+                if across and across not in island and shores.get(((x, y), edge)) == region:
+                    island.append(across)
+        return island
+
+
+def cell_at(position: Array) -> Cell:
+    x, y = coordinates(position)
+    return int(x), int(y)
+
+
+def tile_numbered(seen: Observation, number: int) -> Tile:
+    components = seen.rules.component_set
+    return (components.starting_tiles + components.tiles)[number - 1]

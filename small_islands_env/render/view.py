@@ -1,0 +1,158 @@
+"""A position as plain values. Every picture is drawn from a `View`, and never from the game."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from small_islands_env import checks
+from small_islands_env.components import Card, Tile
+from small_islands_env.components.model import TOKENS
+from small_islands_env.engine.constants import (
+    AUTOMATON,
+    ENDINGS,
+    HAND,
+    HIDDEN_TILE,
+    HOUSES_PER_SEAT,
+    OVER,
+    PHASES,
+)
+from small_islands_env.observation import Observation
+from small_islands_env.render.pieces import Board, tile_numbered
+from small_islands_env.rules import Rules
+
+if TYPE_CHECKING:
+    from small_islands_env.game import Game
+
+COLOURS = ("Red", "White", "Yellow", "Purple")
+
+
+@dataclass(frozen=True)
+class House:
+    round: int  # from 1
+    island: str  # its name when the house was built
+    points: int
+    cards: tuple[Card, ...]  # what it was built for; none for the automaton
+
+
+@dataclass(frozen=True)
+class Player:
+    seat: int
+    name: str
+    automaton: bool
+    score: int  # with the discovery tokens whose value is known
+    hand: tuple[Tile | None, ...]  # None for a hidden tile
+    tokens: tuple[str, ...]
+    has_ship: bool
+    ship_points: int
+    houses: tuple[House, ...]
+    discoveries: tuple[int | None, ...]  # None for a secret value
+    cards: tuple[tuple[str, Card], ...]  # each with its role: "offered", "plays", "keeps", "played"
+
+    @property
+    def houses_left(self) -> int:
+        return HOUSES_PER_SEAT - len(self.houses)
+
+
+@dataclass(frozen=True)
+class View:
+    rules: Rules
+    observer: int | None  # None if everything is revealed
+    seat: int
+    phase: str
+    deck: str  # the one that is being chosen from
+    ending: str | None
+    round: int  # from 1
+    navigation: int
+    pile_size: int
+    grey_ships: int
+    market: tuple[Tile, ...]
+    board: Board
+    players: tuple[Player, ...]  # by seat
+    upcoming: tuple[Tile, ...] = ()  # the top of the pile, if everything is revealed
+
+
+def view_of(game: "Game", seat: int | None = None, *, reveal: bool = False) -> View:
+    """What a seat knows, from its observation alone. `reveal` is privileged: it adds the secrets."""
+    view = _read(Observation(game.rules, game.observe(seat)))
+    if not checks.flag(reveal, "reveal"):
+        return view
+    players = list(view.players)
+    for number in range(game.rules.players):
+        players[number] = _player(Observation(game.rules, game.observe(number)), view.board, number)
+    tiles = {tile.name: tile for tile in game.rules.component_set.tiles}
+    pile = game._batch._deal(0)["tiles"][len(tiles) - view.pile_size :]
+    upcoming = tuple(tiles[name] for name in pile[:HAND])
+    return replace(view, observer=None, players=tuple(players), upcoming=upcoming)
+
+
+def _read(seen: Observation) -> View:
+    board = Board(seen)
+    return View(
+        rules=seen.rules,
+        observer=board.seats[0],
+        seat=board.seats[int(seen.seat[0])],
+        phase=PHASES[int(seen.phase[0])],
+        deck=seen.rules.decks[int(seen.deck[0])],
+        ending=ENDINGS[int(seen.ending[0])],
+        round=int(seen.round[0]) + 1,
+        navigation=int(seen.navigation[0]),
+        pile_size=int(seen.pile_size[0]),
+        grey_ships=int(seen.grey_ships[0]),
+        market=tuple(tile_numbered(seen, tile) for tile in seen.market[0] if tile),
+        board=board,
+        players=tuple(_player(seen, board, seat) for seat in range(seen.rules.seats)),
+    )
+
+
+def _player(seen: Observation, board: Board, seat: int) -> Player:
+    n = (seat - int(seen.observer[0])) % seen.rules.seats  # an observation counts from its observer
+    automaton = seen.rules.solo and seat == AUTOMATON
+    hand = (seen.open_hand[0, n] if n else seen.hand[0]).tolist()
+    discoveries = _discoveries(seen, n)
+    unscored = 0 if seen.phase[0] == OVER else sum(value or 0 for value in discoveries)
+    return Player(
+        seat=seat,
+        name="Automaton" if automaton else COLOURS[seat],
+        automaton=automaton,
+        score=int(seen.score[0, n]) + unscored,
+        hand=tuple(None if t == HIDDEN_TILE else tile_numbered(seen, t) for t in hand if t),
+        tokens=tuple(token for token, held in zip(TOKENS, seen.tokens[0, n], strict=True) if held),
+        has_ship=not automaton and not seen.own_ship[0, n],
+        ship_points=int(seen.ship_points[0, n]),
+        houses=tuple(_house(seen, board, n, house) for house in range(seen.houses_built[0, n])),
+        discoveries=discoveries,
+        cards=tuple((role, _card(seen, card)) for role, card in _roles(seen, n) if card),
+    )
+
+
+def _discoveries(seen: Observation, n: int) -> tuple[int | None, ...]:
+    won = seen.discovered[0, n].nonzero()[0]
+    if n == 0:
+        return tuple(seen.discovery_values[0, won].tolist())
+    if seen.phase[0] == OVER and len(won):  # an observation holds only their sum
+        return (int(seen.discovery_points[0, n]),)
+    return (None,) * len(won)
+
+
+def _house(seen: Observation, board: Board, n: int, house: int) -> House:
+    round_ = int(seen.house_round[0, n, house])
+    return House(
+        round=round_ + 1,
+        island=board.region_name(int(seen.house_region[0, n, house])),
+        points=int(seen.house_points[0, n, house]),
+        cards=tuple(_card(seen, card) for card in seen.revealed[0, n, round_] if card),
+    )
+
+
+def _roles(seen: Observation, n: int) -> list[tuple[str, int]]:
+    round_ = int(seen.round[0])
+    if seen.phase[0] == OVER:
+        return [("played", card) for card in seen.revealed[0, n, round_]]
+    if n == 0:
+        offered = seen.cards[0][seen.played[0] == 0].ravel()
+        roles = {"plays": seen.played[0], "keeps": seen.kept[0], "offered": offered}
+        return [(role, card) for role, cards in roles.items() for card in cards]
+    return [("plays", card) for card in seen.revealed[0, n, round_]]
+
+
+def _card(seen: Observation, number: int) -> Card:
+    return seen.rules.component_set.cards[number - 1]

@@ -1,0 +1,127 @@
+"""Cards and positions in plain words."""
+
+from collections.abc import Sequence
+
+from small_islands_env.components import Card, Mission, Reward, Tile
+from small_islands_env.components.model import CORNERS, SYMBOLS
+from small_islands_env.engine.constants import ROUNDS
+from small_islands_env.render.pieces import Island
+from small_islands_env.render.view import Player, View
+
+_PLURALS = {"fruit": "fruit", "leaf": "leaves"}
+_DOING = {
+    "setup": "places a starting tile",
+    "choose": "chooses cards",
+    "turn": "takes a tile",
+    "place": "places a tile",
+    "bonus": "may use a token",
+    "house": "may build a house",
+}
+ENDINGS = {
+    "ships": "the fourth round was scored",
+    "tiles": "the pile ran low",
+    "stranded": "a seat could neither take a tile nor land",
+}
+
+
+def plural(noun: str) -> str:
+    return _PLURALS.get(noun, f"{noun}s")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun if number == 1 else plural(noun)}"
+
+
+def listed(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
+
+
+def symbols(counts: Sequence[int]) -> list[str]:
+    return [counted(n, symbol) for symbol, n in zip(SYMBOLS, counts, strict=True) if n]
+
+
+def mission(mission: Mission) -> str:
+    """What an island needs."""
+    if mission.more:
+        return "more {} than {}".format(*map(plural, mission.more))
+    if mission.equal == "any":
+        return "two resources in equal number (not 0)"
+    if mission.equal:
+        return f"as many {plural(mission.equal)} as another resource (not 0)"
+    least = symbols(mission.at_least)
+    return f"at least {listed(least)}" if least else "nothing special"
+
+
+def reward(reward: Reward) -> str:
+    """What a house pays."""
+    parts = [f"{n} per {symbol}" for symbol, n in zip(SYMBOLS, reward.per, strict=True) if n]
+    for which, points in (("scarcest", reward.scarcest), ("commonest", reward.commonest)):
+        if points:
+            parts.append(f"{points} for each of its {which} resource")
+    if reward.size:
+        points_by_band = "/".join(str(points) for _, points in reward.size)
+        parts.append(f"{points_by_band} from {'/'.join(str(n) for n, _ in reward.size)} tiles")
+    if reward.plus:
+        parts.append(str(reward.plus) if parts else counted(reward.plus, "point"))
+    if reward.discovery:
+        parts.append("a discovery token, if it has a temple")
+    return " + ".join(parts) or "0 points"
+
+
+def card(card: Card) -> list[str]:
+    """One line for a mission, and one for a reward."""
+    needs = [f"Island needs {mission(card.mission)}"] if card.mission else []
+    return needs + ([f"House pays {reward(card.reward)}"] if card.reward else [])
+
+
+def tile(tile: Tile) -> str:
+    regions = []
+    for region in tile.regions:
+        things = symbols(region.symbols) + ([counted(region.spots, "spot")] if region.spots else [])
+        corners = " ".join(CORNERS[corner] for corner in region.corners)
+        regions.append(f"{corners}: {', '.join(things) or 'bare'}")
+    return "; ".join(regions) or "open sea"
+
+
+def island(island: Island) -> str:
+    counts = island.counts
+    things = symbols([counts[symbol] for symbol in SYMBOLS])
+    houses = [counted(counts[kind], kind) for kind in ("spot", "house") if counts[kind]]
+    return ", ".join((counted(counts["size"], "tile"), *things, *houses))
+
+
+def score(player: Player) -> str:
+    """The points, with a question mark while a discovery token is secret."""
+    return f"{player.score}{'+?' if None in player.discoveries else ''}"
+
+
+def status(view: View) -> str:
+    if view.phase == "over":
+        best = max(player.score for player in view.players)
+        winners = [player.name for player in view.players if player.score == best]
+        verb = "wins" if len(winners) == 1 else "share the win"
+        return f"Game over: {listed(winners)} {verb} with {counted(best, 'point')}"
+    doing = _DOING[view.phase]
+    if view.phase == "turn" and view.navigation == 0:
+        doing = "takes a tile or lands a ship" if view.market else "lands a ship"
+    return f"Round {view.round} of {ROUNDS}: {view.players[view.seat].name} {doing}"
+
+
+def supply(view: View) -> list[str]:
+    """The pile, the navigation count and the grey ships."""
+    if view.phase == "over":
+        landing = f"Ended as {ENDINGS[view.ending or 'ships']}"
+    elif view.phase in ("setup", "house"):
+        landing = "Setting up" if view.phase == "setup" else "Scoring the round"
+    elif view.navigation:
+        landing = f"Ships may land in {counted(view.navigation, 'turn')}"
+    else:
+        landing = "Ships may land now"
+    pile = f"{counted(view.pile_size, 'tile')} in the pile"
+    return [landing, pile, f"{counted(view.grey_ships, 'grey ship')} left"]
+
+
+def viewpoint(view: View) -> str:
+    if view.observer is None:
+        return "All secrets shown"
+    return f"As {view.players[view.observer].name} sees it"
