@@ -2,6 +2,8 @@
 
 from small_islands_env.batch import Batch
 from small_islands_env.engine.constants import PHASES
+from small_islands_env.envs import SmallIslandsAEC as env
+from small_islands_env.envs import SmallIslandsParallel as parallel_env
 from small_islands_env.errors import IllegalMove, InvalidInput
 from small_islands_env.game import Game
 from small_islands_env.layouts import layout
@@ -17,6 +19,8 @@ __all__ = [
     "InvalidInput",
     "Observation",
     "Rules",
+    "env",
     "layout",
+    "parallel_env",
     "random_actions",
 ]

@@ -1,0 +1,58 @@
+"""Rendering for all environments."""
+
+import warnings
+from typing import TYPE_CHECKING, Any
+
+from small_islands_env import checks
+from small_islands_env.engine.constants import Bytes
+from small_islands_env.game import Game
+from small_islands_env.rules import Rules
+
+if TYPE_CHECKING:
+    from small_islands_env.render import Window
+
+RENDER_MODES = ("ansi", "rgb_array", "human")
+RENDER_FPS = 4
+
+
+class Display:
+    """Shows a game as `view` knows it: a seat, "all" for every secret, or None for the default."""
+
+    def __init__(self, rules: Rules, mode: str | None, view: int | str | None) -> None:
+        self.mode = None if mode is None else checks.one_of(mode, "render_mode", RENDER_MODES)
+        self._reveal, self._seat = False, None
+        if isinstance(view, str):
+            self._reveal = checks.one_of(view, "render_view", ("all",)) == "all"
+        elif view is not None:
+            self._seat = checks.whole(view, "render_view", 0, rules.players - 1)
+        self._window: Window | None = None
+
+    def render(self, game: Game, default_seat: int | None = None) -> str | Bytes | None:
+        from small_islands_env import render  # only those who draw pay for its import
+
+        if self.mode is None:
+            warnings.warn("render() needs a render_mode, such as 'ansi'", stacklevel=3)
+            return None
+        seat = default_seat if self._seat is None else self._seat
+        if self.mode == "ansi":
+            return render.text(game, seat, reveal=self._reveal)
+        pixels = render.pixels(game, seat, reveal=self._reveal)
+        if self.mode == "rgb_array":
+            return pixels
+        self._window = self._window or render.Window()
+        self._window.show(pixels)
+        return None
+
+    def svg(self, game: Game | None, default_seat: int | None = None) -> str | None:
+        from small_islands_env import render
+
+        seat = default_seat if self._seat is None else self._seat
+        return None if game is None else render.svg(game, seat, reveal=self._reveal)
+
+    def close(self) -> None:
+        if self._window is not None:
+            self._window.close()
+            self._window = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_window": None}  # a copy opens its own

@@ -1,0 +1,126 @@
+"""The Gymnasium environment: one seat of one game."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any, Self
+
+import gymnasium
+import numpy as np
+
+from small_islands_env.engine.constants import Bools, Bytes
+from small_islands_env.engine.scoring import win_shares
+from small_islands_env.envs import spaces
+from small_islands_env.envs.display import RENDER_FPS, RENDER_MODES, Display
+from small_islands_env.envs.opponents import LEARNER, Opponent, Opponents
+from small_islands_env.envs.options import SET_BY_RESET, Dealer, Referee, ResetNeeded, rules_from
+from small_islands_env.errors import IllegalMove
+from small_islands_env.game import Game
+from small_islands_env.rules import Rules
+
+
+class SmallIslandsEnv(gymnasium.Env[Bytes, Any]):
+    """One seat against opponents, whose moves happen within `reset` and `step`.
+
+    Observation: [O] bytes. The mask is `action_masks()`, and `info["action_mask"]` as int8.
+    Action: a number that the mask allows. A masked one raises `IllegalMove` and changes nothing;
+        with `on_illegal="random"`, as registered, a legal one is played and counted instead.
+    Reward: "win", "score" or "margin" as in `Batch`, summed until the seat moves again.
+    End: terminates with the game, and is never truncated. The last info has `scores` and `win`.
+
+    `opponent` is a name, a path, an object with `act`, or a list of these. `seat` is drawn for
+    each game unless it is given. `game` is privileged: it holds every secret.
+    """
+
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
+    game: Game = SET_BY_RESET
+    seat: int = SET_BY_RESET
+
+    def __init__(
+        self,
+        rules: Rules | None = None,
+        *,
+        opponent: Opponent | Sequence[Opponent] = "random",
+        seat: int | None = None,
+        reward: str = "win",
+        backend: str = "numpy",
+        on_illegal: str = "raise",
+        render_mode: str | None = None,
+        render_view: int | str | None = None,
+        **rule_keys: Any,
+    ) -> None:
+        self.rules = rules = rules_from(rules, rule_keys, "opponent", "seat")
+        self._dealer = Dealer(rules, reward=reward, backend=backend)
+        self._referee = Referee(on_illegal)
+        self._display = Display(rules, render_mode, render_view)
+        self._opponents = Opponents(rules, opponent, seat)
+        self.render_mode = render_mode
+        self.observation_space = spaces.observation_space(rules)
+        self.action_space = spaces.action_space(rules)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Bytes, dict[str, Any]]:
+        """Deal `Game(rules, seed)`, or the next game of the last seed, or `options["deal"]`."""
+        first = not hasattr(self, "game")
+        self.game = self._dealer.deal(seed, options)
+        super().reset(seed=None if seed is None else int(seed))
+        if first or seed is not None:
+            self._opponents.reseed(self.np_random)
+        self._line_up = self._opponents.line_up(1, self.np_random)[0]
+        self.seat = self._line_up.tolist().index(LEARNER)
+        self._let_opponents_move()
+        return self.game.observe(self.seat), self._info(replaced=False)
+
+    def step(self, action: Any) -> tuple[Bytes, float, bool, bool, dict[str, Any]]:
+        game, replaced = self.game, False
+        if game.done or game.seat != self.seat:  # the second: an opponent has raised an error
+            raise ResetNeeded("the game has ended: call reset()")
+        try:
+            game.step(action)
+        except IllegalMove:
+            if not (replaced := self._referee.excuses(action, game.mask())):
+                raise
+            game.step(self._referee.replace(game.mask()[None], self.np_random)[0])
+        reward = game.rewards[self.seat] + self._let_opponents_move()
+        return game.observe(self.seat), reward, game.done, False, self._info(replaced)
+
+    def action_masks(self) -> Bools:
+        """[A] True for the legal actions; all false once the game is over."""
+        return self.game.mask(self.seat)
+
+    @property
+    def illegal_actions(self) -> int:
+        """How many masked actions were replaced since the environment was made."""
+        return self._referee.replaced
+
+    def render(self) -> Any:
+        return self._display.render(self.game, self.seat)
+
+    def close(self) -> None:
+        self._display.close()
+
+    def _let_opponents_move(self) -> float:
+        """Returns what their moves paid the learner."""
+        game, reward = self.game, 0.0
+        while True:
+            if self.render_mode == "human":
+                self.render()
+            if game.done or game.seat == self.seat:
+                return reward
+            who = self._line_up[game.seat, None]
+            game.step(self._opponents.act(who, game.observe()[None], game.mask()[None])[0])
+            reward += game.rewards[self.seat]
+
+    def _info(self, replaced: bool) -> dict[str, Any]:
+        mask = self.action_masks().view(np.int8)
+        info = {"action_mask": mask, "seat": self.seat, "illegal_action": replaced}
+        if self.game.done:
+            scores = np.array(self.game.scores, np.int32)
+            info |= {"scores": scores, "win": float(win_shares(scores)[self.seat])}
+        return info
+
+    def _repr_svg_(self) -> str | None:
+        return self._display.svg(vars(self).get("game"), vars(self).get("seat"))
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)
