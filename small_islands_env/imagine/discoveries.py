@@ -1,15 +1,15 @@
 """Drawing the values of the rivals' discovery tokens.
 
 A token was the highest of those looked at, so high values are the likelier ones. Many histories are
-played out side by side, each forced to give the observer the tokens that it really won, and one is
-picked by how likely that was. This is exact unless the observer won a token after a rival did.
+played out side by side, each forced to agree with what the observer knows, and one is picked by how
+likely that was. Before the end, this is exact unless the observer won a token after a rival did.
 """
 
 from math import comb
 
 import numpy as np
 
-from small_islands_env.engine.constants import Array, Bools, Index, some
+from small_islands_env.engine.constants import OVER, Array, Bools, Index, some
 from small_islands_env.engine.state import State
 from small_islands_env.errors import InvalidInput
 from small_islands_env.imagine.cards import weighted_choice
@@ -26,7 +26,7 @@ def draw_discoveries(state: State, seen: Observation, rng: np.random.Generator) 
     games = state.discoveries_won.nonzero()[0]
     for _ in range(_TRIES):
         won, weights = _histories(seen, games, values, stock, rng)
-        rows = some(weights).nonzero()[0]
+        rows = weights.any(axis=1).nonzero()[0]
         history = won[rows, weighted_choice(weights[rows], rng)]  # [G, discoveries]
         _record(state, games[rows], values[history], tokens)
         games = np.delete(games, rows)
@@ -53,11 +53,26 @@ def _histories(
         ways = _WAYS[up_to, looks] - _WAYS[up_to - here, looks]  # for each value to be the highest
         my_turn = seen.discovered[games[rows], 0, k, None, None]
         ways *= np.where(my_turn, mine[rows, k, None], here > owed[rows, None])
+        if (over := seen.phase[games[rows]] == OVER).any():
+            earlier = values[won[rows[over], :, :k]]
+            ways[over] *= _may_reach_total(seen, games[rows[over]], earlier, values)
         won[rows, :, k] = weighted_choice(ways, rng)
         weights[rows] *= ways.sum(axis=2)
         left[rows] = np.maximum(here - (won[rows, :, k, None] == np.arange(len(values))), 0)
         owed[rows] -= mine[rows, k]
     return won, weights
+
+
+def _may_reach_total(seen: Observation, games: Index, earlier: Array, values: Array) -> Bools:
+    """[G, histories, values] The next token's values that suit its winner's final sum."""
+    k = earlier.shape[2]
+    winner = seen.discovered[games, :, k].argmax(axis=1)
+    theirs = seen.discovered[games, winner][:, None]  # [G, 1, discoveries]
+    so_far = (earlier * theirs[..., :k]).sum(axis=2, keepdims=True, dtype=int)
+    missing = seen.discovery_points[games, winner, None, None] - so_far - values
+    later = theirs[..., k + 1 :].sum(axis=2, keepdims=True)
+    suits: Bools = (later * values[0] <= missing) & (missing <= later * values[-1])
+    return suits
 
 
 def _record(state: State, games: Index, won_values: Array, tokens: Array) -> None:

@@ -21,7 +21,8 @@ from small_islands_env.engine.state import State
 from small_islands_env.errors import InvalidInput
 from small_islands_env.imagine.cards import draw_cards
 from small_islands_env.imagine.discoveries import draw_discoveries
-from small_islands_env.observation import Observation, observation_high
+from small_islands_env.imagine.plausible import check
+from small_islands_env.observation import Observation
 
 _OFFERS = {
     SETUP: legal.offer_placing,
@@ -36,10 +37,12 @@ _OFFERS = {
 
 def imagine(seen: Observation, seed: int) -> State:
     """Games that look the same to each observer, uniform among those it cannot rule out."""
-    _check(seen)
+    check(seen)
     state, rng = _known_part(seen), np.random.default_rng(seed)
     state.index[:] = state.games
-    chance.deal(state, state.games, seed)  # for the rounds to come
+    # The rounds to come. Dealt from `seed` itself, they would be those of the true game whenever
+    # that had the same seed, as it has with both left at their default.
+    chance.deal(state, state.games, int(rng.integers(2**64, dtype=np.uint64)))
     _draw_tiles(state, seen, rng)
     draw_cards(state, seen, rng)
     if state.discoveries_won.any():
@@ -50,23 +53,6 @@ def imagine(seen: Observation, seed: int) -> State:
     for phase, offer in _OFFERS.items():
         among(state.phase == phase, offer, state, state.games)
     return state
-
-
-def _check(seen: Observation) -> None:
-    rules = seen.rules
-    options = {
-        "players": seen.players == rules.players,
-        "mode": seen.advanced == (rules.mode == "advanced"),
-        "house_spots": seen.house_spots == rules.house_spots,
-    }
-    for option, agrees in options.items():
-        if not agrees.all():
-            raise InvalidInput(
-                f"observations: row {agrees.argmin()} is not from a game "
-                f"with {option} = {getattr(rules, option)!r}"
-            )
-    if (seen.rows.max(axis=0) > observation_high(seen.tables.capacity)).any():
-        raise InvalidInput("observations: a value is out of its bounds")
 
 
 def _known_part(seen: Observation) -> State:

@@ -1,0 +1,44 @@
+"""Checks on observations that are to be turned back into games."""
+
+import numpy as np
+
+from small_islands_env.engine.constants import HIDDEN_TILE
+from small_islands_env.errors import InvalidInput
+from small_islands_env.observation import Observation, observation_high
+
+
+def check(seen: Observation) -> None:
+    """Refuse what is plainly no observation under these rules. It cannot catch every forgery."""
+    rules = seen.rules
+    options = {
+        "players": seen.players == rules.players,
+        "mode": seen.advanced == (rules.mode == "advanced"),
+        "house_spots": seen.house_spots == rules.house_spots,
+    }
+    for option, agrees in options.items():
+        if not agrees.all():
+            raise InvalidInput(
+                f"observations: row {agrees.argmin()} is not from a game "
+                f"with {option} = {getattr(rules, option)!r}"
+            )
+    if (seen.rows.max(axis=0) > observation_high(seen.tables.capacity)).any():
+        raise InvalidInput("observations: a value is out of its bounds")
+    _check_numbers(seen)
+
+
+def _check_numbers(seen: Observation) -> None:
+    """The layout has room for more seats, tiles, cards and tokens than these rules may have."""
+    rules, tables = seen.rules, seen.tables
+    counts = {
+        ("observer",): rules.players,
+        ("seat", "starter", "lander"): rules.seats,
+        ("market", "hand", "region_tile"): len(tables.tiles.names),
+        ("cards", "played", "kept", "last_cards", "revealed"): len(tables.cards.names),
+        ("discoveries_won", "discovery_looks"): len(tables.discovery_values) + 1,
+    }
+    for names, count in counts.items():
+        for name in names:
+            if getattr(seen, name).max() >= count:
+                raise InvalidInput(f"observations: their `{name}` does not match these rules")
+    if np.any((seen.open_hand >= len(tables.tiles.names)) & (seen.open_hand != HIDDEN_TILE)):
+        raise InvalidInput("observations: their `open_hand` does not match these rules")
