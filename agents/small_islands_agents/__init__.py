@@ -1,7 +1,24 @@
 """Things that play Small Islands, and the arena where they meet."""
 
 from small_islands_agents.agent import Agent, Policy
+from small_islands_agents.arena.benchmark import Benchmark, benchmark
+from small_islands_agents.arena.intervals import Estimate
+from small_islands_agents.arena.matches import AgentFailed, match
+from small_islands_agents.arena.results import Result, Standing
 from small_islands_agents.loading import combine, load
 from small_islands_agents.skills import SKILLS
 
-__all__ = ["SKILLS", "Agent", "Policy", "combine", "load"]
+__all__ = [
+    "SKILLS",
+    "Agent",
+    "AgentFailed",
+    "Benchmark",
+    "Estimate",
+    "Policy",
+    "Result",
+    "Standing",
+    "benchmark",
+    "combine",
+    "load",
+    "match",
+]

@@ -25,6 +25,13 @@ class Policy(Agent, Protocol):
         """Log-probabilities [B, A], and values [B] on the scale of the default reward."""
 
 
+@runtime_checkable
+class Reseedable(Protocol):
+    """An agent whose chance can be restarted, which makes matches with that object repeatable."""
+
+    def reseed(self, seed: int, /) -> None: ...
+
+
 class IllegalAction(IllegalMove):
     """An agent's answer that its masks do not allow, and the first row at fault."""
 

@@ -1,8 +1,10 @@
 """Agents that leave moves to chance."""
 
+from functools import partial
+
 import numpy as np
 
-from small_islands_agents.agent import Agent, ask
+from small_islands_agents.agent import Agent, Reseedable, ask, derive_seed
 from small_islands_env import Rules, checks, random_actions
 from small_islands_env.engine.constants import Array, Bools, Bytes, Index
 from small_islands_env.errors import InvalidInput
@@ -12,6 +14,9 @@ class Random:
     """Every legal move is equally likely."""
 
     def __init__(self, rules: Rules, seed: int = 0) -> None:
+        self.reseed(seed)
+
+    def reseed(self, seed: int) -> None:
         self._rng = np.random.default_rng(seed)
 
     def act(self, observations: Bytes, masks: Bools) -> Index:
@@ -29,7 +34,14 @@ class Noisy:
     def __init__(self, agent: Agent, noise: object, seed: int = 0) -> None:
         if isinstance(noise, bool) or not isinstance(noise, int | float) or not 0 <= noise <= 1:
             raise InvalidInput(f"noise: must be a number from 0 to 1, not {checks.show(noise)}")
-        self._agent, self._noise, self._rng = agent, noise, np.random.default_rng(seed)
+        self._agent, self._noise = agent, noise
+        self._rng = np.random.default_rng(derive_seed(seed, "noise"))
+        if isinstance(agent, Reseedable):
+            self.reseed = partial(self._reseed, agent)
+
+    def _reseed(self, agent: Reseedable, seed: int) -> None:
+        agent.reseed(seed)
+        self._rng = np.random.default_rng(derive_seed(seed, "noise"))
 
     def act(self, observations: Bytes, masks: Bools) -> Index:
         masks = np.asarray(masks)

@@ -5,8 +5,8 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from small_islands_agents.agent import Agent, IllegalAction, Policy, ask
-from small_islands_agents.skills import PLACEMENT, SHIP_TIMING, Router
+from small_islands_agents.agent import Agent, IllegalAction, Policy, Reseedable, ask, derive_seed
+from small_islands_agents.skills import PLACEMENT, SHIP_TIMING, SKILLS, Router
 from small_islands_env import Rules
 from small_islands_env.engine.constants import Array, Bools, Bytes, Index
 
@@ -25,6 +25,13 @@ class Combined(Generic[Part]):
     def __init__(self, parts: Sequence[Part], rules: Rules) -> None:
         self._parts, self._router = list(parts), Router(rules)
         self._hands_over = parts[SHIP_TIMING] is not parts[PLACEMENT]
+        self._reseedable = [part for part in parts if isinstance(part, Reseedable)]
+        if len(self._reseedable) == len(parts):
+            self.reseed = self._reseed
+
+    def _reseed(self, seed: int) -> None:
+        for skill, part in zip(SKILLS, self._reseedable, strict=True):
+            part.reseed(derive_seed(seed, skill))
 
     def act(self, observations: Bytes, masks: Bools) -> Index:
         observations, masks = np.asarray(observations), np.asarray(masks)

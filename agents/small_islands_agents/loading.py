@@ -45,12 +45,12 @@ def load(spec: Spec, rules: Rules, seed: int | None = 0) -> Agent:
     if skills := {skill: options[skill] for skill in SKILLS if skill in options}:
         agent = combine(agent, rules, seed, **skills)
     if "noise" in options:
-        agent = Noisy(agent, specs.scalar(options["noise"]), derive_seed(seed, "noise"))
+        agent = Noisy(agent, specs.scalar(options["noise"]), seed)
     return agent
 
 
 def combine(base: Spec, rules: Rules, seed: int | None = 0, **skills: Spec) -> Agent:
-    """`base`, with other agents for `cards`, `placement`, `resources`, `ship_timing` or `houses`."""
+    """`base`, with other agents for some of `SKILLS`: `placement=…`, `ship_timing=…`."""
     seed = check_seed(seed)
     parts = dict.fromkeys(SKILLS, load(base, rules, seed))
     for key, spec in skills.items():

@@ -1,7 +1,7 @@
 """Which skill a decision belongs to.
 
-A turn on which a ship may land belongs to ship timing. Any `take` action is its way to say "explore";
-placement then picks the tile, under a mask narrowed to the `take` actions.
+A turn on which a ship may land belongs to ship timing. Any `take` action is its way to say
+"explore"; placement then picks the tile, under a mask narrowed to the `take` actions.
 """
 
 import numpy as np

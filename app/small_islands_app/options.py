@@ -40,7 +40,8 @@ def rules_from(arguments: argparse.Namespace) -> Rules:
 
 
 def add_seed(parser: argparse._ActionsContainer, default: int | None = 0) -> None:
-    note = "" if default is None else f" (default: {default})"
+    """With None as the default, a command can tell whether the flag was given."""
+    note = f" (default: {default or 0})"
     parser.add_argument(
         "--seed", type=int, default=default, metavar="S", help=f"fixes deals and agents{note}"
     )

@@ -1,0 +1,1 @@
+"""Fair matches, tournaments and the benchmark."""

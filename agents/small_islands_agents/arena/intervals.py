@@ -1,0 +1,48 @@
+"""95% intervals over deals. The games of one deal are not independent, so a deal is one sample."""
+
+from dataclasses import dataclass
+from math import sqrt
+from statistics import NormalDist
+
+import numpy as np
+
+from small_islands_env.engine.constants import Array
+
+ERROR_RATE = 0.05
+_Z = NormalDist().inv_cdf(1 - ERROR_RATE / 2)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean and its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
+def share_estimate(shares: Array) -> Estimate:
+    """Wilson's interval for shares [deals] from 0 to 1, with as many trials as they are worth.
+
+    Rotating the seats cancels luck, so a deal is worth more than one trial. The spread that shows
+    how much more is pooled with one deal of the widest spread possible, which keeps the interval
+    honest for few deals, at 0% and at 100%.
+    """
+    deals, mean = len(shares), float(shares.mean())
+    widest = mean * (1 - mean)
+    trials = deals * widest / (float(shares.var()) + widest / deals) if widest > 0 else deals
+    trials = max(trials, deals)
+    centre = (trials * mean + _Z**2 / 2) / (trials + _Z**2)
+    reach = _Z * sqrt(trials * widest + _Z**2 / 4) / (trials + _Z**2)
+    return Estimate(mean, min(mean, max(0.0, centre - reach)), max(mean, min(1.0, centre + reach)))
+
+
+def mean_estimate(values: Array) -> Estimate:
+    """Student's interval for values [deals]. One deal bounds nothing."""
+    from scipy.special import stdtrit  # here, so that importing the agents stays quick
+
+    deals, mean = len(values), float(values.mean())
+    if deals < 2:
+        return Estimate(mean, -np.inf, np.inf)
+    reach = float(stdtrit(deals - 1, 1 - ERROR_RATE / 2) * values.std(ddof=1)) / sqrt(deals)
+    return Estimate(mean, mean - reach, mean + reach)

@@ -1,0 +1,126 @@
+"""Running a match or a tournament."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from small_islands_agents.arena.play import AUTOMATON, Failure, Plan, Played, play
+from small_islands_agents.arena.records import Record, RecordFolder
+from small_islands_agents.arena.results import Result
+from small_islands_agents.arena.sequential import order_is_decided
+from small_islands_agents.loading import Spec, load, name_of
+from small_islands_agents.workers import Workers
+from small_islands_env import Batch, Rules, checks, files
+from small_islands_env.errors import InvalidInput
+from small_islands_env.rules import check_rules
+
+MAX_AGENTS = 100
+MAX_GAMES = 5_000_000
+MAX_SEED = 2**63 - 1  # training deals from the seeds above
+_GROWTH_BETWEEN_LOOKS = 1.05
+
+
+class AgentFailed(InvalidInput):
+    """An agent raised an exception or played an illegal move.
+
+    `record` is the game up to that move, and `result` has the deals that were finished before.
+    Either may be None.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        agent: str = "",
+        record: Record | None = None,
+        result: Result | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.agent, self.record, self.result = agent, record, result
+
+
+def match(
+    agents: Sequence[Spec] | Mapping[str, Spec],
+    rules: Rules | None = None,
+    games: int = 1_000,
+    seed: int = 0,
+    *,
+    stop_early: bool = False,
+    records: files.PathLike | None = None,
+    backend: str = "numpy",
+    workers: int | Workers = 0,
+    address: str | None = None,
+    progress: Callable[[Result], object] | None = None,
+) -> Result:
+    """Play each deal with the seats rotated, until every agent has had `games` games.
+
+    agents: anything that `load` takes, or a table of them by name. Of two agents, the second
+        fills all the other seats. More make a tournament. With one player, each plays solo.
+    stop_early: stop once the order of the agents is decided, at an error rate of 5%.
+    records: a folder that gets the record of every game.
+    workers, address: spread the games over Ray workers. The result stays the same.
+    progress: called with the result so far, whenever more games have ended.
+    """
+    rules = Rules() if rules is None else check_rules(rules)
+    specs, names = _entrants(agents, rules)
+    seed, stop_early = (
+        checks.whole(seed, "seed", 0, MAX_SEED),
+        checks.flag(stop_early, "stop_early"),
+    )
+    plan = Plan(specs, names, rules, seed, backend, keep_records=records is not None)
+    deals = plan.schedule.deals_for(checks.whole(games, "games", 1, MAX_GAMES))
+    total = deals * plan.schedule.games_per_deal
+    checks.whole(total, "games of all agents together", 1, MAX_GAMES + 4)
+    folder = None if records is None else RecordFolder(records)
+    pool = workers if isinstance(workers, Workers) else Workers(workers, address)
+    Batch(rules, 1, backend=backend)
+    for spec in specs:  # a mistake shows before a cluster starts or a game is played
+        load(spec, rules)
+
+    chunks: list[Played] = []
+    result, next_look = None, 0.0
+    with pool:
+        for chunk in pool.map(play, plan.schedule.chunks(deals), plan):
+            if isinstance(chunk, Failure):
+                message = f"agent {checks.show(chunk.agent)} failed: {chunk.cause}"
+                so_far = result and replace(result, status="failed")
+                raise AgentFailed(message, chunk.agent, chunk.record, so_far)
+            if folder:
+                folder.add(chunk.records)
+            chunks.append(replace(chunk, records=[]))
+            result = Result(names, rules, seed, "running", total, stop_early, tuple(chunks))
+            if progress:
+                progress(result)
+            if stop_early and (result.deals >= next_look or result.deals == deals):
+                if _decided(result):
+                    return replace(result, status="decided")
+                next_look = result.deals * _GROWTH_BETWEEN_LOOKS
+    assert result is not None
+    return replace(result, status="finished")
+
+
+def _decided(result: Result) -> bool:
+    rivals_in_solo = result.rules.solo and len(result.names) > 2
+    return order_is_decided(result.shares[:, :-1] if rivals_in_solo else result.shares)
+
+
+def _entrants(
+    agents: Sequence[Spec] | Mapping[str, Spec], rules: Rules
+) -> tuple[tuple[Spec, ...], tuple[str, ...]]:
+    """The specs, and names that all differ."""
+    if isinstance(agents, Mapping):
+        specs, wanted = list(agents.values()), [str(name) for name in agents]
+    else:
+        given = [agents] if isinstance(agents, str | os.PathLike) else agents
+        specs = list(checks.items(given, "agents", 1, MAX_AGENTS))
+        wanted = [name_of(spec) for spec in specs]
+    checks.count(specs, "agents", 1, MAX_AGENTS)
+    if len(specs) == 1 and not rules.solo:
+        raise InvalidInput(
+            f"agents: a match with {rules.players} players needs at least two; "
+            "name one twice for self-play"
+        )
+    names: list[str] = []
+    for name in wanted + [AUTOMATON] * rules.solo:
+        numbered = (f"{name} #{number}" for number in range(2, MAX_AGENTS + 3))
+        names.append(next(free for free in (name, *numbered) if free not in names))
+    return tuple(specs), tuple(names)

@@ -1,0 +1,174 @@
+"""What a match or a tournament found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+
+from small_islands_agents.arena import export
+from small_islands_agents.arena.intervals import Estimate, mean_estimate, share_estimate
+from small_islands_agents.arena.play import Played
+from small_islands_agents.arena.ratings import Meetings, rate
+from small_islands_agents.arena.sequential import anytime_estimate
+from small_islands_env import Rules
+from small_islands_env.engine.constants import Array, Index
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One agent's results. If it has several seats at a table, they are per seat."""
+
+    name: str
+    games: int
+    win_share: Estimate  # ties are shared
+    score: Estimate
+    margin: Estimate  # its score less the best of the other seats
+    by_seat: tuple[Estimate | None, ...]  # win shares; None for a seat that it never had
+    seconds_per_move: float | None  # in batches; None for the automaton
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """The games of a match or a tournament. Each figure is worked out when it is first read.
+
+    Agents are in the order given. In solo games the automaton follows them.
+    `status` is "running", "finished", "decided" (stopped early), "failed" or "interrupted".
+    """
+
+    names: tuple[str, ...]
+    rules: Rules
+    seed: int
+    status: str
+    planned_games: int
+    anytime: bool  # whether the intervals of shares must allow for early stopping
+    _chunks: Sequence[Played]
+
+    def __repr__(self) -> str:
+        shares = ", ".join(f"{s.name} {s.win_share.mean:.1%}" for s in self.standings)
+        return f"<Result of {self.games:,} games: {shares}>"
+
+    @property
+    def games(self) -> int:
+        return sum(len(chunk.deal) for chunk in self._chunks)
+
+    @property
+    def deals(self) -> int:
+        return int(self._chunks[-1].deal[-1]) + 1
+
+    @cached_property
+    def deal(self) -> Index:
+        """[games] Each game is `Game(rules, seed, index=deal)`."""
+        return np.concatenate([chunk.deal for chunk in self._chunks])
+
+    @cached_property
+    def seating(self) -> Index:
+        """[games, seats] Positions in `names`."""
+        return np.concatenate([chunk.seating for chunk in self._chunks])
+
+    @cached_property
+    def scores(self) -> Array:
+        """[games, seats]"""
+        return np.concatenate([chunk.scores for chunk in self._chunks]).astype(np.int64)
+
+    @cached_property
+    def shares(self) -> Array:
+        """[deals, agents] Each agent's mean win share on each deal."""
+        return np.column_stack(
+            [self._by_deal(self._wins, self.seating == agent) for agent in range(len(self.names))]
+        )
+
+    @cached_property
+    def standings(self) -> tuple[Standing, ...]:
+        return tuple(self._standing(agent) for agent in range(len(self.names)))
+
+    @cached_property
+    def ratings(self) -> tuple[Estimate, ...]:
+        """On the Elo scale, around a mean of 0."""
+        return tuple(rate(self._meetings, len(self.names)))
+
+    @property
+    def ranking(self) -> list[int]:
+        """Positions in `names`, from the highest rating down."""
+        return sorted(range(len(self.names)), key=lambda agent: -self.ratings[agent].mean)
+
+    @cached_property
+    def cross_table(self) -> tuple[tuple[Estimate | None, ...], ...]:
+        """How often the row scored more than the column in their games; None if they had none."""
+        meetings, agents = self._meetings, len(self.names)
+        table: list[list[Estimate | None]] = [[None] * agents for _ in range(agents)]
+        for agent in range(agents):
+            mine = meetings.agent == agent
+            deal, rivals, outcome = (
+                meetings.deal[mine],
+                meetings.rival[mine],
+                meetings.outcome[mine],
+            )
+            for rival in np.unique(rivals):
+                met = rivals == rival
+                table[agent][rival] = self._share(_means(deal[met], outcome[met]))
+        return tuple(map(tuple, table))
+
+    @cached_property
+    def cycles(self) -> tuple[tuple[str, ...], ...]:
+        """Three agents of which each beats the next, with the whole interval above 50%."""
+        beats = [[bool(cell and cell.low > 0.5) for cell in row] for row in self.cross_table]
+        return tuple(
+            (self.names[a], self.names[b], self.names[c])
+            for a, b, c in permutations(range(len(beats)), 3)
+            if a < min(b, c) and beats[a][b] and beats[b][c] and beats[c][a]
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` writes."""
+        return export.as_dict(self)
+
+    def to_csv(self) -> str:
+        """What `--csv` writes: a row for each agent."""
+        return export.as_csv(self)
+
+    @cached_property
+    def _meetings(self) -> Meetings:
+        return Meetings.of(self.deal, self.seating, self.scores)
+
+    @cached_property
+    def _wins(self) -> Array:
+        best = self.scores == self.scores.max(axis=1, keepdims=True)
+        wins: Array = best / best.sum(axis=1, keepdims=True)
+        return wins
+
+    @cached_property
+    def _margins(self) -> Array:
+        second, first = np.sort(self.scores, axis=1).T[-2:, :, None]
+        margins: Array = self.scores - np.where(self.scores == first, second, first)
+        return margins
+
+    def _standing(self, agent: int) -> Standing:
+        mine, seats = self.seating == agent, np.arange(self.rules.seats)
+        by_seat = [self._by_deal(self._wins, mine & (seats == seat)) for seat in seats]
+        moves = sum(int(chunk.moves[agent]) for chunk in self._chunks)
+        seconds = sum(float(chunk.seconds[agent]) for chunk in self._chunks)
+        return Standing(
+            name=self.names[agent],
+            games=int(mine.any(axis=1).sum()),
+            win_share=self._share(self._by_deal(self._wins, mine)),
+            score=mean_estimate(self._by_deal(self.scores, mine)),
+            margin=mean_estimate(self._by_deal(self._margins, mine)),
+            by_seat=tuple(self._share(shares) if shares.size else None for shares in by_seat),
+            seconds_per_move=seconds / moves if moves else None,
+        )
+
+    def _by_deal(self, values: Array, chosen: Array) -> Array:
+        return _means(self.deal[chosen.nonzero()[0]], values[chosen])
+
+    def _share(self, shares: Array) -> Estimate:
+        return anytime_estimate(shares) if self.anytime else share_estimate(shares)
+
+
+def _means(deal: Index, values: Array) -> Array:
+    """The mean of the values of each deal that has any."""
+    counts = np.bincount(deal)
+    means: Array = np.bincount(deal, values)[counts > 0] / counts[counts > 0]
+    return means

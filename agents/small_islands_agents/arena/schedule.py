@@ -1,0 +1,55 @@
+"""Who sits where in the games of each deal."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from small_islands_agents.agent import derive_seed
+from small_islands_env.engine.constants import Index
+
+# Chunks begin small, so that a failing or a slow agent shows early. Agents are seeded for each
+# chunk, so a change to these numbers changes results and needs a new version of the benchmark.
+FIRST_CHUNK_GAMES, MOST_CHUNK_GAMES = 64, 512
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """On every deal, every agent has every seat equally often."""
+
+    agents: int
+    players: int
+
+    def seatings(self, deal: int) -> Index:
+        """[games, players] The agent in each seat: every table of the deal, in every rotation."""
+        turns = range(self.players)
+        return np.array([np.roll(table, turn) for table in self._tables(deal) for turn in turns])
+
+    @property
+    def games_per_deal(self) -> int:
+        return len(self._tables(0)) * self.players
+
+    def deals_for(self, games: int) -> int:
+        """The fewest deals that give each agent so many games."""
+        per_deal = int((self.seatings(0) == 0).any(axis=1).sum())
+        return -(-games // per_deal)
+
+    def chunks(self, deals: int) -> Iterator[range]:
+        """The deals that are played side by side."""
+        first, games, per_deal = 0, FIRST_CHUNK_GAMES, self.games_per_deal
+        while first < deals:
+            last = min(deals, first + max(1, games // per_deal))
+            yield range(first, last)
+            first, games = last, min(2 * games, MOST_CHUNK_GAMES)
+
+    def _tables(self, deal: int) -> list[tuple[int, ...]]:
+        agents, players = self.agents, self.players
+        if players <= 2:
+            return list(combinations(range(agents), players))
+        if agents == 2:
+            return [(0, *[1] * (players - 1))]
+        # It matters whom one sits behind, so the order round the table changes with the deal.
+        ring = sorted(range(agents), key=lambda agent: derive_seed("ring", deal, agent))
+        starts = range(1 if agents == players else agents)
+        return [tuple(ring[(start + seat) % agents] for seat in range(players)) for start in starts]

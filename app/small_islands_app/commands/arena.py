@@ -1,0 +1,196 @@
+"""Play a match or a tournament. Each deal is played with the seats rotated.
+
+  small-islands arena runs/quick greedy                 a match
+  small-islands arena runs/quick greedy --players 4     greedy fills the other seats
+  small-islands arena runs/a runs/b greedy random       a tournament, with ratings
+  small-islands arena runs/quick --players 1            solo, against the automaton
+  small-islands arena runs/quick --benchmark            the fixed benchmark
+
+An agent is a name (random, greedy, champion, search, ismcts), an agent file, a run folder,
+or module:factory. Options follow after commas:
+
+  greedy,placement=runs/tiles     another agent for a skill: cards, placement, resources,
+                                  ship-timing or houses
+  search,rollouts=500             an option of that agent
+  champion,noise=0.1,name=shaky   a share of random moves; a name for the results
+"""
+
+import argparse
+import itertools
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+
+from rich.progress import MofNCompleteColumn, Progress
+
+from small_islands_agents import AgentFailed, Benchmark, Result, benchmark, match
+from small_islands_agents.arena import export
+from small_islands_agents.arena.heatmap import heat_map
+from small_islands_app import options, tables
+from small_islands_app.cli import printable
+from small_islands_env import InvalidInput, files
+from small_islands_env.render import raster
+
+DEFAULT_GAMES = 1_000
+STDOUT = "-"
+_FIXED_BY_BENCHMARK = ("games", "seed", "stop_early", "records", "heatmap")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("agents", nargs="+", metavar="AGENT")
+    parser.add_argument(
+        "--games", type=int, metavar="N", help=f"for each agent (default: {DEFAULT_GAMES})"
+    )
+    options.add_seed(parser, default=None)
+    parser.add_argument(
+        "--stop-early",
+        action="store_const",
+        const=True,
+        help="stop once the order of the agents is decided",
+    )
+    parser.add_argument(
+        "--benchmark", action="store_true", help="rate one agent against the shipped ladder"
+    )
+    options.add_rules(parser)
+    output = parser.add_argument_group("output")
+    output.add_argument("--json", metavar="FILE", help="all figures; - for standard output")
+    output.add_argument("--csv", metavar="FILE", help="a row for each agent; - for standard output")
+    output.add_argument("--heatmap", metavar="FILE", help="the cross-table, as .svg or .png")
+    output.add_argument("--records", metavar="DIR", help="save the record of every game")
+    speed = parser.add_argument_group("speed")
+    options.add_backend(speed)
+    speed.add_argument(
+        "--workers", type=int, default=0, metavar="N", help="Ray workers; needs the extra 'ray'"
+    )
+    speed.add_argument("--address", metavar="HOST:PORT", help="of a Ray cluster to join, or auto")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    _check(arguments)
+    so_far: list[Result] = []  # the latest of each match
+    try:
+        with _progress(so_far) as progress, redirect_stdout(sys.stderr):  # agents may print
+            found = _play(arguments, progress)
+    except KeyboardInterrupt:
+        _salvage(so_far, "interrupted", arguments)
+        raise
+    except InvalidInput as error:
+        _salvage(so_far, "failed", arguments)
+        if not isinstance(error, AgentFailed) or error.record is None:
+            raise
+        file = _unused(Path(arguments.records or "."), "failed-game")
+        with files.naming(error):
+            files.write_whole(file, json.dumps(error.record) + "\n")
+        raise InvalidInput(f"{error}. The game's record is in {file}") from None
+    _report(found, arguments)
+
+
+def _play(arguments: argparse.Namespace, progress: Callable[[Result], None]) -> Result | Benchmark:
+    rules = options.rules_from(arguments)
+    how = {key: getattr(arguments, key) for key in ("backend", "workers", "address")}
+    if arguments.benchmark:
+        return benchmark(arguments.agents[0], rules, progress=progress, **how)
+    return match(
+        arguments.agents,
+        rules,
+        DEFAULT_GAMES if arguments.games is None else arguments.games,
+        arguments.seed or 0,
+        stop_early=bool(arguments.stop_early),
+        records=arguments.records,
+        progress=progress,
+        **how,
+    )
+
+
+def _check(arguments: argparse.Namespace) -> None:
+    """Refuse now what would otherwise fail after all the games."""
+    if arguments.benchmark:
+        if len(arguments.agents) > 1:
+            raise InvalidInput(f"--benchmark rates one agent, not {len(arguments.agents)}")
+        for key in _FIXED_BY_BENCHMARK:
+            if getattr(arguments, key) is not None:
+                raise InvalidInput(f"--benchmark is fixed, and takes no --{key.replace('_', '-')}")
+    picture = arguments.heatmap
+    if picture is not None and Path(picture).suffix.lower() not in (".svg", ".png"):
+        raise InvalidInput(f"--heatmap: {picture} must end in .svg or .png")
+    outputs = [path for path in (arguments.json, arguments.csv, picture) if path is not None]
+    if len({os.path.realpath(path) for path in outputs}) < len(outputs):
+        raise InvalidInput("--json, --csv and --heatmap each need a file of their own")
+    for path in outputs:
+        file = Path(path).expanduser().absolute()
+        folder = next(parent for parent in (*file.parents, file) if parent.exists())
+        writable = folder.is_dir() and os.access(folder, os.W_OK)
+        if not _is_stdout(path) and (not writable or (file.exists() and not file.is_file())):
+            raise InvalidInput(f"{path}: a file cannot be written there")
+
+
+def _report(found: Result | Benchmark, arguments: argparse.Namespace) -> None:
+    console = tables.terminal(stderr=_is_stdout(arguments.json) or _is_stdout(arguments.csv))
+    try:  # files first: whoever reads the terminal may have left
+        if arguments.json:
+            _write(arguments.json, json.dumps(found.to_dict(), indent=2) + "\n")
+        if arguments.csv:
+            _write(arguments.csv, found.to_csv())
+        if arguments.heatmap and isinstance(found, Result):
+            svg, as_png = heat_map(found), arguments.heatmap.lower().endswith(".png")
+            files.write_whole(arguments.heatmap, raster.png(svg, zoom=2) if as_png else svg)
+    finally:
+        if isinstance(found, Benchmark):
+            tables.show_benchmark(found, console)
+        else:
+            tables.show(found, console)
+
+
+def _salvage(so_far: list[Result], status: str, arguments: argparse.Namespace) -> None:
+    results = [replace(result, status=status) for result in so_far]
+    if results and not arguments.benchmark:
+        _report(results[0], arguments)
+    elif results:
+        if arguments.json:
+            matches = [result.to_dict() for result in results]
+            content = {**export.heading("benchmark"), "status": status, "matches": matches}
+            _write(arguments.json, json.dumps(content, indent=2) + "\n")
+        for result in results:
+            tables.show(result, tables.terminal(stderr=_is_stdout(arguments.json)))
+
+
+@contextmanager
+def _progress(so_far: list[Result]) -> Iterator[Callable[[Result], None]]:
+    console = tables.terminal(stderr=True)
+    label, *columns = Progress.get_default_columns()
+    label.markup = False  # type: ignore[attr-defined]
+    shown = console.is_terminal
+    with Progress(
+        label, *columns, MofNCompleteColumn(), console=console, transient=True, disable=not shown
+    ) as bar:
+        task = bar.add_task("playing", total=None)
+
+        def update(result: Result) -> None:
+            if so_far and so_far[-1].games < so_far[-1].planned_games:
+                so_far.pop()
+            else:
+                bar.reset(task, description=printable(" · ".join(result.names))[:40])
+            so_far.append(result)
+            bar.update(task, completed=result.games, total=result.planned_games)
+
+        yield update
+
+
+def _is_stdout(path: str | None) -> bool:
+    return path in (STDOUT, "/dev/stdout")
+
+
+def _write(path: str, text: str) -> None:
+    if _is_stdout(path):
+        sys.stdout.write(text)
+    else:
+        files.write_whole(path, text.encode(errors="replace"))
+
+
+def _unused(folder: Path, stem: str) -> Path:
+    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    return next(file for name in names if not (file := folder / f"{name}.json").exists())
