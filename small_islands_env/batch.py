@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from small_islands_env import checks, engine, files
-from small_islands_env.backends import Backend
+from small_islands_env.backends import Backend, backend_named
 from small_islands_env.deals import Deal, read_deal, write_deal
 from small_islands_env.engine.actions import KINDS
 from small_islands_env.engine.constants import OVER, PHASES, Array, Bools, Bytes, Index
 from small_islands_env.engine.scoring import true_scores
+from small_islands_env.engine.sight import observation_dtype
 from small_islands_env.errors import IllegalMove, InvalidInput
 from small_islands_env.imagine import imagine
 from small_islands_env.observation import Observation
@@ -34,6 +35,8 @@ class Batch:
 
     A game's deal depends on `seed`, on its index (counted from `first`) and on how often it was
     reset. Every array that a batch returns is the caller's own.
+
+    `backend="numba"`, from the extra `fast`, gives the same arrays sooner, and can use `threads`.
     """
 
     def __init__(
@@ -51,9 +54,10 @@ class Batch:
         first = checks.whole(first, "first", 0, 2**62)
         self._seed = check_seed(seed)
         self._reward = checks.one_of(reward, "reward", REWARDS)
-        self._backend = Backend(backend, threads)
+        self._backend = backend_named(backend, threads)
         self._state = state = engine.State.blank(check_rules(rules), size)
-        engine.start(state, state.games, self._seed, state.games + first, np.zeros(size, np.uint64))
+        index, resets = (state.games + first).astype(np.uint64), np.zeros(size, np.uint64)
+        self._backend.start(state, state.games, self._seed, index, resets)
 
     @classmethod
     def from_deals(
@@ -88,7 +92,7 @@ class Batch:
         seen = Observation(rules, observations)
         checks.whole(len(seen), "number of observations", 1, MAX_GAMES)
         seed, reward = check_seed(seed), checks.one_of(reward, "reward", REWARDS)
-        chosen = Backend(backend, threads)
+        chosen = backend_named(backend, threads)
         return cls._around(imagine(seen, seed), seed, reward, chosen)
 
     @classmethod
@@ -135,17 +139,18 @@ class Batch:
 
     def observe(self, seats: ArrayLike | None = None) -> Bytes:
         """[B, O] For the seat to move, or for one given seat, or one for each game."""
-        state = self._state
         if seats is None:
-            return engine.observe(state, state.seat)
+            return self._observe(None)
         observers = _indices(np.atleast_1d(seats), "seats", self.rules.players)
         if len(observers) not in (1, len(self)):
             raise InvalidInput(f"seats: must be one seat or {len(self)}, not {len(observers)}")
-        return engine.observe(state, np.resize(observers, len(self)))
+        return self._observe(np.resize(observers, len(self)))
 
     def mask(self) -> Bools:
         """[B, A] True for the legal actions."""
-        return self._state.legal.copy()
+        shown: Bools = np.empty_like(self._state.legal)
+        self._backend.mask(self._state, shown)
+        return shown
 
     def step(self, actions: ArrayLike) -> None:
         """Play one action in every game. If any is illegal, no game changes."""
@@ -156,7 +161,8 @@ class Batch:
         state = self._state
         games = state.games if which is None else self._games(which)
         if games.size:
-            engine.start(state, games, self._seed, state.index[games], state.resets[games] + 1)
+            index, resets = state.index[games], state.resets[games] + 1
+            self._backend.start(state, games, self._seed, index, resets)
 
     def select(self, indices: ArrayLike) -> Self:
         """Independent copies of the games that indices, which may repeat, or a mask [B] name."""
@@ -167,14 +173,22 @@ class Batch:
     def _deal(self, game: int) -> Deal:
         return read_deal(self._state, game)
 
+    def _observe(self, observers: Index | None) -> Bytes:
+        state = self._state
+        seen = np.empty(
+            (len(state.rows), observation_dtype(state.tables.capacity).itemsize), np.uint8
+        )
+        self._backend.observe(state, observers, seen)
+        return seen
+
     def _play(self, actions: Index) -> None:
         state = self._state
         if self._reward == "win":
-            engine.step(state, actions)
+            self._backend.step(state, actions)
             return
         seats = self.rules.seats
         before = state.score[:, :seats].copy()
-        engine.step(state, actions)
+        self._backend.step(state, actions)
         gains = state.score[:, :seats] - before
         if self._reward == "margin":
             gains = (gains * seats - gains.sum(axis=1, keepdims=True)) / (seats - 1)
@@ -187,11 +201,9 @@ class Batch:
                 f"actions: must be whole numbers of shape [{len(self)}], "
                 f"not {given.dtype} of shape {list(given.shape)}"
             )
-        chosen = given.astype(np.intp, copy=False)
-        in_range = chosen.view(np.uintp) < state.legal.shape[1]
-        allowed = state.legal[state.games, chosen * in_range] & in_range
-        if not allowed.all():
-            game = int(allowed.argmin())
+        chosen = given.astype(np.intp)
+        game = self._backend.first_illegal(state, chosen)
+        if game >= 0:
             raise IllegalMove(f"game {game}: {why_masked(state, game, int(given[game]))}")
         return chosen
 

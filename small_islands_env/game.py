@@ -7,7 +7,7 @@ from typing import Any, Self, SupportsIndex
 
 import numpy as np
 
-from small_islands_env import checks, engine, files, notation
+from small_islands_env import checks, files, notation, render
 from small_islands_env.batch import Batch, why_masked
 from small_islands_env.deals import Deal, write_deal
 from small_islands_env.engine.constants import ENDINGS, OVER, PHASES, Bools, Bytes
@@ -123,8 +123,8 @@ class Game:
 
     def observe(self, seat: int | None = None) -> Bytes:
         """[O] What a seat knows; by default, the seat to move."""
-        observer = self._state.seat if seat is None else np.array([self._check_seat(seat)])
-        observation: Bytes = engine.observe(self._state, observer)[0]
+        observer = None if seat is None else np.array([self._check_seat(seat)])
+        observation: Bytes = self._batch._observe(observer)[0]
         return observation
 
     def mask(self, seat: int | None = None) -> Bools:
@@ -156,6 +156,12 @@ class Game:
     def move(self, action: SupportsIndex) -> str:
         """The notation of an action that is legal in this position."""
         return notation.spell(self._state, 0, self._legal(action))
+
+    def __str__(self) -> str:
+        return render.text(self)
+
+    def _repr_svg_(self) -> str:
+        return render.svg(self)
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from small_islands_env.backends import backend_named
 from small_islands_env.engine.constants import Array, Index
 from small_islands_env.errors import InvalidInput
 
@@ -12,13 +13,14 @@ def legal_actions(masks: Array) -> tuple[Index, Index]:
     return rows, actions
 
 
-def random_actions(masks: Array, rng: np.random.Generator) -> Index:
+def random_actions(masks: Array, rng: np.random.Generator, *, backend: str = "numpy") -> Index:
     """[B] For each mask [B, A], one of its legal actions, all equally likely."""
-    rows, actions = legal_actions(masks)
-    counts = np.bincount(rows, minlength=len(masks))
-    if not counts.all():
+    masks = np.asarray(masks, np.bool_)
+    if masks.ndim != 2:
+        raise InvalidInput(f"masks: must have shape [B, A], not {list(masks.shape)}")
+    actions = backend_named(backend).pick(masks, rng.random(len(masks)))
+    if actions.min(initial=0) < 0:
         raise InvalidInput(
-            f"masks: row {counts.argmin()} allows no action; its seat is not to move"
+            f"masks: row {actions.argmin()} allows no action; its seat is not to move"
         )
-    chosen: Index = actions[counts.cumsum() - counts + rng.integers(counts)]
-    return chosen
+    return actions

@@ -22,6 +22,16 @@ KINDS = ("choose", "take", "place", "discard", "ship", "grey", "cover", "port", 
     PASS,
 ) = range(len(KINDS))
 
+_KINDS_BY_PHASE = (  # the first and the last
+    (PLACE_TILE, DISCARD_TILE),
+    (CHOOSE_CARDS, CHOOSE_CARDS),
+    (TAKE_TILE, LAND_GREY),
+    (PLACE_TILE, DISCARD_TILE),
+    (COVER, ADD_PORT),
+    (BUILD, BUILD),
+    (PASS, PASS),
+)
+
 # The six ordered pairs of three things: (play, keep) of a hand of cards, or (old, new) resources.
 PAIRS = np.array(list(permutations(range(3), 2)))
 
@@ -47,6 +57,9 @@ class Actions:
         self.size = sum(sizes)
         self.starts = tuple(sum(sizes[:kind]) for kind in range(len(KINDS)))
         self.spans = tuple(slice(at, at + n) for at, n in zip(self.starts, sizes, strict=True))
+        self.phase_spans = tuple(  # by phase: the numbers that it can offer, `pass` aside
+            slice(self.spans[first].start, self.spans[last].stop) for first, last in _KINDS_BY_PHASE
+        )
         self.kind: Array = np.repeat(np.arange(len(KINDS)), sizes)  # [A]
         self.arguments: Array = np.zeros((3, self.size), np.intp)  # [3, A], unused ones 0
         for span, shape in zip(self.spans, self.shapes, strict=True):

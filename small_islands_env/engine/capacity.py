@@ -7,7 +7,7 @@ from small_islands_env.components.model import TOKENS
 from small_islands_env.engine.constants import MAX_SEATS
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Capacity:
     """There are only two, so that most component sets share one layout and one compilation."""
 

@@ -2,31 +2,41 @@
 
 import numpy as np
 
-from small_islands_env.engine.constants import MAX_EXPEDITION, ROUNDS, STARTING_TILES, Array, Index
+from small_islands_env.engine.constants import (
+    CARD_STREAM,
+    DISCOVERY_STREAM,
+    EXPEDITION_STREAM,
+    GOLDEN,
+    MAX_EXPEDITION,
+    ROUNDS,
+    STARTING_TILES,
+    STREAM_LENGTH,
+    TILE_STREAM,
+    Array,
+    Index,
+)
 from small_islands_env.engine.state import State
-
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-_TILES, _EXPEDITIONS, _DISCOVERIES, _CARDS = range(4)  # streams; each deck has its own
-_STREAM_LENGTH = 1024
 
 
 def deal(state: State, games: Index, seed: int) -> None:
     """Fix all chance in these games, by the seed, each game's index and its count of resets."""
     rules, tables = state.rules, state.tables
-    keys = mix(np.full(len(games), seed, np.uint64) + _GOLDEN)
-    keys = mix(keys + state.index[games] * _GOLDEN)
-    keys = mix(keys + state.resets[games] * _GOLDEN)
-    order = orders(keys, _TILES, 1, tables.pile_size)[:, 0]
+    keys = mix(np.full(len(games), seed, np.uint64) + GOLDEN)
+    keys = mix(keys + state.index[games] * GOLDEN)
+    keys = mix(keys + state.resets[games] * GOLDEN)
+    order = orders(keys, TILE_STREAM, 1, tables.pile_size)[:, 0]
     state.pile[games, : tables.pile_size] = order + STARTING_TILES + 1
     for deck, name in enumerate(rules.decks):
         cards = tables.cards.decks[name]
-        order = orders(keys, _CARDS + deck, ROUNDS, len(cards))
+        order = orders(keys, CARD_STREAM + deck, ROUNDS, len(cards))
         state.card_orders[games, :, deck, : len(cards)] = cards[order]
     if rules.mode == "advanced":
         tokens = len(tables.discovery_values)
-        state.discovery_orders[games, :tokens, :tokens] = orders(keys, _DISCOVERIES, tokens, tokens)
+        state.discovery_orders[games, :tokens, :tokens] = orders(
+            keys, DISCOVERY_STREAM, tokens, tokens
+        )
     if rules.solo:
-        state.expeditions[games] = numbers(keys, _EXPEDITIONS, ROUNDS) % (MAX_EXPEDITION + 1)
+        state.expeditions[games] = numbers(keys, EXPEDITION_STREAM, ROUNDS) % (MAX_EXPEDITION + 1)
 
 
 def orders(keys: Array, stream: int, count: int, length: int) -> Index:
@@ -36,8 +46,8 @@ def orders(keys: Array, stream: int, count: int, length: int) -> Index:
 
 def numbers(keys: Array, stream: int, count: int) -> Array:
     """[G, count] Uniform 64-bit numbers. A game's are all different, so sorting meets no tie."""
-    counters = np.arange(1, count + 1, dtype=np.uint64) + np.uint64(stream * _STREAM_LENGTH)
-    return mix(keys[:, None] + counters * _GOLDEN)
+    counters = np.arange(1, count + 1, dtype=np.uint64) + np.uint64(stream * STREAM_LENGTH)
+    return mix(keys[:, None] + counters * GOLDEN)
 
 
 def mix(value: Array) -> Array:

@@ -48,6 +48,11 @@ SHIP_CLASH = 0x0F
 ORIGIN = 128 * 256 + 128
 STEPS = np.array([1, 256, -1, -256])  # across the north, east, south and west edge
 
+# Chance: each part of a deal reads its own stream of the hash; the second deck, the one after.
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+TILE_STREAM, EXPEDITION_STREAM, DISCOVERY_STREAM, CARD_STREAM = range(4)
+STREAM_LENGTH = 1024
+
 
 def some(values: Array, axis: int | tuple[int, ...] = 1) -> Bools:
     """`any` along an axis."""

@@ -1,0 +1,4 @@
+"""The rules again, for one game at a time, compiled by Numba. Not public.
+
+Every file and every rule here has a namesake in `engine`, whose docstring holds for both.
+"""

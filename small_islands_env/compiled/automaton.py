@@ -1,0 +1,62 @@
+"""The solo automaton's choices."""
+
+from small_islands_env.compiled import board, legal, scoring, supply
+from small_islands_env.compiled.jit import rule, wide
+from small_islands_env.compiled.records import Record
+from small_islands_env.engine.constants import SIZE
+
+SHIP = 0  # in place of a tile
+NOWHERE = -1
+
+
+@rule
+def decides_to_land(game: Record, tables: Record) -> bool:
+    if game.navigation > 0:
+        return False
+    waited = game.automaton_waited
+    game.automaton_waited = waited + 1
+    if game.grey_ships == 0 or nearest(game, tables, wide(SHIP))[0] == NOWHERE:
+        return False
+    due: bool = waited >= game.expeditions[game.round] or game.market[0] == 0
+    if not due:
+        game.least_expedition = waited + 1
+    return due
+
+
+@rule
+def explore(game: Record, tables: Record) -> None:
+    tile = supply.take_from_market(game, wide(0))
+    game.seats[game.seat].played_at[tile] = game.clock
+    cell, rotation = nearest(game, tables, tile)
+    if cell != NOWHERE:
+        board.lay_tile(game, tables, tile, rotation, cell)
+
+
+@rule
+def nearest(game: Record, tables: Record, tile: int) -> tuple[int, int]:
+    """The cell and the lowest rotation, for a tile or the ship."""
+    best, least = (wide(NOWHERE), wide(0)), 1 << 32
+    for cell in range(wide(game.cells_used)):
+        position = game.cell_position[cell]
+        dx, dy = board.apart(position, game.last_laid)
+        rank = (dx + dy) << 16 | wide(position)
+        if rank < least:
+            for rotation in range(4):
+                fits = board.tile_fits(game, tables, tile, rotation, cell)
+                if fits or (tile == SHIP and board.ship_fits(game, cell)):
+                    best, least = (cell, rotation), rank
+                    break
+    return best
+
+
+@rule
+def build_houses(game: Record, tables: Record) -> None:
+    while True:
+        largest = wide(0)  # the empty column
+        for island in range(game.regions_laid + 1):
+            larger = game.islands[SIZE, island] > game.islands[SIZE, largest]
+            if larger and legal.may_build(game, tables, island):
+                largest = island
+        if largest == 0:
+            return
+        scoring.build(game, largest, wide(1))

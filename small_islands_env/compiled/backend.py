@@ -1,0 +1,79 @@
+"""Running the kernels on a state, on one thread or several."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+
+from small_islands_env.backends import Backend
+from small_islands_env.compiled import kernels
+from small_islands_env.compiled.records import views
+from small_islands_env.engine.constants import Array, Bools, Bytes, Index
+from small_islands_env.engine.opening import opening
+from small_islands_env.engine.state import State
+
+GAMES_PER_THREAD = 512  # fewer are done sooner than a thread wakes
+
+
+class NumbaBackend(Backend):
+    name = "numba"
+
+    def start(self, state: State, games: Index, seed: int, index: Array, resets: Array) -> None:
+        records, first = views(state), views(opening(state.rules))
+        kernels.start(
+            *records[:3],
+            *first[:2],
+            games,
+            np.uint64(seed),
+            index,
+            resets,
+            np.empty(state.pile.shape[1], np.uint64),
+        )
+
+    def first_illegal(self, state: State, actions: Index) -> int:
+        return kernels.first_illegal(views(state).offers, actions)
+
+    def step(self, state: State, actions: Index) -> None:
+        games, offers, tables, _ = views(state)
+        self._spread(kernels.step, (games, offers, actions), tables)
+
+    def observe(self, state: State, observers: Index | None, seen: Bytes) -> None:
+        games, _, tables, dtype = views(state)
+        observers = np.full(len(games), -1) if observers is None else observers
+        self._spread(kernels.observe, (games, observers, seen.view(dtype)[:, 0]), tables)
+
+    def mask(self, state: State, shown: Bools) -> None:
+        games, offers, tables, _ = views(state)
+        self._spread(kernels.mask, (games, offers, shown.view(offers.dtype)[:, 0]), tables)
+
+    def pick(self, masks: Bools, shares: Array) -> Index:
+        actions = np.empty(len(masks), np.intp)
+        self._spread(kernels.pick, (np.ascontiguousarray(masks), shares, actions))
+        return actions
+
+    def _spread(
+        self, kernel: Callable[..., None], by_game: tuple[Array, ...], *rest: Array
+    ) -> None:
+        """Give each thread a run of the games. This one takes the first."""
+        size = len(by_game[0])
+        if self.threads == 1 or size < 2 * GAMES_PER_THREAD:
+            kernel(*by_game, *rest)
+            return
+        threads = min(self.threads, size // GAMES_PER_THREAD)
+        bounds = pairwise(size * thread // threads for thread in range(threads + 1))
+        mine, *others = ([array[start:stop] for array in by_game] for start, stop in bounds)
+        jobs = [_pool(os.getpid(), self.threads).submit(kernel, *run, *rest) for run in others]
+        try:
+            kernel(*mine, *rest)
+        finally:
+            for job in jobs:
+                job.result()
+
+
+@cache
+def _pool(process: int, threads: int) -> ThreadPoolExecutor:
+    """One for each process, since a fork leaves its threads behind."""
+    return ThreadPoolExecutor(threads - 1, "small-islands")

@@ -1,0 +1,33 @@
+"""What missions ask and rewards pay. `island` is one island's [8] counts."""
+
+from small_islands_env.compiled.jit import rule, wide
+from small_islands_env.compiled.records import Record
+from small_islands_env.engine.constants import SIZE, Array
+
+
+@rule
+def meets(cards: Record, card: int, island: Array) -> bool:
+    for symbol in range(5):
+        if island[symbol] < cards.at_least[symbol, card]:
+            return False
+    lead, equal = 0, False
+    for resource in range(3):
+        count = island[resource]
+        lead += cards.more[resource, card] * count
+        if cards.equal[resource, card] and 0 < count == island[(resource + 1) % 3]:
+            equal = True
+    met: bool = lead >= cards.lead[card] and (equal or not cards.wants_equal[card])
+    return met
+
+
+@rule
+def points(cards: Record, card: int, island: Array) -> int:
+    commonest = scarcest = max(island[0], island[1], island[2])
+    for resource in range(3):
+        if 0 < island[resource] < scarcest:
+            scarcest = island[resource]
+    total: int = cards.plus[card] + cards.by_size[island[SIZE], card]
+    for symbol in range(5):
+        total += cards.per[symbol, card] * island[symbol]
+    total += cards.scarcest[card] * scarcest + cards.commonest[card] * commonest
+    return wide(total)

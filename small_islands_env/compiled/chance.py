@@ -1,0 +1,63 @@
+"""Deals from a counter-based hash: the same as the NumPy engine's."""
+
+import numpy as np
+
+from small_islands_env.compiled.jit import rule, wide
+from small_islands_env.compiled.records import Record
+from small_islands_env.engine.constants import (
+    CARD_STREAM,
+    DISCOVERY_STREAM,
+    EXPEDITION_STREAM,
+    GOLDEN,
+    MAX_EXPEDITION,
+    ROUNDS,
+    STARTING_TILES,
+    STREAM_LENGTH,
+    TILE_STREAM,
+    Array,
+)
+
+
+@rule
+def deal(game: Record, tables: Record, seed: np.uint64, scratch: Array) -> None:
+    """`scratch` has room for the numbers of one order."""
+    key = mix(mix(mix(seed + GOLDEN) + game.index * GOLDEN) + game.resets * GOLDEN)
+    pile = game.pile[: tables.pile_size]
+    orders(key, wide(TILE_STREAM), wide(0), STARTING_TILES + 1, pile, scratch)
+    for deck in range(tables.decks):
+        for round_ in range(ROUNDS):
+            order = game.card_orders[round_, deck][: tables.deck_sizes[deck]]
+            orders(key, CARD_STREAM + deck, round_, wide(tables.first_cards[deck]), order, scratch)
+    if game.advanced:
+        for won in range(tables.discoveries):
+            order = game.discovery_orders[won][: tables.discoveries]
+            orders(key, wide(DISCOVERY_STREAM), won, wide(0), order, scratch)
+    if tables.solo:
+        for round_ in range(ROUNDS):
+            number = numbers(key, EXPEDITION_STREAM, round_)
+            game.expeditions[round_] = number % np.uint64(MAX_EXPEDITION + 1)
+
+
+@rule
+def orders(key: np.uint64, stream: int, nth: int, first: int, order: Array, scratch: Array) -> None:
+    """Fill `order` with a stream's nth permutation of the numbers from `first` on."""
+    length = len(order)
+    for item in range(length):
+        scratch[item] = numbers(key, stream, nth * length + item)
+    for item in range(length):
+        rank = 0  # counting has no branch, so for so few it beats a sort
+        for other in range(length):
+            rank += scratch[other] < scratch[item]
+        order[rank] = first + item
+
+
+@rule
+def numbers(key: np.uint64, stream: int, nth: int) -> np.uint64:
+    return mix(key + np.uint64(stream * STREAM_LENGTH + nth + 1) * GOLDEN)
+
+
+@rule
+def mix(value: np.uint64) -> np.uint64:
+    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return value ^ (value >> np.uint64(31))

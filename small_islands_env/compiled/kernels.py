@@ -1,0 +1,76 @@
+"""The loops over games, which are all that Python calls."""
+
+import numpy as np
+
+from small_islands_env.compiled import moves, opening, sight
+from small_islands_env.compiled.jit import copy, kernel
+from small_islands_env.engine.constants import Array, Bools, Index
+
+
+@kernel
+def first_illegal(offers: Array, actions: Index) -> int:
+    for game in range(len(offers)):
+        legal = offers[game].all
+        if not (0 <= actions[game] < len(legal) and legal[actions[game]]):
+            return game
+    return -1
+
+
+@kernel
+def step(games: Array, offers: Array, actions: Index, tables: Array) -> None:
+    for game in range(len(games)):
+        moves.step(games[game], offers[game], tables[0], actions[game])
+
+
+@kernel
+def observe(games: Array, observers: Index, seen: Array, tables: Array) -> None:
+    for game in range(len(games)):
+        observer = games[game].seat if observers[game] < 0 else observers[game]
+        sight.observe(games[game], tables[0], observer, seen[game])
+
+
+@kernel
+def mask(games: Array, offers: Array, shown: Array, tables: Array) -> None:
+    for game in range(len(games)):
+        sight.mask(games[game], offers[game], tables[0], shown[game])
+
+
+@kernel
+def start(
+    games: Array,
+    offers: Array,
+    tables: Array,
+    first: Array,
+    first_offers: Array,
+    chosen: Index,
+    seed: np.uint64,
+    index: Array,
+    resets: Array,
+    scratch: Array,
+) -> None:
+    for row, game in enumerate(chosen):
+        copy(offers[game].all, first_offers[0].all)
+        opening.start(games[game], tables[0], first[0], seed, index[row], resets[row], scratch)
+
+
+@kernel
+def pick(masks: Bools, shares: Array, actions: Index) -> None:
+    """The legal action at each share of the way through its mask; -1 if there is none."""
+    for row in range(len(masks)):
+        legal, count = masks[row], np.uint16(0)
+        for action in range(len(legal)):
+            count = np.uint16(count + legal[action])
+        actions[row] = -1
+        if count == 0:
+            continue
+        left, at = int(shares[row] * count), 0
+        while at + 64 <= len(legal):  # skip whole runs, which the CPU sums at once
+            run, in_run = legal[at : at + 64], np.uint8(0)
+            for action in range(64):
+                in_run = np.uint8(in_run + run[action])
+            if in_run > left:
+                break
+            left, at = left - int(in_run), at + 64
+        while left >= 0:
+            left, at = left - legal[at], at + 1
+        actions[row] = at - 1

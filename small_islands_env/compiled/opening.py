@@ -1,0 +1,24 @@
+"""The position that every game begins in."""
+
+import numpy as np
+
+from small_islands_env.compiled import chance
+from small_islands_env.compiled.jit import copy, rule
+from small_islands_env.compiled.records import Record
+from small_islands_env.engine.constants import Array
+
+
+@rule
+def start(
+    game: Record,
+    tables: Record,
+    first: Record,
+    seed: np.uint64,
+    index: np.uint64,
+    resets: np.uint64,
+    scratch: Array,
+) -> None:
+    """`first` is the game without a deal that the NumPy engine's `opening` makes."""
+    copy(game.bytes, first.bytes)
+    game.index, game.resets = index, resets
+    chance.deal(game, tables, seed, scratch)

@@ -1,0 +1,123 @@
+"""The engine's arrays seen as records, which compiled code passes around as bare pointers.
+
+`game` is one row of a state: `game.phase`, `game.seats[seat].score`, `game.secrets[seat].hand`.
+`offers` is its row of `legal`, by kind of action. `tables` holds the components and the rules.
+"""
+
+from functools import cache, lru_cache
+from typing import Any, NamedTuple, cast
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from small_islands_env.components.model import DECKS
+from small_islands_env.engine.actions import KINDS, Actions
+from small_islands_env.engine.blocks import span
+from small_islands_env.engine.capacity import LARGEST, Capacity
+from small_islands_env.engine.constants import MAX_SEATS, Array
+from small_islands_env.engine.fields import CARD
+from small_islands_env.engine.sight import observation_dtype, padding
+from small_islands_env.engine.state import State, state_dtype
+from small_islands_env.engine.tables import tables_for
+from small_islands_env.rules import Rules
+
+Record = Any
+DType = np.dtype[np.void]
+
+
+class Views(NamedTuple):
+    games: Array  # [B]
+    offers: Array  # [B]
+    tables: Array  # [1]
+    seen: DType
+
+
+_views: WeakKeyDictionary[State, Views] = WeakKeyDictionary()
+
+
+def views(state: State) -> Views:
+    """Records that share the state's memory."""
+    if (known := _views.get(state)) is None:
+        game, offers, seen = dtypes(state.tables.capacity)
+        games, legal = state.rows.view(game)[:, 0], state.legal.view(offers)[:, 0]
+        known = _views[state] = Views(games, legal, packed_tables(state.rules), seen)
+    return known
+
+
+@cache
+def dtypes(capacity: Capacity) -> tuple[DType, DType, DType]:
+    """Of a game, its offers and an observation. Fields in plain bytes overlap the named ones."""
+    whole: Any = _without_bools(state_dtype(capacity))
+    game = {name: whole.fields[name] for name in ("seats", "secrets")}
+    for block in ("hidden", "table"):
+        kind, start = whole.fields[block]
+        game |= {name: (field, start + at) for name, (field, at) in kind.fields.items()}
+    game |= _as_bytes(whole)
+
+    actions = Actions(capacity)
+    kinds = zip(KINDS, actions.shapes, actions.starts, strict=True)
+    offers = {kind: (np.dtype((np.uint8, shape)), start) for kind, shape, start in kinds}
+    offers["all"] = (np.dtype((np.uint8, (actions.size,))), 0)
+    seen = _as_bytes(observation_dtype(capacity))
+    return np.dtype(cast(Any, game)), np.dtype(cast(Any, offers)), np.dtype(cast(Any, seen))
+
+
+def _without_bools(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The same layout with bytes in their place: Numba has no arrays of bools within a record."""
+    if dtype.subdtype:
+        return np.dtype((_without_bools(dtype.base), dtype.shape))
+    if dtype.names:
+        return np.dtype([(name, _without_bools(dtype[name])) for name in dtype.names], align=True)
+    return np.dtype(np.uint8) if dtype == np.bool_ else dtype
+
+
+def _as_bytes(dtype: DType) -> dict[str, Any]:
+    fields: dict[str, Any] = {"bytes": (np.dtype((np.uint8, (dtype.itemsize,))), 0)}
+    for block in dtype.names or ():
+        shape = (*dtype[block].shape, dtype[block].base.itemsize)
+        fields[f"{block}_bytes"] = (np.dtype((np.uint8, shape)), span(dtype, block).start)
+    return fields
+
+
+@lru_cache(maxsize=64)
+def packed_tables(rules: Rules) -> Array:
+    """[1] Padded to the largest component set, so that a new set needs no new compilation."""
+    tables = tables_for(rules.component_set)
+    tiles, cards, actions = vars(tables.tiles), vars(tables.cards), tables.actions
+    decks = [tables.cards.decks[name] for name in rules.decks]
+    return _record(
+        tiles=_record(**{k: _pad(v, LARGEST.tiles, 0) for k, v in _arrays(tiles).items()}),
+        cards=_record(**{k: _pad(v, CARD + 1, -1) for k, v in _arrays(cards).items()}),
+        moves=np.vstack([actions.kind, actions.arguments]).T.astype(np.uint8),
+        phase_spans=np.array([(run.start, run.stop) for run in actions.phase_spans], np.uint16),
+        discovery_values=_pad(tables.discovery_values, LARGEST.discoveries, 0),
+        padding=padding(tables.capacity).astype(np.uint16),
+        discoveries=len(tables.discovery_values),
+        pile_size=tables.pile_size,
+        decks=len(decks),
+        deck_sizes=_pad(np.array([len(deck) for deck in decks]), len(DECKS), 0),
+        first_cards=_pad(np.array([deck[0] for deck in decks]), len(DECKS), 0),
+        players=rules.players,
+        seats=rules.seats,
+        solo=rules.solo,
+        next_seat=((np.arange(MAX_SEATS) + 1) % rules.seats).astype(np.uint8),
+    )[None]
+
+
+def _arrays(attributes: dict[str, Any]) -> dict[str, Array]:
+    return {name: value for name, value in attributes.items() if isinstance(value, np.ndarray)}
+
+
+def _pad(values: Array, length: int, axis: int) -> Array:
+    widths = [(0, 0)] * values.ndim
+    widths[axis] = (0, length - values.shape[axis])
+    return np.pad(values, widths)
+
+
+def _record(**values: Any) -> Array:
+    arrays = {name: np.asarray(value) for name, value in values.items()}
+    dtype = np.dtype([(k, v.dtype, v.shape) for k, v in arrays.items()], align=True)
+    record = np.zeros((), _without_bools(dtype))
+    for name, array in arrays.items():
+        record[name] = array
+    return record

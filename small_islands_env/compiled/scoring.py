@@ -1,0 +1,72 @@
+"""Points: houses, discovery tokens, ships' ports, and who wins."""
+
+from small_islands_env.compiled import board, cards
+from small_islands_env.compiled.jit import rule
+from small_islands_env.compiled.records import Record
+from small_islands_env.engine.constants import HOUSES, TEMPLE
+
+
+@rule
+def build_for_reward(game: Record, tables: Record, island: int) -> None:
+    reward, counts = game.secrets[game.seat].played[tables.decks - 1], game.islands[:, island]
+    build(game, island, cards.points(tables.cards, reward, counts))
+    looks = min(counts[TEMPLE], tables.discoveries - game.discoveries_won)
+    if looks and tables.cards.discovery[reward]:
+        discover(game, tables, looks)
+
+
+@rule
+def build(game: Record, island: int, points: int) -> None:
+    seat = game.seats[game.seat]
+    house = seat.houses_built
+    game.islands[HOUSES, island] += 1
+    seat.house_region[house] = island
+    seat.house_round[house] = game.round
+    seat.house_points[house] = points
+    seat.houses_built = house + 1
+    seat.houses_allowed -= 1
+    seat.score += points
+
+
+@rule
+def discover(game: Record, tables: Record, looks: int) -> None:
+    won, seen, best, highest = game.discoveries_won, 0, 0, -1
+    for place in range(tables.discoveries):
+        token = game.discovery_orders[won, place]
+        if seen < looks and not game.discovery_gone[token]:
+            seen += 1
+            if tables.discovery_values[token] > highest:
+                best, highest = token, tables.discovery_values[token]
+    game.discovery_gone[best] = True
+    game.secrets[game.seat].discovery_values[won] = highest
+    game.seats[game.seat].discovered[won] = True
+    game.discovery_looks[won] = looks
+    game.discoveries_won = won + 1
+
+
+@rule
+def score_ending(game: Record, tables: Record) -> None:
+    seats, highest, winners = tables.seats, 0, 0
+    for number in range(seats):
+        seat = game.seats[number]
+        seat.ship_points = _ports_around(game, seat.own_ship) if seat.own_ship else 0
+        for won in range(game.discoveries_won):
+            seat.discovery_points += game.secrets[number].discovery_values[won]
+        seat.score += seat.ship_points
+        seat.score += seat.discovery_points
+        if seat.score > highest:
+            highest, winners = seat.score, 0
+        winners += seat.score == highest
+    for number in range(seats):
+        share = (game.seats[number].score == highest) / winners
+        game.rewards[number] = (share * seats - 1) / (seats - 1)
+
+
+@rule
+def _ports_around(game: Record, ship: int) -> int:
+    ports = 0
+    for tile in range(len(game.tile_position)):
+        dx, dy = board.apart(game.tile_position[tile], ship)
+        if dx <= 1 and dy <= 1:
+            ports += game.tile_ports[tile]
+    return ports
