@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
@@ -39,11 +39,12 @@ def show(result: Result, console: Console | None = None) -> None:
             _points(standing.score),
             _duration(standing.seconds_per_move),
         )
-    console.print(table)
+    console.print(_spaced(table))
     if not result.rules.solo:
-        console.print(_seats(result, order))
+        console.print(_spaced(_seats(result, order)))
     if tournament and not result.rules.solo:
-        console.print(_cross_table(result))
+        console.print(_spaced(_cross_table(result)))
+    console.print()
     for note in _notes(result):
         console.print(printable(note))
 
@@ -59,8 +60,8 @@ def show_benchmark(found: Benchmark, console: Console | None = None) -> None:
         table.add_row(
             rung, *rating, f"{result.games:,}", share(mine.win_share), _points(mine.score)
         )
-    console.print(table)
-    console.print(f"Mean win share: {share(found.mean_win_share)}")
+    console.print(_spaced(table))
+    console.print(f"\nMean win share: {share(found.mean_win_share)}")
     if found.rating:
         console.print(f"Rating, with greedy at 0: {_rating(found.rating)}")
 
@@ -113,11 +114,15 @@ def _notes(result: Result) -> list[str]:
 
 
 def _table(first: str, *others: str) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column(first, overflow="fold")
     for heading in others:
         table.add_column(heading, justify="right", overflow="fold")
     return table
+
+
+def _spaced(table: Table) -> Group:
+    return Group("", table)
 
 
 def _setting(rules: Rules) -> str:

@@ -48,7 +48,7 @@ def colour(share: float) -> str:
 def _cell(x: float, y: float, cell: Estimate | None) -> list[str]:
     middle = x + _CELL_WIDTH / 2
     if cell is None:
-        return [label(middle, y + _CELL_HEIGHT / 2 + 4, "–", 15, MUTED, anchor="middle")]
+        return [box(middle - 6, y + _CELL_HEIGHT / 2, 12, 1, MUTED)]
     bounds = f"{100 * cell.low:.1f} to {100 * cell.high:.1f}"
     return [
         box(x + 1, y + 1, _CELL_WIDTH - 2, _CELL_HEIGHT - 2, colour(cell.mean), rx=4),
