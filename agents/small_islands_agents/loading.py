@@ -22,6 +22,8 @@ Spec = str | os.PathLike[str] | Agent | Callable[..., Agent]
 BUILT_IN = {
     "random": "small_islands_agents.chance:Random",
     "greedy": "small_islands_agents.greedy:Greedy",
+    "search": "small_islands_agents.search:Search",
+    "ismcts": "small_islands_agents.search:Ismcts",
 }
 _NEED_TORCH = ("champion",)
 _COMMON_OPTIONS = (*SKILLS, "noise", "name")

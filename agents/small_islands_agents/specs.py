@@ -26,8 +26,8 @@ def parse(spec: str) -> tuple[str, dict[str, str]]:
         if key in options or not value:
             fault = "appears twice" if key in options else "has no value"
             raise InvalidInput(f"agent {checks.show(spec)}: {written} {fault}")
-        options[key] = value[1:-1] if value.startswith("[") and value.endswith("]") else value
-    return base.strip(), options
+        options[key] = _bare(value)
+    return _bare(base.strip()), options
 
 
 def scalar(text: str) -> bool | int | float | str:
@@ -38,6 +38,10 @@ def scalar(text: str) -> bool | int | float | str:
         except ValueError:
             continue
     return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def _bare(text: str) -> str:
+    return text[1:-1] if text.startswith("[") and text.endswith("]") else text
 
 
 def _split(spec: str) -> list[str]:

@@ -16,6 +16,10 @@ PROGRAM = "small-islands"
 COMMANDS = {
     "train": "train an agent from a recipe",
     "arena": "play a match, a tournament or the benchmark",
+    "play": "play against agents in the browser",
+    "replay": "show a recorded game as a page, a film or a picture",
+    "advise": "rank the moves in a record's last position",
+    "components": "check a component file, and draw its tiles and cards",
 }
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
@@ -75,7 +79,8 @@ def _run(words: list[str]) -> int:
     )
     command.add_arguments(parser)
     nested = any(action.nargs == argparse.PARSER for action in parser._actions)
-    parse = parser.parse_args if nested else parser.parse_intermixed_args
+    wants_help = not {"-h", "--help"}.isdisjoint(words)  # intermixed parsing hides some defaults
+    parse = parser.parse_args if nested or wants_help else parser.parse_intermixed_args
     status: int | None = command.run(parse(words[1:]))
     return status or 0
 

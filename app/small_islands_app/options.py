@@ -3,10 +3,9 @@
 import argparse
 
 from small_islands_env import Rules
+from small_islands_env.backends import BACKENDS
 from small_islands_env.components.model import DIFFICULTIES
 from small_islands_env.rules import KEYS, MODES
-
-BACKENDS = ("numpy", "numba")
 
 
 def add_rules(parser: argparse.ArgumentParser) -> None:

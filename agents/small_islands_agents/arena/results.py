@@ -13,6 +13,7 @@ from small_islands_agents.arena.intervals import Estimate, mean_estimate, share_
 from small_islands_agents.arena.play import Played
 from small_islands_agents.arena.ratings import Meetings, rate
 from small_islands_agents.arena.sequential import anytime_estimate
+from small_islands_agents.outcomes import margins, win_shares
 from small_islands_env import Rules
 from small_islands_env.engine.constants import Array, Index
 
@@ -135,15 +136,7 @@ class Result:
 
     @cached_property
     def _wins(self) -> Array:
-        best = self.scores == self.scores.max(axis=1, keepdims=True)
-        wins: Array = best / best.sum(axis=1, keepdims=True)
-        return wins
-
-    @cached_property
-    def _margins(self) -> Array:
-        second, first = np.sort(self.scores, axis=1).T[-2:, :, None]
-        margins: Array = self.scores - np.where(self.scores == first, second, first)
-        return margins
+        return win_shares(self.scores)
 
     def _standing(self, agent: int) -> Standing:
         mine, seats = self.seating == agent, np.arange(self.rules.seats)
@@ -155,7 +148,7 @@ class Result:
             games=int(mine.any(axis=1).sum()),
             win_share=self._share(self._by_deal(self._wins, mine)),
             score=mean_estimate(self._by_deal(self.scores, mine)),
-            margin=mean_estimate(self._by_deal(self._margins, mine)),
+            margin=mean_estimate(self._by_deal(margins(self.scores), mine)),
             by_seat=tuple(self._share(shares) if shares.size else None for shares in by_seat),
             seconds_per_move=seconds / moves if moves else None,
         )

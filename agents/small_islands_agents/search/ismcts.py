@@ -1,0 +1,139 @@
+"""Single-observer information-set Monte Carlo tree search."""
+
+import math
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from small_islands_agents.outcomes import margins
+from small_islands_agents.search.worlds import GAMES_AT_ONCE, MAX_ROLLOUTS, imagine
+from small_islands_env import Batch, Observation, Rules, checks, random_actions
+from small_islands_env.engine import actions
+from small_islands_env.engine.constants import MAX_SEATS, Array, Bools, Bytes, Index
+from small_islands_env.sampling import legal_actions
+
+ROLLOUTS = 512
+EXPLORATION = 0.35
+MARGIN_SCALE = 15.0  # a lead of so many points is worth 0.88, and a tie 0.5
+WAVES = 8  # the rollouts of a wave run side by side; the tree learns between waves
+MOST_IN_WAVE = 128
+
+
+@dataclass(slots=True)
+class Node:
+    """A move, with what it has paid the seat that made it."""
+
+    seat: int = 0
+    offered: int = 1  # the worlds in which it could have been chosen
+    visits: int = 0
+    finished: int = 0
+    total: float = 0.0
+    children: dict[int, "Node"] = field(default_factory=dict)
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.finished if self.finished else 0.5
+
+    def promise(self) -> float:
+        """UCB1. Visits count at once, which spreads the rollouts of a wave over the moves."""
+        return self.mean + EXPLORATION * math.sqrt(math.log(self.offered) / self.visits)
+
+
+class Ismcts:
+    """Each rollout draws a new world, walks down one shared tree, and plays on at random."""
+
+    def __init__(self, rules: Rules, seed: int = 0, *, rollouts: int = ROLLOUTS) -> None:
+        self._rules, self._rollouts = rules, checks.whole(rollouts, "rollouts", 1, MAX_ROLLOUTS)
+        self._wave = min(math.ceil(rollouts / WAVES), MOST_IN_WAVE)
+        self.reseed(seed)
+
+    def reseed(self, seed: int) -> None:
+        self._rng = np.random.default_rng(seed)
+
+    def act(self, observations: Bytes, masks: Bools) -> Index:
+        observations, masks = np.asarray(observations), np.asarray(masks, np.bool_)
+        chosen = random_actions(masks, self._rng)
+        open_rows, at_once = np.flatnonzero(masks.sum(axis=1) > 1), GAMES_AT_ONCE // self._wave
+        for start in range(0, len(open_rows), at_once):
+            rows = open_rows[start : start + at_once]
+            chosen[rows] = self._decide(observations[rows], masks[rows])
+        return chosen
+
+    def _decide(self, observations: Bytes, masks: Bools) -> list[int]:
+        roots = [Node() for _ in masks]
+        for spent in range(0, self._rollouts, self._wave):
+            rows = np.arange(len(roots)).repeat(min(self._wave, self._rollouts - spent))
+            worlds = imagine(self._rules, observations[rows], self._rng)
+            paths = self._descend(worlds, [roots[row] for row in rows], masks[rows])
+            payoffs = (1 + np.tanh(margins(self._play_out(worlds)) / MARGIN_SCALE)) / 2
+            for path, payoff in zip(paths, payoffs.tolist(), strict=True):
+                for node in path[1:]:
+                    node.finished += 1
+                    node.total += payoff[node.seat]
+        best = []
+        for root, (keys, moves) in zip(roots, self._offers(observations, masks), strict=True):
+            key = max(root.children, key=lambda k: (root.children[k].visits, root.children[k].mean))
+            best.append(moves[keys.index(key)])
+        return best
+
+    def _descend(self, worlds: Batch, roots: list[Node], masks: Bools) -> list[list[Node]]:
+        """Follow the tree in each world until a node is added. Returns the nodes passed."""
+        paths, inside = [[root] for root in roots], np.arange(len(roots))
+        while inside.size:
+            moves, seats, stay = random_actions(masks, self._rng), worlds.seat.tolist(), []
+            offers = self._offers(worlds.observe()[inside], masks[inside])
+            for world, (keys, legal) in zip(inside.tolist(), offers, strict=True):
+                children = paths[world][-1].children
+                choice = self._choose(children, keys)
+                child = children.setdefault(keys[choice], Node(seats[world]))
+                if child.visits:
+                    stay.append(world)
+                child.visits += 1
+                paths[world].append(child)
+                moves[world] = legal[choice]
+            worlds.step(moves)
+            inside, masks = np.array(stay, np.intp), worlds.mask()
+            inside = inside[~worlds.done[inside]]
+        return paths
+
+    def _choose(self, children: dict[int, Node], keys: list[int]) -> int:
+        """A position in `keys`: of an untried move if there is one, or of the most promising."""
+        nodes = [children[key] for key in keys if key in children]
+        for node in nodes:
+            node.offered += 1
+        if len(nodes) < len(keys):
+            untried = [at for at, key in enumerate(keys) if key not in children]
+            return untried[self._rng.integers(len(untried))]
+        promises = [node.promise() for node in nodes]
+        return promises.index(max(promises))
+
+    def _offers(self, observations: Bytes, masks: Bools) -> list[tuple[list[int], list[int]]]:
+        """For each row, the keys of its legal moves and their actions."""
+        rows, legal = legal_actions(masks)
+        keys = move_keys(Observation(self._rules, observations), rows, legal)
+        ends = rows.searchsorted(np.arange(len(masks) + 1))
+        return [(keys[a:b].tolist(), legal[a:b].tolist()) for a, b in pairwise(ends)]
+
+    def _play_out(self, batch: Batch) -> Array:
+        """[W, seats] The final scores under random play."""
+        while not batch.done.all():
+            batch.step(random_actions(batch.mask(), self._rng, backend=batch.backend))
+        return batch.scores
+
+
+def move_keys(seen: Observation, rows: Index, legal: Index) -> Index:
+    """A number for each move that means the same in every world.
+
+    An action names a slot of a hand or of the market, and what lies there differs between worlds.
+    """
+    table = seen.tables.actions
+    kind, (first, second, third) = table.kind[legal], table.arguments[:, legal]
+    at = kind == actions.TAKE_TILE
+    first[at] = seen.market[rows[at], first[at]]
+    at = (kind == actions.PLACE_TILE) | (kind == actions.DISCARD_TILE)
+    first[at] = seen.hand[rows[at], first[at]]
+    at = kind == actions.CHOOSE_CARDS
+    first[at], second[at] = seen.cards[rows[at], seen.deck[rows[at]], actions.PAIRS[first[at]].T]
+    parts = (seen.observer[rows], kind, first, second, third)
+    return np.ravel_multi_index(parts, (MAX_SEATS, len(actions.KINDS), 256, 256, 256))

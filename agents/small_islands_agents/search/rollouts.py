@@ -1,0 +1,106 @@
+"""A policy, improved at play time by trying its best moves in imagined games."""
+
+import numpy as np
+
+from small_islands_agents.agent import Policy, Reseedable, derive_seed
+from small_islands_agents.loading import Spec, load, name_of
+from small_islands_agents.search.worlds import GAMES_AT_ONCE, MAX_ROLLOUTS, imagine
+from small_islands_env import Observation, Rules, checks
+from small_islands_env.engine.constants import Array, Bools, Bytes, Index
+from small_islands_env.errors import InvalidInput
+
+ROLLOUTS = 192
+CANDIDATES = 6
+HORIZON = 100
+LEAST_ODDS = 0.02  # against the policy's favourite; a move below that is not tried
+PRIOR_WEIGHT = 1.0  # one nat of the policy's preference counts as this much reward in one world
+
+
+class Search:
+    """Tries each likely move in the same imagined worlds, so that their luck cancels.
+
+    policy: proposes the moves, plays all seats in the rollouts, and values where they stop.
+    rollouts: the budget for one move, shared among the candidates.
+    candidates: the most moves to try. Where the policy has only one likely move, that is played.
+    horizon: a rollout stops at the seat's first decision in the next round, or after so many moves.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        seed: int = 0,
+        *,
+        policy: Spec = "champion",
+        rollouts: int = ROLLOUTS,
+        candidates: int = CANDIDATES,
+        horizon: int = HORIZON,
+    ) -> None:
+        self._rollouts = checks.whole(rollouts, "rollouts", 2, MAX_ROLLOUTS)
+        self._candidates = min(checks.whole(candidates, "candidates", 2, 256), rollouts)
+        self._horizon = checks.whole(horizon, "horizon", 1, 1_000)
+        guide = load(policy, rules, derive_seed(seed, "policy"))
+        if not isinstance(guide, Policy):
+            raise InvalidInput(
+                f"policy: {checks.show(name_of(policy))} has no `evaluate`, which search needs"
+            )
+        self._rules, self._policy = rules, guide
+        self.reseed(seed)
+
+    def reseed(self, seed: int) -> None:
+        self._rng = np.random.default_rng(seed)
+        if isinstance(self._policy, Reseedable):
+            self._policy.reseed(derive_seed(seed, "policy"))
+
+    def act(self, observations: Bytes, masks: Bools) -> Index:
+        observations, masks = np.asarray(observations), np.asarray(masks, np.bool_)
+        moves, priors = self._propose(observations, masks)
+        tried = np.isfinite(priors)
+        tried[tried.sum(axis=1) == 1] = False
+        merits = PRIOR_WEIGHT * priors + self._total_returns(observations, moves, tried)
+        chosen: Index = moves[np.arange(len(moves)), merits.argmax(axis=1)]
+        return chosen
+
+    def _propose(self, observations: Bytes, masks: Bools) -> tuple[Index, Array]:
+        """[B, candidates] The likeliest moves, and their log-odds: -inf for those not to try."""
+        log_probs = np.where(masks, self._policy.evaluate(observations, masks)[0], -np.inf)
+        shuffled = log_probs + 1e-6 * self._rng.random(masks.shape)  # ties fall by chance
+        moves = np.argsort(-shuffled, axis=1)[:, : self._candidates]
+        priors = np.take_along_axis(log_probs, moves, axis=1)
+        priors = priors - priors.max(axis=1, keepdims=True)
+        return moves, np.where(priors >= np.log(LEAST_ODDS), priors, -np.inf)
+
+    def _total_returns(self, observations: Bytes, moves: Index, tried: Bools) -> Array:
+        """[B, candidates] Summed over the worlds, so that a larger budget outweighs the prior."""
+        counts, totals = tried.sum(axis=1), np.zeros(moves.shape)
+        rows = np.flatnonzero(counts)
+        row_of_world = rows.repeat(self._rollouts // counts[rows])
+        at_once = max(1, GAMES_AT_ONCE // self._candidates)
+        for start in range(0, len(row_of_world), at_once):
+            rows = row_of_world[start : start + at_once]
+            world, candidate = tried[rows].nonzero()
+            returns = self._roll_out(observations[rows], world, moves[rows[world], candidate])
+            np.add.at(totals, (rows[world], candidate), returns)
+        return totals
+
+    def _roll_out(self, observations: Bytes, world: Index, first_moves: Index) -> Array:
+        """[R] What each first move comes to for its seat, in the world drawn for an observation."""
+        batch = imagine(self._rules, observations, self._rng).select(world)
+        seat, round_ = batch.seat, Observation(self._rules, observations).round[world]
+        returns, live, played = np.zeros(len(world)), np.arange(len(world)), 1
+        batch.step(first_moves)
+        while True:
+            seen, masks, done = batch.observe(), batch.mask(), batch.done
+            far = (Observation(self._rules, seen).round > round_[live]) | (played >= self._horizon)
+            # A value speaks only for the seat to move, so a rollout waits for its own seat.
+            valued = far & (batch.seat == seat[live]) & ~done
+            returns[live[done]] = batch.rewards[done, seat[live[done]]]
+            if valued.any():
+                returns[live[valued]] = self._policy.evaluate(seen[valued], masks[valued])[1]
+            going = ~(done | valued)
+            if not going.any():
+                return returns
+            if not going.all():
+                batch, live = batch.select(going), live[going]
+                seen, masks = seen[going], masks[going]
+            batch.step(self._policy.act(seen, masks))
+            played += 1
