@@ -41,6 +41,9 @@ class Greedy:
 
     def __init__(self, rules: Rules, seed: int | None = 0) -> None:
         self.rules = rules
+        self.reseed(seed)
+
+    def reseed(self, seed: int | None) -> None:
         self._rng = np.random.default_rng(seed)
 
     def act(self, observations: Array, masks: Array) -> Index:

@@ -1,0 +1,107 @@
+"""Agent files: a network's weights, with what it was trained for."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from small_islands_agents.agent import Agent
+from small_islands_agents.loading import BUILT_IN, combine
+from small_islands_agents.network.agent import NetworkAgent
+from small_islands_agents.network.features import FEATURES_VERSION
+from small_islands_agents.network.model import Network, Shape
+from small_islands_agents.network.tensor_files import read_tensors, write_tensors
+from small_islands_agents.skills import SKILLS
+from small_islands_env import InvalidInput, Rules, checks, files
+from small_islands_env.engine.fields import LAYOUT_VERSION
+
+AGENT_FORMAT = 1
+AGENT_FILE = "agent.safetensors"  # within a run folder
+_VERSIONS = {"format": AGENT_FORMAT, "layout": LAYOUT_VERSION, "features": FEATURES_VERSION}
+_KEYS = (*_VERSIONS, "shape", "rules", "skills", "partner")
+
+
+def save_agent(
+    path: files.PathLike,
+    network: Network,
+    rules: Rules | Sequence[Rules],
+    *,
+    skills: Sequence[str] = SKILLS,
+    partner: str = "greedy",
+) -> None:
+    """Write a network that was trained under these rules, for these skills beside a partner."""
+    setups = [rules] if isinstance(rules, Rules) else dict.fromkeys(rules)
+    header = {
+        **_VERSIONS,
+        "shape": asdict(network.shape),
+        "rules": [setup.to_dict() for setup in setups],
+        "skills": list(skills),
+        "partner": partner,
+    }
+    write_tensors(path, "agent", header, network.state_dict())
+
+
+def load_agent(path: files.PathLike, rules: Rules, seed: int | None = 0) -> Agent:
+    """The agent in a file or a run folder. One trained for some skills comes with its partner."""
+    network, header = _read(path)
+    trained_on = header["rules"][0].component_set
+    if trained_on.fingerprint != rules.component_set.fingerprint:
+        warnings.warn(
+            f"{path} was trained on other components ({trained_on.name!r}) than these "
+            f"({rules.component_set.name!r}), and may play worse",
+            stacklevel=2,
+        )
+    agent, partner = NetworkAgent(network, rules, seed), header["partner"]
+    if set(header["skills"]) == set(SKILLS):
+        return agent
+    if partner not in BUILT_IN:  # a file must not be able to name code or other files to load
+        warnings.warn(
+            f"{path} learned {', '.join(header['skills'])} beside {partner!r}; greedy makes "
+            "the other decisions unless you combine it with another agent",
+            stacklevel=2,
+        )
+        partner = "greedy"
+    return combine(partner, rules, seed, **dict.fromkeys(header["skills"], agent))
+
+
+def load_network(path: files.PathLike) -> Network:
+    """The network in an agent file or a run folder."""
+    return _read(path)[0]
+
+
+def with_weights(shape: Shape, weights: Mapping[str, torch.Tensor]) -> Network:
+    with torch.device("meta"):  # so that a header cannot ask for more memory than its file has
+        network = Network(shape)
+    wanted = {name: (w.shape, w.dtype) for name, w in network.state_dict().items()}
+    given = {name: (w.shape, w.dtype) for name, w in weights.items()}
+    for name in sorted(wanted.keys() | given.keys()):
+        if wanted.get(name) != given.get(name):
+            raise InvalidInput(f"the tensor {checks.show(name)} does not fit the network's shape")
+        if not weights[name].isfinite().all():
+            raise InvalidInput(f"the tensor {checks.show(name)} holds a value that is not finite")
+    network.load_state_dict(weights, assign=True)
+    return network
+
+
+def _read(path: files.PathLike) -> tuple[Network, dict[str, Any]]:
+    file = Path(path).expanduser()
+    if file.is_dir():
+        file /= AGENT_FILE
+        if not file.exists():
+            raise InvalidInput(f"{path}: is a folder without an agent file ({AGENT_FILE})")
+    stored, weights = read_tensors(file, "agent")
+    with files.naming(file):
+        for key, newest in _VERSIONS.items():
+            checks.version(stored.get(key), key, newest)
+        header = dict(checks.keys(stored, "header", stored, _KEYS))
+        header["rules"] = [
+            Rules.from_dict(r) for r in checks.items(header["rules"], "rules", 1, 64)
+        ]
+        for skill in checks.items(header["skills"], "skills", 1, len(SKILLS)):
+            checks.one_of(skill, "skills", SKILLS)
+        header["partner"] = str(header["partner"])
+        shape = Shape(**checks.keys(header["shape"], "shape", [f.name for f in fields(Shape)]))
+        return with_weights(shape, weights), header

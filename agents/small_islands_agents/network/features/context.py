@@ -1,0 +1,131 @@
+"""The features of a position as a whole."""
+
+from small_islands_agents.network.features.appraisal import (
+    appraise,
+    forget_rewards,
+    is_last_round,
+    worth_of,
+)
+from small_islands_agents.network.features.effects import character
+from small_islands_agents.network.features.jit import Record, inner, wide
+from small_islands_env.engine.constants import (
+    ANY_TOKEN,
+    HOUSE,
+    HOUSES_PER_SEAT,
+    NAVIGATION,
+    Array,
+)
+
+
+@inner
+def describe_position(
+    seen: Record, guide: Record, memory: Record, out: Record, row: Record
+) -> None:
+    table, me = seen.table, seen.seats[0]
+    seats = max(wide(table.players), 2)
+    row.phase[min(table.phase, HOUSE)] = row.round[table.round] = row.players[table.players - 1] = 1
+    row.advanced, row.choosing_reward = table.advanced, table.deck
+    row.house_spots = table.house_spots
+    row.navigation, row.may_land = table.navigation / NAVIGATION, table.navigation == 0
+    row.lands_first, row.next_may_land = table.navigation % seats == 0, table.navigation < seats
+    row.pile, row.ends_now = table.pile_size / 30, is_last_round(seen)
+    row.ends_soon = max(1 - max(wide(table.pile_size) - table.navigation - NAVIGATION, 0) / 8, 0)
+    row.turns = min((wide(table.clock) - table.round_began[table.round]) / 10, 3)
+    row.grey_ships, row.has_ship = table.grey_ships / 2, me.own_ship == 0
+    row.ports, row.harbour = memory.ports_near[me.own_ship] / 4, memory.harbour / 4
+    row.houses_left = 1 - me.houses_built / HOUSES_PER_SEAT
+    row.houses_allowed = me.houses_allowed / 4
+    row.tokens, row.any_token = tokens_held(me) / 4, me.tokens[ANY_TOKEN]
+    row.automaton_waited = min(table.automaton_waited / 3, 2)
+    row.least_expedition = table.least_expedition / 3
+    row.played_difficulty, row.played_scale = character(guide, memory, wide(0))
+    row.kept_difficulty, row.kept_scale = character(guide, memory, wide(1))
+    for at in range(memory.islands):
+        island = out.islands[memory.row[memory.live[at]]]
+        note_island(row.outlooks[0], island.played_ready, island.played_worth)
+        note_island(row.outlooks[1], island.kept_ready, island.kept_worth)
+
+    row.lead, mine = 9, standing(seen, guide, memory, wide(0))
+    for seat in range(1, seats):
+        rival, known = row.rivals[seat - 1], seen.seats[seat]
+        rival.present = 1
+        rival.lead = min(max((mine - standing(seen, guide, memory, seat)) / 3, -4), 4)
+        rival.houses_left = 1 - known.houses_built / HOUSES_PER_SEAT
+        rival.houses_allowed, rival.tokens = known.houses_allowed / 4, tokens_held(known) / 4
+        rival.has_ship, rival.ports = known.own_ship == 0, memory.ports_near[known.own_ship] / 4
+        rival.builds_later = table.phase == HOUSE and (
+            seen.viewpoint.lander == 0 or seat < seen.viewpoint.lander
+        )
+        row.lead = min(row.lead, rival.lead)
+        for card in range(guide.decks[memory.missions].size * (table.players > 1)):
+            rival.certainty = max(rival.certainty, memory.belief[seat, card])
+    row.ahead = min(max(4 * row.lead, -1), 1)
+    expect_rivals(seen, guide, memory, row)
+
+
+@inner
+def tokens_held(seat: Record) -> int:
+    return wide(seat.tokens[0]) + seat.tokens[1] + seat.tokens[2] + seat.tokens[3]  # type: ignore[no-any-return]
+
+
+@inner
+def standing(seen: Record, guide: Record, memory: Record, seat: int) -> float:
+    """A seat's total if the game ended now, with a guess for a rival's discovery tokens."""
+    known = seen.seats[seat]
+    total: float = float(known.score + memory.ports_near[known.own_ship])
+    for token in range(wide(seen.table.discoveries_won)):
+        guess = guide.discovery[min(seen.table.discovery_looks[token], len(guide.discovery) - 1)]
+        total += (
+            seen.secrets.discovery_values[token] if seat == 0 else guess * known.discovered[token]
+        )
+    return total / guide.unit  # type: ignore[no-any-return]
+
+
+@inner
+def expect_rivals(seen: Record, guide: Record, memory: Record, row: Record) -> None:
+    """What each rival could probably score if a ship landed now."""
+    for at in range(memory.islands * (seen.table.players > 1)):
+        site = memory.sites[memory.live[at]]
+        if site.counts[7] < 2:
+            continue
+        appraise(seen, guide, memory, site.counts)
+        forget_rewards(seen, guide, memory)
+        for seat in range(1, seen.table.players):
+            for card in range(guide.decks[memory.missions].size * (1 - (site.settled >> seat & 1))):
+                ready = memory.pay[card] * (memory.lack[card] == 0)
+                row.rivals[seat - 1].ready += memory.belief[seat, card] * ready / 3
+
+
+@inner
+def describe_secrets(
+    seen: Record, guide: Record, memory: Record, cards: Array, row: Record
+) -> None:
+    """Privileged: the outlooks under the rivals' true cards [3, played or kept, deck]."""
+    for at in range(memory.islands):
+        site = memory.sites[memory.live[at]]
+        appraise(seen, guide, memory, site.counts)
+        for seat in range(1, seen.table.players):
+            for role in range(2 - is_last_round(seen)):
+                mission, reward = (
+                    cards[seat - 1, role, 0],
+                    cards[seat - 1, role, seen.table.advanced],
+                )
+                if reward and not site.settled >> seat & 1:
+                    lack, pay = memory.lack[guide.slot[mission]], memory.pay[guide.slot[reward]]
+                    note_island(
+                        row.outlooks[seat - 1, role], pay * (lack == 0), worth_of(pay, lack)
+                    )
+
+
+@inner
+def note_island(outlook: Record, ready: float, worth: float) -> None:
+    outlook.ready_total += ready / 3
+    keep_best(outlook.ready, ready)
+    keep_best(outlook.worth, worth)
+
+
+@inner
+def keep_best(best: Array, value: float) -> None:
+    """Insert into a falling list of fixed length."""
+    for at in range(len(best)):
+        best[at], value = max(best[at], value), min(best[at], value)

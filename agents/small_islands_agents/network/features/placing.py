@@ -1,0 +1,164 @@
+"""What tiles and ships do to the board."""
+
+from small_islands_agents.network.features.effects import (
+    absorb,
+    add_site,
+    clear_site,
+    liking,
+    note_ports,
+)
+from small_islands_agents.network.features.jit import Record, inner, wide
+from small_islands_agents.network.features.survey import AROUND
+from small_islands_env.engine.constants import PORT, SEA, SHIP_CLASH, SPOTS, STEPS
+
+
+@inner
+def joining(
+    seen: Record,
+    guide: Record,
+    memory: Record,
+    out: Record,
+    move: Record,
+    tile: int,
+    rotation: int,
+    cell: int,
+) -> None:
+    """The islands that a tile makes on a cell."""
+    table, shores, joined = seen.table, guide.shores[tile, rotation], memory.joined
+    bridged = False  # both regions join one island
+    for edge in range(4):
+        joined[edge] = wide(table.island_of[table.cell_edges[cell, edge]]) if shores[edge] else 0
+        for earlier in range(edge):
+            if joined[edge] and joined[earlier] == joined[edge]:
+                bridged |= shores[earlier] != shores[edge]
+                joined[edge] = 0
+    memory.used_tile = tile
+    for letter in range(wide(guide.regions[tile]) - bridged):
+        clear_site(memory)
+        site = memory.site
+        for count in range(7):
+            site.counts[count] = (
+                guide.symbols[tile, count] if bridged else guide.counts[tile, letter, count]
+            )
+        site.counts[7] = 1
+        for edge in range(4):
+            if shores[edge] == letter + 1 or (bridged and shores[edge] > 0):
+                if joined[edge]:
+                    absorb(memory, out, move, joined[edge])
+                    site.openness -= guide.fill[table.cells[cell]]
+                elif table.cell_edges[cell, edge] == 0:
+                    needs = needs_beside(seen, memory, cell, edge)
+                    site.openness += guide.fill[needs | guide.demands[tile, rotation, edge]]
+        add_site(seen, guide, memory, out, move)
+    memory.used_tile = 0
+    note_ports(seen, move, wide(table.cell_position[cell]), float(guide.symbols[tile, PORT]))
+
+
+@inner
+def slot_beside(seen: Record, memory: Record, cell: int, step: int) -> int:
+    """The cell one step from another, or -1 if the table has none there."""
+    return wide(memory.cell_at[(seen.table.cell_position[cell] + step) & 0xFFFF]) - 1
+
+
+@inner
+def needs_beside(seen: Record, memory: Record, cell: int, edge: int) -> int:
+    slot = slot_beside(seen, memory, cell, STEPS[edge])
+    return wide(seen.table.cells[slot]) if slot >= 0 else 0
+
+
+@inner
+def crowding(
+    seen: Record,
+    guide: Record,
+    memory: Record,
+    out: Record,
+    move: Record,
+    tile: int,
+    rotation: int,
+    cell: int,
+) -> None:
+    """What a piece does to the empty cells beside it: to islands' room to grow, and to harbours."""
+    table, ports = seen.table, guide.symbols[tile, PORT]
+    for edge in range(4):
+        if table.cell_edges[cell, edge]:
+            continue
+        before = needs_beside(seen, memory, cell, edge)
+        after = before | guide.demands[tile, rotation, edge]
+        if tile and after & SHIP_CLASH == 0 and not seen.seats[0].own_ship:
+            near = memory.ports_near[(table.cell_position[cell] + STEPS[edge]) & 0xFFFF]
+            move.harbour = max(move.harbour, (near + ports - memory.harbour) / 2)
+        slot = slot_beside(seen, memory, cell, STEPS[edge])
+        for side in range(4 * (slot >= 0)):
+            if 0 < table.cell_edges[slot, side] < SEA:
+                island = out.islands[memory.row[table.island_of[table.cell_edges[slot, side]]]]
+                loss = (guide.fill[before] - guide.fill[after]) / max(2 * island.openness, 1)
+                move.blocks_mine += loss * island.played_worth
+                move.blocks_rival += loss * island.rival_worth
+
+
+@inner
+def landing(
+    seen: Record, guide: Record, memory: Record, out: Record, move: Record, cell: int, own: bool
+) -> None:
+    position = seen.table.cell_position[cell]
+    crowding(seen, guide, memory, out, move, wide(0), wide(0), cell)
+    note_ports(seen, move, wide(position), 0.0)
+    if own:
+        move.my_ports = memory.ports_near[position] / 2
+        move.harbour_room = 0
+        for step in AROUND:  # cells that may yet get a port
+            slot = slot_beside(seen, memory, cell, step)
+            if slot >= 0:
+                move.harbour_room += guide.fill[seen.table.cells[slot]] / 4
+    else:
+        move.harbour = memory.ports_near[position] / 4  # which a rival's ship cannot have now
+
+
+@inner
+def note_tile(guide: Record, memory: Record, move: Record, tile: int) -> None:
+    """The tile itself, wherever it goes."""
+    symbols = guide.symbols[tile]
+    move.tile_ports, move.tile_spots = symbols[PORT] / 2, symbols[SPOTS] / 2
+    move.tile_land = guide.land[tile]
+    for symbol in range(5):
+        move.for_played += liking(guide, memory, wide(0), symbol) * symbols[symbol] / 2
+        move.for_kept += liking(guide, memory, wide(1), symbol) * symbols[symbol] / 2
+
+
+@inner
+def at_its_best(
+    seen: Record, guide: Record, memory: Record, out: Record, move: Record, tile: int
+) -> None:
+    """A tile's effect where it helps the observer most, and the most that it would help a rival."""
+    table, rows, changes = seen.table, memory.rows, memory.changes
+    best, best_rotation, best_cell, for_rival, tried_alone = -1e9, -1, -1, 0.0, False
+    for rotation in range(4):
+        for cell in range(wide(table.cells_used)):
+            if table.cells[cell] & guide.clash[tile, rotation]:
+                continue
+            alone = table.cells[cell] & SHIP_CLASH == 0  # the tile would start new islands
+            if alone and tried_alone and not beside_own_ship(seen, cell):
+                continue
+            tried_alone |= alone
+            joining(seen, guide, memory, out, move, tile, rotation, cell)
+            gain = move.played_gain + (move.kept_gain - move.rival_gain + move.my_ports) / 3
+            if gain > best:
+                best, best_rotation, best_cell = gain, rotation, cell
+            for_rival = max(for_rival, move.rival_gain)
+            memory.rows, memory.changes = rows, changes
+            forget_trial(move)
+    if best_cell >= 0:
+        joining(seen, guide, memory, out, move, tile, best_rotation, best_cell)
+    move.blocks_rival = for_rival
+
+
+@inner
+def beside_own_ship(seen: Record, cell: int) -> bool:
+    ship, position = wide(seen.seats[0].own_ship), wide(seen.table.cell_position[cell])
+    return abs((ship >> 8) - (position >> 8)) <= 1 and abs((ship & 255) - (position & 255)) <= 1
+
+
+@inner
+def forget_trial(move: Record) -> None:
+    move.played_gain = move.ready_gain = move.kept_gain = move.rival_gain = 0
+    move.rival_ready_gain = move.my_ports = move.rival_ports = move.harbour_room = 0

@@ -1,0 +1,107 @@
+"""The network: it embeds islands, and scores each legal move by the islands that it changes."""
+
+from dataclasses import dataclass, fields
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from small_islands_agents.network.features import Features
+from small_islands_agents.network.features.columns import CONTEXT, ISLAND, MOVE, PRIVILEGED, width
+from small_islands_env import checks
+
+WIN, MARGIN = range(2)  # the columns of a value
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The widths and depths of a `Network`."""
+
+    island_width: int = 48
+    island_layers: int = 1
+    position_width: int = 128
+    position_layers: int = 2
+    move_width: int = 48
+    move_layers: int = 1
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            most = 2048 if field.name.endswith("width") else 8
+            checks.whole(getattr(self, field.name), field.name, 1, most)
+
+
+class Output(NamedTuple):
+    log_probs: Tensor  # [M]
+    values: Tensor  # [B, 2] the final reward, and the margin still to come in tens of points
+    privileged_values: Tensor  # [B, 2] the same, knowing the rivals' cards; for training alone
+
+
+class Network(nn.Module):
+    """A policy and its values for any position, player count, mode and component set."""
+
+    def __init__(self, shape: Shape | None = None) -> None:
+        super().__init__()
+        self.shape = shape = shape or Shape()
+        self.island = _stack(width(ISLAND), shape.island_width, shape.island_layers)
+        self.position = _stack(
+            width(CONTEXT) + shape.island_width, shape.position_width, shape.position_layers
+        )
+        self.from_position = nn.Linear(shape.position_width, shape.move_width)
+        self.from_change = nn.Linear(shape.island_width, shape.move_width, bias=False)
+        self.from_move = nn.Linear(width(MOVE), shape.move_width, bias=False)
+        self.move = _stack(shape.move_width, shape.move_width, shape.move_layers - 1)
+        self.logit = nn.Linear(shape.move_width, 1, bias=False)
+        self.value = nn.Linear(shape.position_width, 2)
+        self.critic = nn.Sequential(
+            _stack(shape.position_width + width(PRIVILEGED), shape.position_width, 1),
+            nn.Linear(shape.position_width, 2),
+        )
+
+    def forward(self, features: Features) -> Output:
+        def tensor(name: str) -> Tensor:
+            return torch.as_tensor(getattr(features, name), device=self.logit.weight.device)
+
+        size, position = len(features.context), tensor("position")
+        bags = functional.embedding_bag(
+            tensor("bag_islands"),
+            self.island(tensor("islands")),
+            tensor("bag_starts"),
+            mode="sum",
+            per_sample_weights=tensor("bag_signs"),
+        )
+        board, change = bags.split([size, len(position)])
+        situation = self.position(torch.cat([tensor("context"), board / 4], dim=1))
+        hidden = self.from_position(situation).index_select(0, position)
+        hidden.addmm_(change, self.from_change.weight.T)
+        hidden.addmm_(tensor("moves"), self.from_move.weight.T)
+        logits = self.move(hidden.relu_()) @ self.logit.weight[0] + tensor("prior")
+        return Output(
+            log_softmax_by(position, logits, size),
+            _bounded(self.value(situation)),
+            _bounded(self.critic(torch.cat([situation, tensor("privileged")], dim=1))),
+        )
+
+
+def log_softmax_by(position: Tensor, logits: Tensor, size: int) -> Tensor:
+    """[M] Normalized within each position. Illegal moves are absent, so nothing is ever -inf."""
+    top = logits.new_zeros(size).scatter_reduce(
+        0, position, logits.detach(), "amax", include_self=False
+    )
+    shifted = logits - top[position]
+    totals = logits.new_zeros(size).index_add(0, position, shifted.clamp(min=-60).exp())
+    return shifted - totals.clamp(min=1).log().index_select(0, position)
+
+
+def _bounded(values: Tensor) -> Tensor:
+    return torch.stack([values[:, WIN].tanh(), values[:, MARGIN]], dim=1)
+
+
+def _stack(inputs: int, outputs: int, layers: int) -> nn.Sequential:
+    stack = nn.Sequential()
+    for layer in range(layers):
+        linear = nn.Linear(outputs if layer else inputs, outputs)
+        nn.init.kaiming_uniform_(linear.weight, nonlinearity="linear")
+        nn.init.zeros_(linear.bias)
+        stack.extend([linear, nn.ReLU(inplace=True)])
+    return stack

@@ -1,0 +1,41 @@
+"""Safetensors files with a JSON header. Unlike a pickle, such a file cannot run code."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import safetensors
+import safetensors.torch
+from torch import Tensor
+
+from small_islands_env import InvalidInput, checks, files
+
+MAX_BYTES = 500_000_000
+
+
+def write_tensors(
+    path: files.PathLike, kind: str, header: Mapping[str, Any], tensors: Mapping[str, Tensor]
+) -> None:
+    plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    files.write_whole(path, safetensors.torch.save(plain, {_key(kind): json.dumps(header)}))
+
+
+def read_tensors(path: files.PathLike, kind: str) -> tuple[Mapping[str, Any], dict[str, Tensor]]:
+    """The header and the tensors of a file of this kind: "agent" or "checkpoint"."""
+    file = files.check_file(path, MAX_BYTES)
+    with files.naming(path):
+        try:
+            with safetensors.safe_open(file, "pt") as stored:
+                header = (stored.metadata() or {}).get(_key(kind))
+                if header is None:
+                    raise InvalidInput(f"holds tensors, but no Small Islands {kind}")
+                tensors = {name: stored.get_tensor(name).clone() for name in list(stored.keys())}
+        except (safetensors.SafetensorError, OSError) as error:
+            raise InvalidInput(
+                f"is not a whole {kind} file in safetensors format ({error})"
+            ) from None
+        return checks.table(files.parse_json(header), "header"), tensors
+
+
+def _key(kind: str) -> str:
+    return f"small_islands_{kind}"

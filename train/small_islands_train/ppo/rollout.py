@@ -1,0 +1,151 @@
+"""Playing whole games with the learner's current weights.
+
+A rollout depends on its task and the weights alone, so any worker can play it, or play it again.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from small_islands_agents import Agent, load
+from small_islands_agents.network import Network, NetworkAgent, extract
+from small_islands_agents.network.agent import best_by
+from small_islands_agents.network.model import MARGIN, WIN
+from small_islands_agents.skills import SKILLS
+from small_islands_env import Batch, Rules
+from small_islands_env.engine.constants import MAX_SEATS, Array, Index
+from small_islands_train.ppo import credit
+from small_islands_train.ppo.recipe import PPORecipe
+from small_islands_train.ppo.samples import Samples, thin
+from small_islands_train.ppo.statistics import Statistics
+from small_islands_train.ppo.tables import Tables
+from small_islands_train.recipe import TRAINING_SEEDS
+
+MARGIN_UNIT = 10  # points
+
+
+@dataclass(frozen=True)
+class Task:
+    games: range  # their indices in the run, which fix their deals and set-ups
+
+
+def play(
+    task: Task, recipe: PPORecipe, network: Network, opponent: str | Network | None
+) -> tuple[Samples | None, Statistics]:
+    """The learner's decisions in the task's games, if it had any, and figures about the games."""
+    torch.set_num_threads(recipe.threads)
+    rng = np.random.default_rng([recipe.seed, task.games.start])
+    groups = _seat(task, recipe, opponent, rng)
+    firsts = np.cumsum([0, *(len(group.batch) for group in groups)])
+    outcomes = np.zeros((firsts[-1], MAX_SEATS, 2), np.float32)
+    steps: dict[str, list[Array]] = defaultdict(list)
+    statistics = Statistics()
+
+    while playing := [
+        (g, at) for g, at in zip(groups, firsts, strict=False) if not g.batch.done.all()
+    ]:
+        asked = [_ask(group, first) for group, first in playing]
+        step = {key: np.concatenate([part[key] for part in asked]) for key in asked[0]}
+        actions = np.zeros(0, np.intp)
+        if len(step["players"]):
+            actions, decided = _decide(
+                step, groups[0].batch.rules, recipe, network, rng, statistics
+            )
+            for key, value in decided.items():
+                steps[key].append(value)
+        ends = np.cumsum([len(part["players"]) for part in asked])
+        for (group, first), answers in zip(playing, np.split(actions, ends[:-1]), strict=True):
+            group.answer(answers)
+            rewards = group.batch.rewards
+            outcomes[first : first + len(rewards), : rewards.shape[1], WIN] += rewards
+
+    for group, first in zip(groups, firsts, strict=False):
+        margins = group.margins() / MARGIN_UNIT
+        outcomes[first : first + len(margins), : margins.shape[1], MARGIN] = margins
+        statistics.note_games(group.batch, group.learner_seats)
+    return (_with_credit(steps, outcomes.reshape(-1, 2), recipe) if steps else None), statistics
+
+
+def _seat(
+    task: Task, recipe: PPORecipe, opponent: str | Network | None, rng: np.random.Generator
+) -> list[Tables]:
+    """Share the games among the set-ups. Against an opponent, the learner has one random seat."""
+    setups, groups = recipe.setups, []
+    learned = np.isin(SKILLS, recipe.skills)
+    counts = np.bincount(np.array(task.games) % len(setups), minlength=len(setups))
+    sizes: dict[Rules, int] = defaultdict(int)
+    for rules, count in zip(setups, counts.tolist(), strict=True):
+        sizes[rules] += count
+    first = task.games.start
+    for rules, size in ((rules, size) for rules, size in sizes.items() if size):
+        batch = Batch(
+            rules, size, TRAINING_SEEDS + recipe.seed, first=first, backend=recipe.backend
+        )
+        first += size
+        seats = np.tile(np.arange(MAX_SEATS) < rules.players, (size, 1))
+        seed = int(rng.integers(2**32))
+        rival: Agent | None = None
+        if opponent is not None and not rules.solo:
+            lone = rng.random(size) < recipe.opponent_share
+            seats[lone] = np.arange(MAX_SEATS) == rng.integers(rules.players, size=(lone.sum(), 1))
+            is_spec = isinstance(opponent, str)
+            rival = load(opponent if is_spec else NetworkAgent(opponent, rules, seed), rules, seed)  # type: ignore[arg-type]
+        partner = None if learned.all() else load(recipe.partner, rules, seed)
+        groups.append(Tables(batch, seats, rival, learned, partner))
+    return groups
+
+
+def _ask(group: Tables, first: int) -> dict[str, Array]:
+    games, observations, masks = group.questions()
+    seats = group.batch.seat[games]
+    return {
+        "players": (first + games) * MAX_SEATS + seats,
+        "observations": observations,
+        "masks": masks,
+        "rivals_cards": group.rivals_cards(games),
+        "margins": (group.margins()[games, seats] / MARGIN_UNIT).astype(np.float32),
+        "phases": group.batch.phase[games],
+    }
+
+
+def _decide(
+    step: Mapping[str, Array],
+    rules: Rules,
+    recipe: PPORecipe,
+    network: Network,
+    rng: np.random.Generator,
+    statistics: Statistics,
+) -> tuple[Index, dict[str, Array]]:
+    """The actions to play, and what to remember of these decisions."""
+    features = extract(rules, step["observations"], step["masks"], step["rivals_cards"])
+    with torch.inference_mode():
+        output = network(features)
+    log_probs, values = output.log_probs.cpu().numpy(), output.privileged_values.cpu().numpy()
+    values[:, MARGIN] += step["margins"]  # now both columns foretell a final outcome
+    noise = -np.log(rng.standard_exponential(len(log_probs), np.float32) + np.float32(1e-30))
+    chosen = best_by(features.position, log_probs + noise, len(values))
+    statistics.note_decisions(step["phases"], features.position, log_probs)
+    thinned = thin(features.position, log_probs, chosen, recipe.moves_kept, rng)
+    kept = thinned.pop("kept")
+    return features.action[chosen], {
+        **{key: step[key] for key in ("players", "observations", "rivals_cards", "margins")},
+        **thinned,
+        "actions": features.action[kept].astype(np.int16),
+        "priors": features.prior[kept],
+        "values": values,
+    }
+
+
+def _with_credit(steps: dict[str, list[Array]], outcomes: Array, recipe: PPORecipe) -> Samples:
+    players, values = steps.pop("players"), steps.pop("values")
+    weights = np.zeros(2, np.float32)
+    weights[WIN], weights[MARGIN] = recipe.win_weight, recipe.margin_weight
+    advantages = credit.advantages(players, values, outcomes, recipe.gae_lambda) @ weights
+    targets = credit.advantages(players, values, outcomes, recipe.value_lambda)
+    targets += np.concatenate(values)
+    targets[:, MARGIN] -= np.concatenate(steps.pop("margins"))
+    rest = {key: np.concatenate(parts) for key, parts in steps.items()}
+    return Samples(**rest, advantages=advantages, targets=targets)

@@ -1,0 +1,98 @@
+"""The loop: play whole games, learn from them, and again."""
+
+from collections import deque
+from copy import deepcopy
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from small_islands_agents.network import Network, load_network
+from small_islands_agents.workers import Workers
+from small_islands_env import InvalidInput
+from small_islands_train.ppo import rollout
+from small_islands_train.ppo.recipe import PAST, PPORecipe
+from small_islands_train.ppo.samples import Samples
+from small_islands_train.ppo.statistics import Statistics
+from small_islands_train.ppo.update import update
+from small_islands_train.run import Run, Tensors
+
+_IDLE_GAMES = 2_000  # without one decision for the learner, before a run gives up
+
+
+def learn(recipe: PPORecipe, run: Run) -> None:
+    """All chance follows from the seed and the iteration, so a resumed run goes on exactly."""
+    learner = Learner(recipe)
+    if run.restored:
+        learner.restore(run.restored)
+    with Workers(recipe.workers, recipe.address or None) as workers:
+        while run.going:
+            rng = np.random.default_rng([recipe.seed, run.iteration, 1])
+            tasks = share_out(recipe.games, run.iteration, max(workers.count, 1))
+            player = deepcopy(learner.network).cpu() if workers.count else learner.network
+            parts, statistics = [], Statistics()
+            for samples, figures in workers.map(
+                rollout.play, tasks, recipe, player, learner.opponent(rng)
+            ):
+                parts += [] if samples is None else [samples]
+                statistics.merge(figures)
+            curves = statistics.means()
+            if parts:
+                batch = Samples.joined(parts)
+                curves |= update(
+                    learner.network, learner.optimizer, batch, recipe, run.progress, rng
+                )
+            elif not run.steps and run.iteration * recipe.games >= _IDLE_GAMES:
+                raise InvalidInput(f"skills: {_IDLE_GAMES:,} games gave the learner no decision")
+            if PAST in recipe.opponents and run.iteration % recipe.snapshot_every == 0:
+                learner.past.append(deepcopy(learner.network).cpu())
+            run.advance(sum(map(len, parts)), curves, learner.network, learner.state)
+
+
+def share_out(games: int, iteration: int, workers: int) -> list[rollout.Task]:
+    bounds = games * iteration + np.linspace(0, games, min(workers, games) + 1).astype(int)
+    return [rollout.Task(range(start, stop)) for start, stop in pairwise(bounds.tolist())]
+
+
+class Learner:
+    """All that a checkpoint must hold: the network, its optimizer and its past versions."""
+
+    def __init__(self, recipe: PPORecipe) -> None:
+        self._opponents = recipe.opponents
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(recipe.seed)
+            network = (
+                load_network(recipe.start_from) if recipe.start_from else Network(recipe.shape)
+            )
+        self.network = network.to(recipe.device)
+        self.optimizer = torch.optim.Adam(self.network.parameters(), betas=(0.9, 0.99), fused=True)
+        self.past: deque[Network] = deque(maxlen=recipe.snapshots)
+
+    def opponent(self, rng: np.random.Generator) -> str | Network | None:
+        if not self._opponents:
+            return None
+        drawn = self._opponents[rng.integers(len(self._opponents))]
+        if drawn != PAST:
+            return drawn
+        return self.past[rng.integers(len(self.past))] if self.past else None
+
+    def state(self) -> Tensors:
+        groups = {"network": self.network.state_dict()}
+        groups |= {f"past {at}": network.state_dict() for at, network in enumerate(self.past)}
+        groups |= {f"moments {at}": s for at, s in self.optimizer.state_dict()["state"].items()}
+        return {
+            f"{group}/{name}": t for group, tensors in groups.items() for name, t in tensors.items()
+        }
+
+    def restore(self, state: Tensors) -> None:
+        groups: dict[str, dict[str, Tensor]] = {}
+        for key, tensor in state.items():
+            group, _, name = key.partition("/")
+            groups.setdefault(group, {})[name] = tensor
+        self.network.load_state_dict(groups["network"])
+        while (weights := groups.get(f"past {len(self.past)}")) is not None:
+            self.past.append(deepcopy(self.network).cpu())
+            self.past[-1].load_state_dict(weights)
+        moments = {int(g.split()[1]): s for g, s in groups.items() if g.startswith("moments")}
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
