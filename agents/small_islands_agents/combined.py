@@ -25,7 +25,9 @@ class Combined(Generic[Part]):
     def __init__(self, parts: Sequence[Part], rules: Rules) -> None:
         self._parts, self._router = list(parts), Router(rules)
         self._hands_over = parts[SHIP_TIMING] is not parts[PLACEMENT]
-        self._reseedable = [part for part in parts if isinstance(part, Reseedable)]
+        self._reseedable: list[Reseedable] = [
+            part for part in parts if isinstance(part, Reseedable)
+        ]
         if len(self._reseedable) == len(parts):
             self.reseed = self._reseed
 
