@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.evaluation import evaluate_policy
+
+import small_islands_env as si
+from small_islands_agents.network import NetworkAgent, Shape
+from small_islands_train.sb3 import (
+    BoolMaskBuffer,
+    FitWinValue,
+    MovePolicy,
+    SmallIslandsVecEnv,
+    SnapshotPool,
+)
+
+RULES = si.Rules()
+
+
+def small_model(opponent="random", steps=4):
+    return MaskablePPO(
+        MovePolicy,
+        SmallIslandsVecEnv(8, RULES, opponent=opponent, reward="margin", reward_scale=0.1),
+        policy_kwargs={"rules": RULES, "shape": Shape(position_width=16)},
+        rollout_buffer_class=BoolMaskBuffer,
+        n_steps=steps,
+        n_epochs=1,
+        seed=0,
+        device="cpu",
+    )
+
+
+@pytest.fixture(scope="module")
+def positions():
+    """Observations and masks of every phase."""
+    batch, rng, rows = si.Batch(RULES, 1, seed=1), np.random.default_rng(0), []
+    while not batch.done.all():
+        rows.append((batch.observe(), batch.mask()))
+        batch.step(si.random_actions(batch.mask(), rng))
+    return [np.concatenate(column) for column in zip(*rows, strict=True)]
+
+
+@torch.no_grad()
+def test_every_way_to_ask_the_policy_agrees_with_its_network_as_an_agent(positions):
+    observations, masks = positions
+    policy, seen, rows = small_model().policy, torch.tensor(observations), range(len(masks))
+    expected, _ = NetworkAgent(policy.network, RULES).evaluate(observations, masks)
+    actions, values, log_probs = policy(seen, action_masks=masks)
+    assert log_probs.numpy() == pytest.approx(expected[rows, actions], abs=1e-4)
+    again = policy.evaluate_actions(seen, actions, torch.tensor(masks).float())
+    torch.testing.assert_close(again[:2], (values, log_probs))
+    torch.testing.assert_close(policy.predict_values(seen), values)
+    assert (again[2] < 1e-5).all()  # the most entropy is the prior's own, 0
+    dense = policy.get_distribution(seen, masks)
+    torch.testing.assert_close(dense.log_prob(actions), log_probs, atol=1e-4, rtol=0)
+    best, _ = policy.predict(observations, deterministic=True, action_masks=masks)
+    assert expected[rows, best] == pytest.approx(expected.max(axis=1), abs=1e-4)
+    one, _ = policy.predict(observations[0], action_masks=masks[0])
+    assert masks[0, one]
+
+
+@torch.no_grad()
+def test_it_samples_by_its_probabilities(positions):
+    observations, masks = (rows[3:4].repeat(4000, axis=0) for rows in positions)
+    policy = small_model().policy
+    policy.network.logit.weight *= 10
+    actions, _, log_probs = policy(torch.tensor(observations), action_masks=masks)
+    shares = torch.bincount(actions)[actions] / len(actions)
+    torch.testing.assert_close(shares, log_probs.exp(), atol=0.03, rtol=0)
+
+
+def test_it_learns_with_bool_masks_and_survives_saving(tmp_path, positions):
+    model = small_model()
+    before = model.policy.parameters_to_vector()
+    model.learn(32).save(tmp_path / "model")
+    assert model.rollout_buffer.action_masks.dtype == np.bool_
+    assert not np.array_equal(model.policy.parameters_to_vector(), before)
+    model.policy.save(tmp_path / "policy")
+    for loaded in (
+        MaskablePPO.load(tmp_path / "model").policy,
+        MovePolicy.load(tmp_path / "policy"),
+    ):
+        assert np.array_equal(loaded.parameters_to_vector(), model.policy.parameters_to_vector())
+    _, lengths = evaluate_policy(model, model.env, 2, return_episode_rewards=True)
+    assert min(lengths) > 20
+
+
+def test_it_says_what_it_lacks(positions):
+    with pytest.raises(si.InvalidInput, match="policy_kwargs"):
+        MaskablePPO(MovePolicy, SmallIslandsVecEnv(2))
+    with pytest.raises(si.InvalidInput, match="needs `action_masks`"):
+        small_model().predict(positions[0])
+
+
+def test_the_pool_keeps_the_latest_snapshots_and_plays_them(positions):
+    pool = SnapshotPool(RULES, size=2, every=2, current_share=0)
+    model, weights = small_model(pool), []
+    for _ in range(5):
+        weights.append(model.policy.network.logit.weight.clone())
+        model.learn(32, pool, reset_num_timesteps=False)
+    torch.testing.assert_close([past.logit.weight for past in pool.snapshots], weights[2::2])
+    assert pool._opponent.network in pool.snapshots
+
+
+def test_fitting_the_win_value_lowers_its_error_and_leaves_the_policy(positions):
+    class AlwaysWins(SmallIslandsVecEnv):
+        def step_wait(self):
+            *outcome, infos = super().step_wait()
+            return *outcome, [info | {"win": 1.0} for info in infos]
+
+    model = small_model()
+    model.set_env(AlwaysWins(8))
+    model.lr_schedule = lambda _: 0.0
+    agent = NetworkAgent(model.policy.network, RULES)
+    log_probs, values = agent.evaluate(*positions)
+    model.learn(64, FitWinValue())
+    later_log_probs, later_values = agent.evaluate(*positions)
+    assert np.array_equal(later_log_probs, log_probs)
+    assert (later_values > values).all()

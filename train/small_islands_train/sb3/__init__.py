@@ -1,0 +1,24 @@
+"""Stable-Baselines3: a native `VecEnv`, a policy that suits the game, and self-play with them."""
+
+# ruff: noqa: E402
+
+from small_islands_env import extras as _extras
+
+_extras.require("train", "The algorithm 'sb3'", "stable_baselines3", "sb3_contrib")
+
+from small_islands_train.sb3.buffer import BoolMaskBuffer
+from small_islands_train.sb3.callbacks import FitWinValue, SnapshotPool
+from small_islands_train.sb3.policy import MovePolicy
+from small_islands_train.sb3.recipe import SB3Recipe as RECIPE
+from small_islands_train.sb3.trainer import learn
+from small_islands_train.sb3.vec_env import SmallIslandsVecEnv
+
+__all__ = [
+    "RECIPE",
+    "BoolMaskBuffer",
+    "FitWinValue",
+    "MovePolicy",
+    "SmallIslandsVecEnv",
+    "SnapshotPool",
+    "learn",
+]

@@ -1,0 +1,3 @@
+from small_islands_train.script import main
+
+main(default="sb3")

@@ -1,0 +1,101 @@
+"""Callbacks for a model with a `MovePolicy`."""
+
+from collections import deque
+from copy import deepcopy
+
+import numpy as np
+import torch
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.callbacks import BaseCallback
+
+from small_islands_agents.network import Network, NetworkAgent
+from small_islands_agents.network.model import WIN
+from small_islands_env import InvalidInput, Rules, checks, random_actions
+from small_islands_env.engine.constants import Array, Bools, Bytes, Index
+from small_islands_train.sb3.policy import MovePolicy
+
+
+class SnapshotPool(BaseCallback):
+    """Self-play: give it to the environment as `opponent`, and to `learn` as a callback.
+
+    It keeps the last `size` snapshots, one from every `every` rollouts. Each rollout is played
+    against one of them, or with the chance `current_share` against the policy as it is now.
+    """
+
+    def __init__(
+        self, rules: Rules, size: int = 8, every: int = 10, current_share: float = 0.5
+    ) -> None:
+        super().__init__()
+        if not 0 <= current_share <= 1:
+            raise InvalidInput(f"current_share: must be from 0 to 1, not {current_share!r}")
+        self.snapshots: deque[Network] = deque(maxlen=checks.whole(size, "size", 1, 1_000))
+        self.rollouts = 0
+        self._rules, self._current_share = rules, current_share
+        self._every = checks.whole(every, "every", 1, 10**9)
+        self._opponent: NetworkAgent | None = None
+        self.reseed(None)
+
+    def act(self, observations: Bytes, masks: Bools) -> Index:
+        if self._opponent is None:  # the first reset comes before the first rollout
+            return random_actions(masks, self._rng)
+        return self._opponent.act(observations, masks)
+
+    def reseed(self, seed: int | None) -> None:
+        self._rng = np.random.default_rng(seed)
+
+    def _on_rollout_start(self) -> None:
+        network = _policy(self.model).network
+        if self.rollouts % self._every == 0 or not self.snapshots:
+            self.snapshots.append(deepcopy(network))
+        self.rollouts += 1
+        if self._rng.random() >= self._current_share:
+            network = self.snapshots[self._rng.integers(len(self.snapshots))]
+        seed = int(self._rng.integers(2**32))
+        self._opponent = NetworkAgent(network, self._rules, seed, sample=True)
+
+    def _on_step(self) -> bool:
+        return True
+
+
+class FitWinValue(BaseCallback):
+    """Fits the value that an agent's `evaluate` reports to the outcomes of the training games.
+
+    `MaskablePPO` has one critic, which learns the margin. The policy is not affected.
+    """
+
+    MINIBATCH, MINIBATCHES, LEARNING_RATE = 256, 8, 3e-3
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._optimizer: torch.optim.Optimizer | None = None
+
+    def _on_rollout_start(self) -> None:
+        self._outcomes: list[Array] = []  # for each step [envs]; NaN where no game ended
+
+    def _on_step(self) -> bool:
+        seats, infos = _policy(self.model).rules.seats, self.locals["infos"]
+        shares = np.array([info.get("win", np.nan) for info in infos], np.float32)
+        self._outcomes.append((shares * seats - 1) / (seats - 1))
+        return True
+
+    def _on_rollout_end(self) -> None:
+        policy, outcomes = _policy(self.model), np.array(self._outcomes)
+        for step in reversed(range(len(outcomes) - 1)):
+            outcomes[step] = np.where(np.isnan(outcomes[step]), outcomes[step + 1], outcomes[step])
+        observations = self.locals["rollout_buffer"].observations
+        known, head = np.argwhere(~np.isnan(outcomes)), list(policy.network.value.parameters())
+        self._optimizer = self._optimizer or torch.optim.Adam(head, self.LEARNING_RATE)
+        for _ in range(self.MINIBATCHES if len(known) else 0):
+            at = tuple(known[torch.randint(len(known), [self.MINIBATCH]).numpy()].T)
+            values = policy.both_values(observations[at])[:, WIN]
+            loss = (values - values.new_tensor(outcomes[at])).square().mean()
+            self._optimizer.zero_grad()
+            torch.autograd.backward(loss, inputs=head)
+            self._optimizer.step()
+            self.logger.record_mean("train/win_value_loss", loss.item())
+
+
+def _policy(model: BaseAlgorithm) -> MovePolicy:
+    if not isinstance(model.policy, MovePolicy):
+        raise InvalidInput(f"this callback needs a MovePolicy, not {type(model.policy).__name__}")
+    return model.policy

@@ -1,0 +1,88 @@
+"""MaskablePPO in self-play, one rollout at a time."""
+
+import numpy as np
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+from torch.optim import Adam
+
+from small_islands_agents.agent import derive_seed
+from small_islands_train.ppo.trainer import Learner
+from small_islands_train.recipe import TRAINING_SEEDS
+from small_islands_train.run import Run
+from small_islands_train.sb3.buffer import BoolMaskBuffer
+from small_islands_train.sb3.callbacks import FitWinValue, SnapshotPool
+from small_islands_train.sb3.policy import MovePolicy
+from small_islands_train.sb3.recipe import SB3Recipe
+from small_islands_train.sb3.vec_env import SmallIslandsVecEnv
+
+MARGIN_UNIT = 10  # points, as the network's margin head counts them
+
+
+def learn(recipe: SB3Recipe, run: Run) -> None:
+    """A resumed run keeps its weights, optimizer and pool, and begins with new games."""
+    (rules,) = recipe.setups
+    pool = SnapshotPool(rules, recipe.snapshots, recipe.snapshot_every, recipe.current_share)
+    env = SmallIslandsVecEnv(
+        recipe.envs,
+        rules,
+        opponent=pool,
+        reward="margin",
+        reward_scale=1 / MARGIN_UNIT,
+        backend=recipe.backend,
+    )
+
+    def scheduled(first: float, final: float) -> float:
+        return first + (final - first) * run.progress
+
+    model = MaskablePPO(
+        MovePolicy,
+        env,
+        policy_kwargs={
+            "rules": rules,
+            "shape": recipe.shape,
+            "optimizer_kwargs": {"betas": (0.9, 0.99), "fused": True},
+        },
+        rollout_buffer_class=BoolMaskBuffer,
+        n_steps=recipe.rollout_steps,
+        batch_size=recipe.minibatch,
+        n_epochs=recipe.epochs,
+        learning_rate=lambda _: scheduled(recipe.learning_rate, recipe.final_learning_rate),
+        gamma=1.0,
+        gae_lambda=recipe.gae_lambda,
+        clip_range=recipe.clip,
+        vf_coef=recipe.value_weight,
+        max_grad_norm=1.0,
+        seed=derive_seed(recipe.seed, run.iteration),
+        device=recipe.device,
+    )
+    env.seed(TRAINING_SEEDS + (run.iteration << 32) + recipe.seed)
+    model.set_logger(Logger(None, []))  # the run writes its records to TensorBoard
+    policy, callbacks = model.policy, [pool, FitWinValue()]
+    assert isinstance(policy, MovePolicy)
+    learner = _Checkpointed(policy, pool)
+    if run.restored:
+        learner.restore(run.restored)
+        pool.rollouts = run.iteration
+
+    rollout = recipe.envs * recipe.rollout_steps
+    while run.going:
+        model.ent_coef = scheduled(recipe.entropy, recipe.final_entropy)
+        model.learn(rollout, callbacks, reset_num_timesteps=False)
+        run.advance(rollout, _curves(model), policy.network, learner.state)
+
+
+def _curves(model: MaskablePPO) -> dict[str, float]:
+    curves = {name: float(value) for name, value in model.logger.name_to_value.items()}
+    model.logger.dump()
+    if episodes := model.ep_info_buffer:
+        curves["play/margin_against_pool"] = float(np.mean([game["r"] for game in episodes]))
+        curves["play/moves"] = float(np.mean([game["l"] for game in episodes]))
+    return curves
+
+
+class _Checkpointed(Learner):
+    """The model's parts, saved and restored as those of the kit's own PPO are."""
+
+    def __init__(self, policy: MovePolicy, pool: SnapshotPool) -> None:
+        assert isinstance(policy.optimizer, Adam)
+        self.network, self.optimizer, self.past = policy.network, policy.optimizer, pool.snapshots

@@ -1,0 +1,116 @@
+"""Stable-Baselines3's `VecEnv`, on one `Batch`."""
+
+import math
+import time
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from small_islands_env import InvalidInput, Rules, checks
+from small_islands_env.engine.constants import Array, Bools, Bytes, Index
+from small_islands_env.envs import spaces
+from small_islands_env.envs.seated import SeatedBatch
+
+
+class SmallIslandsVecEnv(VecEnv):
+    """Many of `SmallIslandsEnv`, with its options. A masked action raises unless `on_illegal` says.
+
+    Rewards are multiplied by `reward_scale`. A game's last info has `scores`, `seat` and `win`, and
+    what a `Monitor` would add, from unscaled rewards.
+    """
+
+    def __init__(
+        self,
+        num_envs: int,
+        rules: Rules | None = None,
+        *,
+        reward_scale: float = 1.0,
+        **options: Any,
+    ) -> None:
+        if not isinstance(reward_scale, Real) or not 0 < reward_scale < math.inf:
+            raise InvalidInput(f"reward_scale: must be above 0, not {checks.show(reward_scale)}")
+        self._games = games = SeatedBatch(num_envs, rules, **options)
+        self.rules, self.render_mode = games.rules, games.display.mode
+        self.reward_scale = float(reward_scale)
+        self._returns, self._lengths = np.zeros(games.size), np.zeros(games.size, int)
+        self._began = time.monotonic()
+        super().__init__(
+            games.size, spaces.observation_space(self.rules), spaces.action_space(self.rules)
+        )
+
+    def reset(self) -> Bytes:
+        self._games.reset(self._seeds[0])
+        self._reset_seeds()
+        self._reset_options()
+        self._returns[:] = self._lengths[:] = 0
+        return self._games.observe()
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        games = self._games
+        rewards, replaced = games.step(self._actions)
+        self._returns += rewards
+        self._lengths += 1
+        infos: list[dict[str, Any]] = [{"illegal_action": flag} for flag in replaced.tolist()]
+        ended = games.batch.done
+        if ended.any():
+            self._report(ended.nonzero()[0], infos)
+            games.reset(which=ended)
+        if self.render_mode == "human":
+            games.render()
+        return games.observe(), rewards * self.reward_scale, ended, infos
+
+    def action_masks(self) -> Bools:
+        """[B, A] True for the legal actions."""
+        return self._games.mask()
+
+    @property
+    def illegal_actions(self) -> int:
+        """How many masked actions were replaced since the environment was made."""
+        return self._games.referee.replaced
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        if method_name == "render":
+            return self._games.render()
+        if method_name != "action_masks":
+            raise AttributeError(f"the games of a batch have no method {method_name!r}")
+        masks = self.action_masks()
+        return [masks[game] for game in self._get_indices(indices)]
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError(f"the games of a batch have no attribute {attr_name!r} to set")
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        """Evaluation asks for a `Monitor`, whose work is done here."""
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+
+    def get_images(self) -> Sequence[Array | None]:
+        return self._games.render()
+
+    def close(self) -> None:
+        self._games.display.close()
+
+    def _report(self, ended: Index, infos: list[dict[str, Any]]) -> None:
+        seconds, seats = time.monotonic() - self._began, self._games.seat
+        for game, observation, scores, win in zip(ended, *self._games.results(ended), strict=True):
+            infos[game] |= {
+                "terminal_observation": observation,
+                "TimeLimit.truncated": False,
+                "episode": {"r": self._returns[game], "l": self._lengths[game], "t": seconds},
+                "is_success": bool(win == 1),
+                "scores": scores,
+                "seat": int(seats[game]),
+                "win": float(win),
+            }
+        self._returns[ended] = self._lengths[ended] = 0
