@@ -1,15 +1,12 @@
 """Rendering for all environments."""
 
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from small_islands_env import checks
+from small_islands_env import checks, render
 from small_islands_env.engine.constants import Bytes
 from small_islands_env.game import Game
 from small_islands_env.rules import Rules
-
-if TYPE_CHECKING:
-    from small_islands_env.render import Window
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
 RENDER_FPS = 4
@@ -25,11 +22,9 @@ class Display:
             self._reveal = checks.one_of(view, "render_view", ("all",)) == "all"
         elif view is not None:
             self._seat = checks.whole(view, "render_view", 0, rules.players - 1)
-        self._window: Window | None = None
+        self._window: render.Window | None = None
 
     def render(self, game: Game, default_seat: int | None = None) -> str | Bytes | None:
-        from small_islands_env import render  # only those who draw pay for its import
-
         if self.mode is None:
             warnings.warn("render() needs a render_mode, such as 'ansi'", stacklevel=3)
             return None
@@ -44,8 +39,6 @@ class Display:
         return None
 
     def svg(self, game: Game | None, default_seat: int | None = None) -> str | None:
-        from small_islands_env import render
-
         seat = default_seat if self._seat is None else self._seat
         return None if game is None else render.svg(game, seat, reveal=self._reveal)
 

@@ -1,9 +1,9 @@
 """The agents that play the other seats of a Gymnasium environment."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import entry_points
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,11 +19,12 @@ MAX_OPPONENTS = 1_000
 LEARNER = -1  # in a line-up
 
 
+@runtime_checkable
 class Actor(Protocol):
     def act(self, observations: Bytes, masks: Bools, /) -> ArrayLike: ...
 
 
-Opponent = str | os.PathLike[str] | Actor
+Opponent = str | os.PathLike[str] | Actor | Callable[..., Actor]
 
 
 class RandomOpponent:
@@ -96,13 +97,13 @@ def _fault(chosen: Array, masks: Bools, rows: Index) -> str | None:
 
 
 def _load(given: Opponent, rules: Rules, seed: int) -> Actor:
-    if not isinstance(given, str | os.PathLike):
-        if not callable(getattr(given, "act", None)):
-            raise InvalidInput(
-                "opponent: must be a name, a path or an object with act(observations, masks), "
-                f"not {checks.show(given)}"
-            )
+    if isinstance(given, Actor) and not isinstance(given, type):
         return given
+    if not isinstance(given, str | os.PathLike) and not callable(given):
+        raise InvalidInput(
+            "opponent: must be a name, a path or an object with act(observations, masks), "
+            f"not {checks.show(given)}"
+        )
     if given == "random":
         return RandomOpponent(seed)
     for loader in entry_points(group=LOADERS, name="load"):

@@ -26,6 +26,8 @@ class Story:
             self.seats.append(game.seat)
             self.views.append(si.Observation(rules, game.observe()))
             actions = np.flatnonzero(game.mask())
+            if game.phase == "turn" and self.random.random() < 0.7:  # or rounds would be short
+                actions = actions[:3]
             game.step(self.random.choice(actions[:-1] if game.phase == "house" else actions))
         record = game.record()
         self.deal, self.moves = record["deal"], record["moves"]
@@ -119,11 +121,12 @@ def on_the_table(env, observer):
     return view.taken_at, view.landed, view.discovery_values
 
 
-def compare_with_twins(rules, seed):
-    """Returns how often each secret differed."""
+def compare_with_twins(rules, seed, wanted=lambda view: True):
+    """Cuts a game at early, middle and late positions. Returns how often each secret differed."""
     story, changed = Story(rules, seed), Counter()
-    for part in range(CUTS):
-        cut = story.random.randrange(*(len(story.moves) * n // CUTS for n in (part, part + 1)))
+    positions = [at for at, view in enumerate(story.views) if wanted(view)]
+    for part, cuts in enumerate(filter(len, np.array_split(positions, CUTS))):
+        cut = story.random.choice(cuts.tolist())
         observer = story.random.randrange(rules.players)
         reward = ("win", "score", "margin")[(seed + part) % 3]
         truth, env = experience(rules, reward, story.deal, story.moves[:cut], observer)
@@ -136,6 +139,11 @@ def compare_with_twins(rules, seed):
             if data_equivalence(on_the_table(env, observer), on_the_table(twin, observer)):
                 assert data_equivalence(truth, fiction, exact=True), (seed, cut, observer)
                 changed.update(key for key in deal if deal[key] != story.deal[key])
+                if rules.solo:
+                    now = story.views[cut].round[0]
+                    changed["expedition"] += (
+                        deal["expeditions"][now] != story.deal["expeditions"][now]
+                    )
                 changed["choices"] += moves != story.moves[:cut]
                 changed["discovery values"] += twin.game.scores != env.game.scores
                 break
@@ -152,10 +160,24 @@ def test_no_secret_shows(players, mode):
 
 @pytest.mark.parametrize("players", [2, 4])
 def test_a_rivals_discovery_token_shows_in_no_reward(treasure, players):
-    changed = sum((compare_with_twins(treasure(players), seed) for seed in range(3)), Counter())
+    def several_have_one(view):
+        return view.discovered[0].any(axis=1).sum() > 1
+
+    changed = sum(
+        (compare_with_twins(treasure(players), seed, several_have_one) for seed in range(2)),
+        Counter(),
+    )
     assert changed["discovery values"] >= 3
 
 
 def test_no_secret_shows_with_odd_components():
     changed = sum((compare_with_twins(rules, 0) for rules in odd_rules()[:6]), Counter())
     assert changed["tiles"] >= 12
+
+
+def test_an_expedition_under_way_does_not_show():
+    def under_way(view):
+        return view.least_expedition[0] > 0
+
+    changed = sum((compare_with_twins(si.Rules(1), n, under_way) for n in range(12)), Counter())
+    assert changed["expedition"] >= 3

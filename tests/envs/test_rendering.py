@@ -1,0 +1,84 @@
+import pickle
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from pettingzoo.test import render_test
+
+import small_islands_env as si
+from small_islands_env import render
+
+ID = "small_islands_env:SmallIslands-v0"
+
+
+@pytest.fixture(autouse=True)
+def windows(monkeypatch):
+    """The windows that were opened. None reaches a screen."""
+    opened = []
+
+    class Window:
+        def __init__(self):
+            self.frames, self.closed = 0, False
+            opened.append(self)
+
+        def show(self, pixels):
+            self.frames += 1
+
+        def close(self):
+            self.closed = True
+
+    monkeypatch.setattr(render, "Window", Window)
+    return opened
+
+
+def after_setup(**options):
+    env = si.env(**options)
+    env.reset(seed=0)
+    for _ in range(4):
+        env.step(env.game.mask().argmax())
+    return env
+
+
+def test_pettingzoo_accepts_every_mode():
+    render_test(si.env)
+
+
+@pytest.mark.filterwarnings("ignore:a masked action")
+def test_gymnasium_accepts_every_mode():
+    check_env(gymnasium.make(ID))
+
+
+@pytest.mark.parametrize(
+    ("view", "seat", "reveal"), [(None, 1, False), (0, 0, False), ("all", 1, True)]
+)
+def test_the_view_is_the_movers_a_given_seats_or_everything(view, seat, reveal):
+    env = after_setup(render_mode="ansi", render_view=view)
+    assert env.render() == render.text(env.game, seat, reveal=reveal)
+    assert env._repr_svg_() == render.svg(env.game, seat, reveal=reveal)
+
+
+def test_a_gymnasium_env_shows_the_learners_view_to_the_end():
+    env = gymnasium.make(ID, seat=1, render_mode="ansi")
+    assert env._repr_svg_() is None
+    env.reset(seed=0)
+    envs = gymnasium.make_vec(ID, 2, seat=1, render_mode="ansi")
+    seen, _ = envs.reset(seed=0)
+    assert envs.render()[1] == render.text(envs._games._position(1), 1)
+    assert np.array_equal(envs._games._position(1).observe(), seen[1])
+    while not env.step(env.action_masks().argmax())[2]:
+        pass
+    assert env.render() == render.text(env.game, 1)
+
+
+def test_human_mode_shows_each_move_in_one_window_that_a_copy_leaves_behind(windows):
+    env = after_setup(render_mode="human")
+    pickle.loads(pickle.dumps(env)).close()
+    assert [(window.frames, window.closed) for window in windows] == [(5, False)]
+    env.close()
+    assert windows[0].closed
+
+
+def test_rendering_without_a_mode_says_so():
+    with pytest.warns(UserWarning, match="needs a render_mode"):
+        assert after_setup().render() is None
