@@ -38,9 +38,6 @@ class Backend:
         """Fill `seen` [B, O] for these seats, or for those to move."""
         engine.observe(state, state.seat if observers is None else observers, seen)
 
-    def mask(self, state: State, shown: Bools) -> None:
-        shown[:] = state.legal
-
     def pick(self, masks: Bools, shares: Array) -> Index:
         return sampling.pick(masks, shares)
 

@@ -148,9 +148,7 @@ class Batch:
 
     def mask(self) -> Bools:
         """[B, A] True for the legal actions."""
-        shown: Bools = np.empty_like(self._state.legal)
-        self._backend.mask(self._state, shown)
-        return shown
+        return self._state.legal.copy()
 
     def step(self, actions: ArrayLike) -> None:
         """Play one action in every game. If any is illegal, no game changes."""

@@ -43,11 +43,7 @@ class NumbaBackend(Backend):
     def observe(self, state: State, observers: Index | None, seen: Bytes) -> None:
         games, _, tables, dtype = views(state)
         observers = np.full(len(games), -1) if observers is None else observers
-        self._spread(kernels.observe, (games, observers, seen.view(dtype)[:, 0]), tables)
-
-    def mask(self, state: State, shown: Bools) -> None:
-        games, offers, tables, _ = views(state)
-        self._spread(kernels.mask, (games, offers, shown.view(offers.dtype)[:, 0]), tables)
+        self._spread(kernels.observe, (games, seen.view(dtype)[:, 0], observers), tables)
 
     def pick(self, masks: Bools, shares: Array) -> Index:
         actions = np.empty(len(masks), np.intp)

@@ -2,6 +2,7 @@
 
 from small_islands_env.compiled import islands
 from small_islands_env.compiled.jit import rule, wide
+from small_islands_env.compiled.machine import RUN, find
 from small_islands_env.compiled.records import Record
 from small_islands_env.engine.constants import FITS_NOTHING, SEA, SHIP_CLASH, STEPS
 
@@ -25,11 +26,8 @@ def ship_fits(game: Record, cell: int) -> bool:
 
 @rule
 def lay_tile(game: Record, tables: Record, tile: int, rotation: int, cell: int) -> None:
-    before = islands.add_regions(game, tables, tile)
-    for edge in range(4):
-        letter, across = tables.tiles.shores[tile, rotation, edge], game.cell_edges[cell, edge]
-        if letter and across:
-            islands.join(game, before + letter, across)
+    letters, across = tables.tiles.shores[tile, rotation], game.cell_edges[cell]
+    before = islands.add_tile(game, tables, tile, letters, across)
     game.tile_position[tile] = fill_cell(game, tables, cell, tile, rotation, before)
     game.tile_rotation[tile] = rotation
 
@@ -64,9 +62,11 @@ def fill_cell(
 @rule
 def open_cells(game: Record, position: int, freed: int) -> int:
     """The slot of a cell, which gets one if it is new."""
-    for slot in range(wide(game.cells_used)):
-        if game.cell_position[slot] == position:
-            return slot
+    for start in range(0, game.cells_used, RUN):
+        at = min(start, len(game.cells) - RUN)
+        offset = find(game.cell_position, at, position)
+        if offset < RUN:
+            return at + offset
     slot = freed
     if game.cell_position[freed]:
         slot = game.cells_used

@@ -7,16 +7,14 @@ from small_islands_env.engine.constants import SIZE, Array
 
 @rule
 def meets(cards: Record, card: int, island: Array) -> bool:
+    enough, lead, equal = True, 0, False
     for symbol in range(5):
-        if island[symbol] < cards.at_least[symbol, card]:
-            return False
-    lead, equal = 0, False
+        enough &= island[symbol] >= cards.at_least[symbol, card]
     for resource in range(3):
-        count = island[resource]
+        count, other = island[resource], island[(resource + 1) % 3]
         lead += cards.more[resource, card] * count
-        if cards.equal[resource, card] and 0 < count == island[(resource + 1) % 3]:
-            equal = True
-    met: bool = lead >= cards.lead[card] and (equal or not cards.wants_equal[card])
+        equal |= (cards.equal[resource, card] > 0) & (count > 0) & (count == other)
+    met: bool = enough & (lead >= cards.lead[card]) & (equal | (cards.wants_equal[card] == 0))
     return met
 
 

@@ -1,7 +1,6 @@
 """The course of a game: what happens by itself between one move and the next.
 
-Where the NumPy engine calls the next stage, a stage here returns its code, and `carry_on` runs it.
-Numba optimizes a function anew inside each caller, so a long chain of calls compiles slowly.
+Where the NumPy engine puts a stage off for `later`, a function here returns that stage's code.
 """
 
 from small_islands_env.compiled import automaton, board, legal, scoring, supply
@@ -27,7 +26,7 @@ from small_islands_env.engine.constants import (
     TURN,
 )
 
-OFFERED, BEGIN_TURN, FIND_BUILDER, END_ROUND = range(4)
+OFFERED, BEGIN_TURN, FIND_BUILDER, END_ROUND, OFFER_PLACING = range(5)
 
 
 @rule
@@ -39,6 +38,8 @@ def carry_on(game: Record, offers: Record, tables: Record, stage: int) -> None:
         stage = find_builder(game, offers, tables)
     if stage == END_ROUND:
         end_round(game, offers, tables)
+    if stage == OFFER_PLACING:
+        legal.offer_placing(game, offers, tables)
 
 
 @rule

@@ -4,20 +4,31 @@ import numpy as np
 
 from small_islands_env.compiled.jit import rule, wide
 from small_islands_env.compiled.records import Record
-from small_islands_env.engine.constants import SIZE
+from small_islands_env.engine.constants import SIZE, Array
 
 
 @rule
-def add_regions(game: Record, tables: Record, tile: int) -> int:
-    tiles = tables.tiles
-    before = wide(game.regions_laid)
+def add_tile(game: Record, tables: Record, tile: int, letters: Array, across: Array) -> int:
+    """Returns the number before the tile's first region."""
+    extended = 0
+    for edge in range(4):
+        extended = max(extended, wide(across[edge]) * (letters[edge] == 1))
+    before = add_regions(game, tables, tile, wide(game.island_of[extended]))
+    for edge in range(4):  # the empty region 0 stands in where no land meets, which spares a branch
+        meets = (letters[edge] > 0) & (across[edge] > 0)
+        join(game, (before + letters[edge]) * meets, wide(across[edge]) * meets)
+    return before
+
+
+@rule
+def add_regions(game: Record, tables: Record, tile: int, extended: int) -> int:
+    tiles, before = tables.tiles, wide(game.regions_laid)
     game.regions_laid = before + tiles.regions[tile]
     for letter in range(tiles.regions[tile]):
         region = before + letter + 1
-        for count in range(8):
-            game.islands[count, region] = tiles.counts[tile, letter, count]
-        game.island_tiles[region] = tiles.bit[tile]
-        game.island_of[region] = region
+        island = extended if extended * (letter == 0) else region
+        grow(game, island, tiles.counts[tile, letter], tiles.bit[tile])
+        game.island_of[region] = island
         game.region_tile[region] = tile
         game.port_room[region] = tiles.port_room[tile]
     return before
@@ -25,19 +36,25 @@ def add_regions(game: Record, tables: Record, tile: int) -> int:
 
 @rule
 def join(game: Record, region: int, other_region: int) -> None:
-    one, other = game.island_of[region], game.island_of[other_region]
+    one, other = wide(game.island_of[region]), wide(game.island_of[other_region])
     if one == other:
         return
     older, younger = min(one, other), max(one, other)
-    tiles = game.island_tiles[older] | game.island_tiles[younger]
+    grow(game, older, game.islands[:, younger], game.island_tiles[younger])
+    game.island_tiles[younger] = 0
     for count in range(8):
-        game.islands[count, older] += game.islands[count, younger]
         game.islands[count, younger] = 0
-    game.islands[SIZE, older] = _bit_count(tiles)
-    game.island_tiles[older], game.island_tiles[younger] = tiles, 0
     for member in range(younger, game.regions_laid + 1):
         island = game.island_of[member]
         game.island_of[member] = older if island == younger else island
+
+
+@rule
+def grow(game: Record, island: int, counts: Array, tiles: np.uint64) -> None:
+    game.island_tiles[island] |= tiles
+    for count in range(SIZE):
+        game.islands[count, island] += counts[count]
+    game.islands[SIZE, island] = _bit_count(game.island_tiles[island])
 
 
 @rule

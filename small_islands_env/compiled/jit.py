@@ -7,10 +7,6 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import cgutils
-from numba.extending import intrinsic
-
-from small_islands_env.engine.constants import Array
 
 F = TypeVar("F", bound=Callable[..., Any])
 _njit: Any = numba.njit
@@ -34,21 +30,6 @@ def kernel(function: F) -> F:
         return cast(F, _njit(function, cache=True, nogil=True, **_OPTIONS))
     except RuntimeError:  # no folder for the cache can be written
         return cast(F, _njit(function, nogil=True, **_OPTIONS))
-
-
-def _copy(context: Any, target: Any, source: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        to, of = (
-            context.make_array(kind)(context, builder, value)
-            for kind, value in zip(signature.args, arguments, strict=True)
-        )
-        cast(Any, cgutils).raw_memcpy(builder, to.data, of.data, to.nitems, to.itemsize)
-
-    return numba.void(target, source), emit
-
-
-# `target[:] = source` for contiguous arrays of one type and size, as a plain memcpy.
-copy: Callable[[Array, Array], None] = cast(Any, intrinsic)(_copy)
 
 
 def _checksum() -> int:

@@ -3,8 +3,11 @@
 import numpy as np
 
 from small_islands_env.compiled import moves, opening, sight
-from small_islands_env.compiled.jit import copy, kernel
+from small_islands_env.compiled.jit import kernel
+from small_islands_env.compiled.machine import CACHE_LINE, copy, prefetch
 from small_islands_env.engine.constants import Array, Bools, Index
+
+AHEAD = 2  # games whose memory is asked for early
 
 
 @kernel
@@ -18,21 +21,22 @@ def first_illegal(offers: Array, actions: Index) -> int:
 
 @kernel
 def step(games: Array, offers: Array, actions: Index, tables: Array) -> None:
+    hot = tables[0].hot_bytes
     for game in range(len(games)):
+        for line in range(len(hot)):
+            prefetch(games, (game + AHEAD) * games.itemsize + hot[line])
         moves.step(games[game], offers[game], tables[0], actions[game])
 
 
 @kernel
-def observe(games: Array, observers: Index, seen: Array, tables: Array) -> None:
+def observe(games: Array, seen: Array, observers: Index, tables: Array) -> None:
+    """`observers` has a seat for each game; -1 is the seat to move."""
     for game in range(len(games)):
+        prefetch(games, (game + AHEAD) * games.itemsize)
+        for byte in range(0, len(seen[game].bytes), CACHE_LINE):
+            prefetch(seen, (game + AHEAD) * seen.itemsize + byte)
         observer = games[game].seat if observers[game] < 0 else observers[game]
         sight.observe(games[game], tables[0], observer, seen[game])
-
-
-@kernel
-def mask(games: Array, offers: Array, shown: Array, tables: Array) -> None:
-    for game in range(len(games)):
-        sight.mask(games[game], offers[game], tables[0], shown[game])
 
 
 @kernel

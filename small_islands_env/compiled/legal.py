@@ -1,24 +1,26 @@
 """What the seat to move may do. Each `offer` writes one phase's moves into `offers`."""
 
-from small_islands_env.compiled import board, cards
+from small_islands_env.compiled import cards
 from small_islands_env.compiled.jit import rule, wide
+from small_islands_env.compiled.machine import RUN, clear, flag
 from small_islands_env.compiled.records import Record
 from small_islands_env.engine.actions import PAIRS
 from small_islands_env.engine.constants import (
     ANY_TOKEN,
     HAND,
     HOUSES,
+    HOUSES_PER_SEAT,
     MIN_ISLAND_SIZE,
+    SHIP_CLASH,
     SIZE,
     SPOTS,
+    Array,
 )
 
 
 @rule
 def withdraw(game: Record, offers: Record, tables: Record) -> None:
-    for action in range(tables.phase_spans[game.phase, 0], tables.phase_spans[game.phase, 1]):
-        offers.all[action] = False
-    offers["pass"][0] = False
+    clear(offers.all[tables.phase_spans[game.phase, 0] : tables.phase_spans[game.phase, 1]])
 
 
 @rule
@@ -33,11 +35,10 @@ def offer_turn(game: Record, offers: Record) -> bool:
         offers.take[slot] = game.market[slot] > 0
     can_move: bool = game.market[0] > 0
     if game.navigation == 0:
-        own, grey = game.seats[game.seat].own_ship == 0, game.grey_ships > 0
-        for cell in range(wide(game.cells_used)):
-            fits = board.ship_fits(game, cell)
-            offers.ship[cell], offers.grey[cell] = fits & own, fits & grey
-            can_move |= fits & (own | grey)
+        if game.seats[game.seat].own_ship == 0:
+            can_move |= _offer_cells(game, offers.ship, wide(SHIP_CLASH))
+        if game.grey_ships > 0:
+            can_move |= _offer_cells(game, offers.grey, wide(SHIP_CLASH))
     return can_move
 
 
@@ -46,11 +47,8 @@ def offer_placing(game: Record, offers: Record, tables: Record) -> None:
     hand, some_fit = game.secrets[game.seat].hand, False
     for slot in range(HAND):
         for rotation in range(4):
-            tile = wide(hand[slot])
-            for cell in range(wide(game.cells_used)):
-                fits = board.tile_fits(game, tables, tile, rotation, cell)
-                offers.place[slot, rotation, cell] = fits
-                some_fit |= fits
+            clash = wide(tables.tiles.clash[hand[slot], rotation])
+            some_fit |= _offer_cells(game, offers.place[slot, rotation], clash)
     if not some_fit:
         for slot in range(HAND):
             offers.discard[slot] = hand[slot] > 0
@@ -62,14 +60,10 @@ def offer_bonus(game: Record, offers: Record) -> bool:
     for pair in range(len(PAIRS)):
         old, new = PAIRS[pair, 0], PAIRS[pair, 1]
         if tokens[new] or tokens[ANY_TOKEN]:
-            for island in range(game.regions_laid + 1):
-                offers.cover[pair, island] = shows = game.islands[old, island] > 0
-                can_use |= shows
+            can_use |= _offer_regions(game, offers.cover[pair], game.islands[old])
     for token in range(len(tokens)):
         if tokens[token]:
-            for region in range(game.regions_laid + 1):
-                offers.port[token, region] = has_room = game.port_room[region] > 0
-                can_use |= has_room
+            can_use |= _offer_regions(game, offers.port[token], game.port_room)
     offers["pass"][0] = can_use
     return can_use
 
@@ -78,8 +72,8 @@ def offer_bonus(game: Record, offers: Record) -> bool:
 def offer_houses(game: Record, offers: Record, tables: Record) -> bool:
     can_build = False
     for island in range(game.regions_laid + 1):
-        if may_build(game, tables, island):
-            offers.house[island] = can_build = True
+        offers.house[island] = allowed = may_build(game, tables, island)
+        can_build |= allowed
     offers["pass"][0] = can_build
     return can_build
 
@@ -92,11 +86,28 @@ def offer_nothing(offers: Record) -> None:
 @rule
 def may_build(game: Record, tables: Record, island: int) -> bool:
     seat, counts = game.seats[game.seat], game.islands[:, island]
-    if counts[SIZE] < MIN_ISLAND_SIZE or seat.houses_allowed == 0:
+    if counts[SIZE] < MIN_ISLAND_SIZE:
         return False
-    if game.house_spots and counts[SPOTS] <= counts[HOUSES]:
-        return False
-    for house in range(seat.houses_built):
-        if game.island_of[seat.house_region[house]] == island:
-            return False
-    return cards.meets(tables.cards, game.secrets[game.seat].played[0], counts)
+    allowed: bool = seat.houses_allowed > 0  # `&`, as a branch that is hard to foresee costs more
+    allowed &= (counts[SPOTS] > counts[HOUSES]) | (game.house_spots == 0)
+    for house in range(HOUSES_PER_SEAT):
+        allowed &= game.island_of[seat.house_region[house]] != island
+    return allowed & cards.meets(tables.cards, game.secrets[game.seat].played[0], counts)
+
+
+@rule
+def _offer_cells(game: Record, offered: Array, clash: int) -> bool:
+    """Offer the cells where a piece fits. Returns whether there are any."""
+    found = False
+    for at in range(0, game.cells_used, RUN):
+        found |= flag(offered, game.cells, min(at, len(game.cells) - RUN), clash, False)
+    return found
+
+
+@rule
+def _offer_regions(game: Record, offered: Array, counts: Array) -> bool:
+    """Offer the regions whose count is above 0. Returns whether there are any."""
+    found = False
+    for at in range(0, game.regions_laid + 1, RUN):
+        found |= flag(offered, counts, min(at, len(game.island_of) - RUN), -1, True)
+    return found

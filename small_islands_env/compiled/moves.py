@@ -1,7 +1,7 @@
 """One step of one game. Each phase's move returns the stage that follows it."""
 
 from small_islands_env.compiled import board, bonus, flow, legal, scoring, supply
-from small_islands_env.compiled.flow import FIND_BUILDER, OFFERED
+from small_islands_env.compiled.flow import FIND_BUILDER, OFFER_PLACING, OFFERED
 from small_islands_env.compiled.jit import rule, wide
 from small_islands_env.compiled.records import Record
 from small_islands_env.engine.actions import (
@@ -33,8 +33,8 @@ def step(game: Record, offers: Record, tables: Record, action: int) -> None:
     move = wide(row[0]), wide(row[1]), wide(row[2]), wide(row[3])
     legal.withdraw(game, offers, tables)
     if phase == TURN:
-        stage = in_turn(game, offers, tables, move)
-    elif phase == PLACE:
+        stage = in_turn(game, tables, move)
+    elif phase in (PLACE, SETUP):
         stage = in_place(game, offers, tables, move)
     elif phase == BONUS:
         stage = in_bonus(game, tables, move)
@@ -42,21 +42,9 @@ def step(game: Record, offers: Record, tables: Record, action: int) -> None:
         stage = in_choose(game, offers, tables, move)
     elif phase == HOUSE:
         stage = in_house(game, tables, move)
-    elif phase == SETUP:
-        stage = in_setup(game, offers, tables, move)
     else:
         stage = in_over(game, offers)
     flow.carry_on(game, offers, tables, stage)
-
-
-@rule
-def in_setup(game: Record, offers: Record, tables: Record, move: Move) -> int:
-    place_or_discard(game, tables, move)
-    if game.secrets[0].hand[0]:
-        legal.offer_placing(game, offers, tables)
-    else:
-        flow.begin_first_round(game, offers, tables)
-    return OFFERED
 
 
 @rule
@@ -72,15 +60,20 @@ def in_choose(game: Record, offers: Record, tables: Record, move: Move) -> int:
 
 
 @rule
-def in_turn(game: Record, offers: Record, tables: Record, move: Move) -> int:
+def in_turn(game: Record, tables: Record, move: Move) -> int:
     if move[0] == TAKE_TILE:
-        return take(game, offers, tables, move[1])
+        return take(game, move[1])
     return flow.land(game, tables, move[1], move[0] == LAND_GREY)
 
 
 @rule
 def in_place(game: Record, offers: Record, tables: Record, move: Move) -> int:
-    place_or_discard(game, tables, move)
+    kind, slot, rotation, cell = move
+    tile = supply.take_from_hand(game, slot)
+    if kind == PLACE_TILE:
+        board.lay_tile(game, tables, tile, rotation, cell)
+    if game.phase == SETUP:
+        return continue_setup(game, offers, tables)
     return flow.begin_bonus(game, offers, tables)
 
 
@@ -107,20 +100,19 @@ def in_over(game: Record, offers: Record) -> int:
 
 
 @rule
-def take(game: Record, offers: Record, tables: Record, slot: int) -> int:
+def take(game: Record, slot: int) -> int:
     tile = supply.take_from_market(game, slot)
     game.secrets[game.seat].hand[HAND - 1] = game.seats[game.seat].open_hand[HAND - 1] = tile
     game.phase = PLACE
-    legal.offer_placing(game, offers, tables)
-    return OFFERED
+    return OFFER_PLACING
 
 
 @rule
-def place_or_discard(game: Record, tables: Record, move: Move) -> None:
-    kind, slot, rotation, cell = move
-    tile = supply.take_from_hand(game, slot)
-    if kind == PLACE_TILE:
-        board.lay_tile(game, tables, tile, rotation, cell)
+def continue_setup(game: Record, offers: Record, tables: Record) -> int:
+    if game.secrets[0].hand[0]:
+        return OFFER_PLACING
+    flow.begin_first_round(game, offers, tables)
+    return OFFERED
 
 
 @rule

@@ -3,7 +3,8 @@
 import numpy as np
 
 from small_islands_env.compiled import chance
-from small_islands_env.compiled.jit import copy, rule
+from small_islands_env.compiled.jit import rule
+from small_islands_env.compiled.machine import copy
 from small_islands_env.compiled.records import Record
 from small_islands_env.engine.constants import Array
 

@@ -10,19 +10,23 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from small_islands_env.compiled.machine import CACHE_LINE
 from small_islands_env.components.model import DECKS
 from small_islands_env.engine.actions import KINDS, Actions
 from small_islands_env.engine.blocks import span
 from small_islands_env.engine.capacity import LARGEST, Capacity
 from small_islands_env.engine.constants import MAX_SEATS, Array
 from small_islands_env.engine.fields import CARD
-from small_islands_env.engine.sight import observation_dtype, padding
+from small_islands_env.engine.sight import observation_dtype, opaque, padding
 from small_islands_env.engine.state import State, state_dtype
 from small_islands_env.engine.tables import tables_for
 from small_islands_env.rules import Rules
 
 Record = Any
 DType = np.dtype[np.void]
+
+# The bytes from the start of a field on that most steps touch: the early cells, islands and seats.
+_HOT = {"seat": 200, "players": 300, "cell_edges": 130, "islands": 1500, "secrets": 70}
 
 
 class Views(NamedTuple):
@@ -76,6 +80,8 @@ def _as_bytes(dtype: DType) -> dict[str, Any]:
     for block in dtype.names or ():
         shape = (*dtype[block].shape, dtype[block].base.itemsize)
         fields[f"{block}_bytes"] = (np.dtype((np.uint8, shape)), span(dtype, block).start)
+    front: Any = opaque(dtype).fields
+    fields["front"] = (np.dtype((np.uint8, (front["front"][0].itemsize,))), front["front"][1])
     return fields
 
 
@@ -91,6 +97,7 @@ def packed_tables(rules: Rules) -> Array:
         moves=np.vstack([actions.kind, actions.arguments]).T.astype(np.uint8),
         phase_spans=np.array([(run.start, run.stop) for run in actions.phase_spans], np.uint16),
         discovery_values=_pad(tables.discovery_values, LARGEST.discoveries, 0),
+        hot_bytes=_hot_bytes(tables.capacity),
         padding=padding(tables.capacity).astype(np.uint16),
         discoveries=len(tables.discovery_values),
         pile_size=tables.pile_size,
@@ -102,6 +109,13 @@ def packed_tables(rules: Rules) -> Array:
         solo=rules.solo,
         next_seat=((np.arange(MAX_SEATS) + 1) % rules.seats).astype(np.uint8),
     )[None]
+
+
+def _hot_bytes(capacity: Capacity) -> Array:
+    """A byte in each cache line of a game that most steps touch."""
+    fields: Any = dtypes(capacity)[0].fields
+    runs = [(fields[name][1], length) for name, length in _HOT.items()]
+    return np.array([byte for at, n in runs for byte in range(at, at + n, CACHE_LINE)], np.uint16)
 
 
 def _arrays(attributes: dict[str, Any]) -> dict[str, Array]:

@@ -18,7 +18,7 @@ def draw_first_tiles(game: Record, tables: Record) -> None:
 
 @rule
 def take_from_market(game: Record, slot: int) -> int:
-    tile = without(game.market, slot)
+    tile = take_out(game.market, slot)
     game.seats[game.seat].taken_at[tile] = game.clock
     return tile
 
@@ -26,8 +26,8 @@ def take_from_market(game: Record, slot: int) -> int:
 @rule
 def take_from_hand(game: Record, slot: int) -> int:
     seat = game.seats[game.seat]
-    tile = without(game.secrets[game.seat].hand, slot)
-    without(seat.open_hand, slot)
+    tile = take_out(game.secrets[game.seat].hand, slot)
+    take_out(seat.open_hand, slot)
     seat.played_at[tile] = game.clock
     return tile
 
@@ -60,8 +60,7 @@ def deal_cards(game: Record, tables: Record) -> None:
 
 
 @rule
-def without(tiles: Array, slot: int) -> int:
-    """Take a tile out of a row of three, and move the rest up."""
+def take_out(tiles: Array, slot: int) -> int:
     tile = wide(tiles[slot])
     tiles[0] = tiles[1] if slot == 0 else tiles[0]
     tiles[1] = tiles[2] if slot <= 1 else tiles[1]

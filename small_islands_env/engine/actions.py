@@ -27,8 +27,8 @@ _KINDS_BY_PHASE = (  # the first and the last
     (CHOOSE_CARDS, CHOOSE_CARDS),
     (TAKE_TILE, LAND_GREY),
     (PLACE_TILE, DISCARD_TILE),
-    (COVER, ADD_PORT),
-    (BUILD, BUILD),
+    (COVER, PASS),
+    (BUILD, PASS),
     (PASS, PASS),
 )
 
@@ -57,7 +57,7 @@ class Actions:
         self.size = sum(sizes)
         self.starts = tuple(sum(sizes[:kind]) for kind in range(len(KINDS)))
         self.spans = tuple(slice(at, at + n) for at, n in zip(self.starts, sizes, strict=True))
-        self.phase_spans = tuple(  # by phase: the numbers that it can offer, `pass` aside
+        self.phase_spans = tuple(  # by phase: the numbers among which it offers
             slice(self.spans[first].start, self.spans[last].stop) for first, last in _KINDS_BY_PHASE
         )
         self.kind: Array = np.repeat(np.arange(len(KINDS)), sizes)  # [A]

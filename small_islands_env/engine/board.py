@@ -11,36 +11,33 @@ from small_islands_env.engine.constants import (
     Array,
     Bools,
     Index,
-    some,
 )
+from small_islands_env.engine.indexing import gather, where_true
 from small_islands_env.engine.state import State
 
 
 def tile_fits(state: State, games: Index, tiles: Array) -> Bools:
     """[G, tiles, rotations, cells] Where each of the tiles [G, tiles] fits."""
-    clash = state.tables.tiles.clash[tiles]
-    fits: Bools = (clash[..., None] & state.cells[games][:, None, None]) == 0
+    clashes = state.tables.clash_by_cell.take(tiles, axis=0)
+    clashes &= gather(state.cells, games)[:, None, None].repeat(4, axis=2)  # for long inner loops
+    fits: Bools = np.equal(clashes, 0, out=clashes.view(np.bool_))
     return fits
 
 
 def ship_fits(state: State, games: Index) -> Bools:
     """[G, cells]"""
-    fits: Bools = (state.cells[games] & SHIP_CLASH) == 0
+    fits: Bools = (gather(state.cells, games) & SHIP_CLASH) == 0
     return fits
 
 
 def lay_tile(state: State, games: Index, tile: Array, rotation: Array, cell: Array) -> None:
-    tiles = state.tables.tiles
-    letters = tiles.shores[tile, rotation]  # [G, edges]
-    regions = letters + islands.add_regions(state, games, tile)[:, None]
-    across = state.cell_edges[games, cell]
-    meets_land = (letters > 0) & (across > 0)
-    for edge in some(meets_land, 0).nonzero()[0]:
-        rows = meets_land[:, edge].nonzero()[0]
-        islands.join(state, games[rows], regions[rows, edge], across[rows, edge])
-    shores = np.where(letters, regions, SEA)
-    position = fill_cell(state, games, cell, shores, tiles.demands[tile, rotation])
-    state.tile_position[games, tile] = position
+    tiles, face = state.tables.tiles, 4 * tile.astype(np.intp) + rotation
+    letters = tiles.shores.reshape(-1, 4).take(face, axis=0)  # [G, edges]
+    across = gather(state.cell_edges, games, cell)
+    regions = islands.add_tile(state, games, tile, letters.T.copy(), across.T.copy())
+    shores = np.where(letters, regions.T, SEA)
+    demands = tiles.demands.reshape(-1, 4).take(face, axis=0)
+    state.tile_position[games, tile] = fill_cell(state, games, cell, shores, demands)
     state.tile_rotation[games, tile] = rotation
 
 
@@ -54,14 +51,15 @@ def lay_ship(state: State, games: Index, cell: Array) -> Array:
 def fill_cell(state: State, games: Index, cell: Array, shores: Array, demands: Array) -> Array:
     """Take a cell out of the table, and tell its empty neighbours what now lies beside them."""
     position = state.cell_position[games, cell]
-    rows, edge = (state.cell_edges[games, cell] == 0).nonzero()
+    rows, edge = where_true(gather(state.cell_edges, games, cell) == 0)
     state.last_laid[games] = position
     state.cells[games, cell] = FITS_NOTHING
     state.cell_position[games, cell] = 0
-    state.cell_edges[games, cell] = 0
+    state.cell_edges.view(np.uint32)[games, cell, 0] = 0  # all four edges
 
+    known = state.cell_position[games, : state.cells_used[games].max()].take(rows, axis=0)
     games, beside = games[rows], (position[rows] + STEPS[edge]).astype(np.uint16)
-    slot = (state.cell_position[games] == beside[:, None]).argmax(axis=1)
+    slot = (known == beside[:, None]).argmax(axis=1)
     new = (state.cell_position[games, slot] != beside).nonzero()[0]
     slot[new] = open_cells(state, games[new], beside[new], cell[rows[new]])
     state.cells[games, slot] |= demands[rows, edge]
@@ -74,7 +72,7 @@ def open_cells(state: State, games: Index, position: Array, freed: Array) -> Arr
     rank = np.arange(len(games)) - games.searchsorted(games)
     used = state.cells_used[games] + rank
     slot = np.where(rank, used - 1, freed)
-    np.maximum.at(state.cells_used, games, used.astype(np.uint8))
+    state.cells_used[games] = used  # of a game's several, the last stays
     state.cells[games, slot] = 0
     state.cell_position[games, slot] = position
     return slot

@@ -12,9 +12,9 @@ def meets(cards: CardTables, card: Array, island: Array) -> Bools:
     resources = island[:3]
     equal = (resources == resources[PAIRED_WITH]) & (resources > 0)
     met: Bools = (
-        (island[:5] >= cards.at_least[:, card]).all(axis=0)
-        & ((cards.more[:, card] * resources).sum(axis=0) >= cards.lead[card])
-        & ((cards.equal[:, card] & equal).any(axis=0) >= cards.wants_equal[card])
+        (island[:5] >= cards.at_least.take(card, axis=1)).all(axis=0)
+        & ((cards.more.take(card, axis=1) * resources).sum(axis=0) >= cards.lead[card])
+        & ((cards.equal.take(card, axis=1) & equal).any(axis=0) >= cards.wants_equal[card])
     )
     return met
 
@@ -26,7 +26,7 @@ def points(cards: CardTables, card: Array, island: Array) -> Array:
     scarcest = np.where(resources > 0, resources, commonest).min(axis=0)
     total: Array = (
         cards.plus[card]
-        + (cards.per[:, card] * island[:5]).sum(axis=0)
+        + (cards.per.take(card, axis=1) * island[:5]).sum(axis=0)
         + cards.scarcest[card] * scarcest
         + cards.commonest[card] * commonest
         + cards.by_size[island[SIZE], card]

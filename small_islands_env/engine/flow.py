@@ -1,6 +1,7 @@
 """The course of a game: what happens by itself between one move and the next.
 
-Each function carries its games on until some seat has been offered a move, or the game is over.
+Each function offers its games a move, or hands them on to the next stage. The costly stages are put
+off with `later`, so that each runs once for all its games, however they came there.
 `games` always rises and is never empty; `among` sees to the second.
 """
 
@@ -34,13 +35,26 @@ from small_islands_env.engine.constants import (
 from small_islands_env.engine.state import State
 
 
-def among(chosen: Bools, rule: Callable[..., object], state: State, *columns: Array) -> None:
+def among(
+    chosen: Bools, rule: Callable[..., object], state: State, *columns: Array, **same: object
+) -> None:
     """Apply a rule to the chosen games, if there are any. `columns` are games and arguments."""
     rows = chosen.nonzero()[0]
     if len(rows) == len(chosen):
-        rule(state, *columns)
+        rule(state, *columns, **same)
     elif rows.size:
-        rule(state, *(column[rows] for column in columns))
+        rule(state, *[column[rows] for column in columns], **same)
+
+
+def later(state: State, games: Index, stage: Callable[[State, Index], object]) -> None:
+    state.agenda.setdefault(stage, []).append(games)
+
+
+def carry_on(state: State) -> None:
+    """Run what was put off, until every game has offered a move or is over."""
+    for stage in (begin_turn, find_builder, end_round, legal.offer_placing):
+        while waiting := state.agenda.pop(stage, None):
+            stage(state, waiting[0] if len(waiting) == 1 else np.sort(np.concatenate(waiting)))
 
 
 def begin_first_round(state: State, games: Index) -> None:
@@ -75,7 +89,7 @@ def next_chooser(state: State, games: Index) -> None:
     seat, starter = (state.seat[games] + 1) % players, state.starter[games]
     all_chose = seat == starter % players
     state.seat[games] = np.where(all_chose, starter, seat)
-    among(all_chose, begin_turn, state, games)
+    among(all_chose, later, state, games, stage=begin_turn)
     among(~all_chose, legal.offer_cards, state, games)
 
 
@@ -109,9 +123,7 @@ def automaton_lands(state: State, games: Index) -> None:
 
 def automaton_explores(state: State, games: Index) -> None:
     automaton.explore(state, games)
-    supply.refill_market(state, games)
-    state.seat[games] = 0
-    player_turn(state, games)
+    end_turn(state, games)
 
 
 def begin_bonus(state: State, games: Index) -> None:
@@ -122,7 +134,7 @@ def begin_bonus(state: State, games: Index) -> None:
 def end_turn(state: State, games: Index) -> None:
     supply.refill_market(state, games)
     state.seat[games] = (state.seat[games] + 1) % state.rules.seats
-    begin_turn(state, games)
+    later(state, games, begin_turn)
 
 
 def land(state: State, games: Index, cell: Array, grey: Bools) -> None:
@@ -144,7 +156,7 @@ def begin_scoring(state: State, games: Index) -> None:
     state.revealed[games, :, state.round[games]] = state.played[games]
     state.lander[games] = state.seat[games]
     state.phase[games] = HOUSE
-    find_builder(state, games)
+    later(state, games, find_builder)
 
 
 def find_builder(state: State, games: Index) -> None:
@@ -158,8 +170,8 @@ def next_builder(state: State, games: Index) -> None:
     seat = (state.seat[games] + 1) % state.rules.seats
     state.seat[games] = seat
     all_built = seat == state.lander[games]
-    among(all_built, end_round, state, games)
-    among(~all_built, find_builder, state, games)
+    among(all_built, later, state, games, stage=end_round)
+    among(~all_built, later, state, games, stage=find_builder)
 
 
 def end_round(state: State, games: Index) -> None:

@@ -1,7 +1,5 @@
 """What the seat to move may do. Each `offer` writes one phase's moves into `state.legal`."""
 
-import numpy as np
-
 from small_islands_env.engine import board, cards
 from small_islands_env.engine.actions import (
     ADD_PORT,
@@ -26,9 +24,15 @@ from small_islands_env.engine.constants import (
     Index,
     some,
 )
+from small_islands_env.engine.indexing import gather, where_true
 from small_islands_env.engine.state import State
 
 _OLD, _NEW = PAIRS.T
+
+
+def withdraw(state: State, games: Index, phase: int) -> None:
+    """Take back what a phase offered."""
+    state.legal[games, state.tables.actions.phase_spans[phase]] = False
 
 
 def offer_cards(state: State, games: Index) -> None:
@@ -37,7 +41,7 @@ def offer_cards(state: State, games: Index) -> None:
 
 def offer_turn(state: State, games: Index) -> Bools:
     """Take a tile, or land once navigation is 0. Returns who can do either."""
-    market = state.market[games] > 0
+    market = gather(state.market, games) > 0
     state.offers[TAKE_TILE][games] = market
     can_move: Bools = market[:, 0]
     rows = (state.navigation[games] == 0).nonzero()[0]
@@ -53,7 +57,7 @@ def offer_turn(state: State, games: Index) -> Bools:
 
 def offer_placing(state: State, games: Index) -> None:
     """Place a tile from the hand. Only if none fits anywhere, discard one."""
-    hand = state.hand[games, state.seat[games]]
+    hand = gather(state.hand, games, state.seat[games])
     fits = board.tile_fits(state, games, hand)
     state.offers[PLACE_TILE][games] = fits
     stuck = (~some(fits, (1, 2, 3))).nonzero()[0]
@@ -63,13 +67,13 @@ def offer_placing(state: State, games: Index) -> None:
 
 def offer_bonus(state: State, games: Index) -> Bools:
     """Use a token, or pass. Returns who has a use for a token; the others are offered nothing."""
-    tokens = state.tokens[games, state.seat[games]]
-    can_use = some(tokens)
+    tokens = gather(state.tokens, games, state.seat[games])
+    can_use = some(tokens.T.copy(), 0)
     rows = can_use.nonzero()[0]
     if rows.size:
         games, tokens = games[rows], tokens[rows]
         can_pay = tokens[:, _NEW] | tokens[:, ANY_TOKEN, None]
-        covers = (state.islands[games, :3] > 0)[:, _OLD] & can_pay[..., None]
+        covers = (state.islands[games, :3] > 0).take(_OLD, axis=1) & can_pay[..., None]
         has_room = state.port_room[games] > 0
         state.offers[COVER][games] = covers
         state.offers[ADD_PORT][games] = tokens[..., None] & has_room[:, None]
@@ -95,14 +99,16 @@ def offer_nothing(state: State, games: Index) -> None:
 def may_build(state: State, games: Index) -> Bools:
     """[G, islands] Where the seat to move may put a house."""
     seat = state.seat[games]
-    sites: Bools = state.islands[games, SIZE] >= MIN_ISLAND_SIZE
-    sites &= state.houses_allowed[games, seat, None] > 0
+    sites: Bools = gather(state.islands[:, SIZE], games) >= MIN_ISLAND_SIZE
+    rows, island = where_true(sites)
+    counts = state.islands[games[rows], :, island].T.copy()  # [8, N] of the large enough ones
+    mission = state.played[games, seat, 0]  # the automaton's is card 0, which all meet
+    allowed = cards.meets(state.tables.cards, mission[rows], counts)
+    allowed &= state.houses_allowed[games, seat][rows] > 0
     if state.rules.house_spots:
-        sites &= state.islands[games, SPOTS] > state.islands[games, HOUSES]
-    settled = state.island_of[games[:, None], state.house_region[games, seat]]
-    sites[np.arange(len(games))[:, None], settled] = False
-    rows, island = sites.nonzero()
-    mission = state.played[games, seat, 0][rows]  # the automaton's is card 0, which all meet
-    counts = state.islands[games[rows], :, island].T
-    sites[rows, island] = cards.meets(state.tables.cards, mission, counts)
+        allowed &= counts[SPOTS] > counts[HOUSES]
+    sites[rows, island] = allowed
+    houses = gather(state.house_region, games, seat)
+    rows, house = where_true(houses > 0)
+    sites[rows, state.island_of[games[rows], houses[rows, house]]] = False
     return sites

@@ -12,26 +12,21 @@ from small_islands_env.engine.actions import (
     PLACE_TILE,
     TAKE_TILE,
 )
-from small_islands_env.engine.constants import HAND, PLACE, Array, Index
-from small_islands_env.engine.flow import among
+from small_islands_env.engine.constants import HAND, PLACE, SETUP, Array, Index
+from small_islands_env.engine.flow import among, later
 from small_islands_env.engine.state import State
 
 
 def step(state: State, actions: Index) -> None:
     """Play one action [B] in every game. They must be legal."""
-    phase, table = state.phase.copy(), state.tables.actions
-    state.legal.fill(False)
+    table = state.tables.actions
+    phase = np.where(state.phase == SETUP, PLACE, state.phase)  # their moves are the same
     for present in np.bincount(phase).nonzero()[0].tolist():
         games = (phase == present).nonzero()[0]
         chosen = actions[games]
-        _BY_PHASE[present](state, games, table.kind[chosen], table.arguments[:, chosen])
-
-
-def in_setup(state: State, games: Index, kind: Array, arguments: Array) -> None:
-    place_or_discard(state, games, kind, arguments)
-    more = state.hand[games, 0, 0] > 0
-    among(more, legal.offer_placing, state, games)
-    among(~more, flow.begin_first_round, state, games)
+        legal.withdraw(state, games, present)
+        _BY_PHASE[present](state, games, table.kind[chosen], table.arguments.take(chosen, axis=1))
+    flow.carry_on(state)
 
 
 def in_choose(state: State, games: Index, kind: Array, arguments: Array) -> None:
@@ -52,8 +47,12 @@ def in_turn(state: State, games: Index, kind: Array, arguments: Array) -> None:
 
 
 def in_place(state: State, games: Index, kind: Array, arguments: Array) -> None:
-    place_or_discard(state, games, kind, arguments)
-    flow.begin_bonus(state, games)
+    slot, rotation, cell = arguments
+    tile = supply.take_from_hand(state, games, state.seat[games], slot).astype(np.intp)
+    among(kind == PLACE_TILE, board.lay_tile, state, games, tile, rotation, cell)
+    in_setup = state.phase[games] == SETUP
+    among(in_setup, continue_setup, state, games)
+    among(~in_setup, flow.begin_bonus, state, games)
 
 
 def in_bonus(state: State, games: Index, kind: Array, arguments: Array) -> None:
@@ -78,18 +77,18 @@ def take(state: State, games: Index, slot: Array) -> None:
     tile = supply.take_from_market(state, games, seat, slot)
     state.hand[games, seat, HAND - 1] = state.open_hand[games, seat, HAND - 1] = tile
     state.phase[games] = PLACE
-    legal.offer_placing(state, games)
+    later(state, games, legal.offer_placing)
 
 
-def place_or_discard(state: State, games: Index, kind: Array, arguments: Array) -> None:
-    slot, rotation, cell = arguments
-    tile = supply.take_from_hand(state, games, state.seat[games], slot).astype(np.intp)
-    among(kind == PLACE_TILE, board.lay_tile, state, games, tile, rotation, cell)
+def continue_setup(state: State, games: Index) -> None:
+    more = state.hand[games, 0, 0] > 0
+    among(more, later, state, games, stage=legal.offer_placing)
+    among(~more, flow.begin_first_round, state, games)
 
 
 def build(state: State, games: Index, island: Array) -> None:
     scoring.build_for_reward(state, games, island)
-    flow.find_builder(state, games)
+    later(state, games, flow.find_builder)
 
 
-_BY_PHASE = (in_setup, in_choose, in_turn, in_place, in_bonus, in_house, in_over)
+_BY_PHASE = (in_place, in_choose, in_turn, in_place, in_bonus, in_house, in_over)

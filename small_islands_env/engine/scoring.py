@@ -10,7 +10,7 @@ from small_islands_env.engine.state import State
 def build_for_reward(state: State, games: Index, island: Array) -> None:
     """The seat to move builds a house, and scores its reward for that island."""
     reward = state.played[games, state.seat[games], len(state.rules.decks) - 1]
-    counts = state.islands[games, :, island].T
+    counts = state.islands[games, :, island].T.copy()
     build(state, games, island, cards.points(state.tables.cards, reward, counts))
     left = len(state.tables.discovery_values) - state.discoveries_won[games]
     looks = np.minimum(counts[TEMPLE], left) * state.tables.cards.discovery[reward]
@@ -52,16 +52,16 @@ def discover(state: State, games: Index, looks: Array) -> None:
 def score_ending(state: State, games: Index) -> None:
     """Show the discovery tokens, count the ports around each seat's ship, and pay the winner."""
     seats = state.rules.seats
-    ship = state.own_ship[games][..., None]  # [G, 4, 1]
+    ship = state.own_ship[games, :seats, None]  # [G, seats, 1]
     ship_x, ship_y = coordinates(ship)
     position = state.tile_position[games][:, None]  # [G, 1, tiles]
     x, y = coordinates(position)
     around = (ship > 0) & (abs(x - ship_x) <= 1) & (abs(y - ship_y) <= 1)
     ports = (around * state.tile_ports[games][:, None]).sum(axis=2, dtype=np.int32)
-    discoveries = state.discovery_values[games].sum(axis=2, dtype=np.int32)
-    state.ship_points[games] = ports
-    state.discovery_points[games] = discoveries
-    state.score[games] += ports + discoveries
+    discoveries = state.discovery_values[games, :seats].sum(axis=2, dtype=np.int32)
+    state.ship_points[games, :seats] = ports
+    state.discovery_points[games, :seats] = discoveries
+    state.score[games, :seats] += ports + discoveries
     shares = win_shares(state.score[games, :seats])
     state.rewards[games, :seats] = (shares * seats - 1) / (seats - 1)
 

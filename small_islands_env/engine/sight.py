@@ -1,6 +1,7 @@
 """From a game to what one seat knows of it."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -30,11 +31,24 @@ def clockwise(seats: int) -> Array:
 
 
 @cache
-def spans(capacity: Capacity) -> dict[str, tuple[slice, slice]]:
-    """Where each shared block lies in a state, and in an observation."""
-    source, target = state_dtype(capacity), observation_dtype(capacity)
-    shared = ("table", "seats", "secrets")
-    return {name: (span(source, name), span(target, name)) for name in shared}
+def opaque(dtype: np.dtype[np.void]) -> np.dtype[np.void]:
+    """The layout of a state or an observation with each block as one item, which copies fast.
+
+    In both, the table, the seats and the first secrets lie in one run, named "front".
+    """
+    blocks: dict[str, Any] = {
+        name: (
+            (np.dtype(f"V{dtype[name].base.itemsize}"), dtype[name].shape),
+            span(dtype, name).start,
+        )
+        for name in dtype.names or ()
+    }
+    start = span(dtype, "table").start
+    stop = span(dtype, "secrets").start + dtype["secrets"].base.itemsize
+    blocks["front"] = (np.dtype(f"V{stop - start}"), start)
+    formats, offsets = zip(*blocks.values(), strict=True)
+    names, size = list(blocks), dtype.itemsize
+    return np.dtype({"names": names, "formats": formats, "offsets": offsets, "itemsize": size})
 
 
 @cache
@@ -46,22 +60,24 @@ def padding(capacity: Capacity) -> Index:
 
 
 @cache
-def viewpoints(seats: int) -> Bytes:
-    """[observer, seat, starter, lander, 4] The head of an observation, from true seat numbers."""
+def viewpoints(seats: int) -> Array:
+    """[observer, seat, starter, lander] The head of an observation, from true seat numbers."""
     observer, *others = np.indices((seats,) * 4)
-    return np.stack([observer, *((seat - observer) % seats for seat in others)], 4).astype(np.uint8)
+    heads = np.stack([observer, *((seat - observer) % seats for seat in others)], axis=4)
+    return heads.astype(np.uint8).view("V4")[..., 0]
 
 
 def observe(state: State, observer: Index, seen: Bytes) -> None:
     """Fill `seen` [B, O]: the table, every seat from the observer [B] on, and its own secrets."""
-    size, seats, capacity = len(observer), state.rules.seats, state.tables.capacity
-    blocks = spans(capacity)
-    source, target = blocks["table"]
-    seen[:, target] = state.rows[:, source]
-    seen[:, : target.start] = viewpoints(seats)[observer, state.seat, state.starter, state.lander]
-    source, target = blocks["seats"]
-    by_seat = state.rows[:, source].reshape(size, MAX_SEATS, -1)
-    seen[:, target] = by_seat[state.games[:, None], clockwise(seats)[observer]].reshape(size, -1)
-    source, target = blocks["secrets"]
-    seen[:, target] = state.rows[:, source].reshape(size, MAX_SEATS, -1)[state.games, observer]
+    seats, capacity = state.rules.seats, state.tables.capacity
+    source = state.rows.view(opaque(state_dtype(capacity)))[:, 0]
+    target = seen.view(opaque(observation_dtype(capacity)))[:, 0]
+    target["front"] = source["front"]  # as seat 0 sees it
+    target["viewpoint"] = viewpoints(seats)[observer, state.seat, state.starter, state.lander]
     seen[:, padding(capacity)] = 0
+    games = observer.nonzero()[0]
+    if games.size:
+        observer = observer[games]
+        for place in range(seats):
+            target["seats"][games, place] = source["seats"][games, (observer + place) % seats]
+        target["secrets"][games] = source["secrets"][games, observer]

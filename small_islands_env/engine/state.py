@@ -1,5 +1,6 @@
 """A batch of games, held in arrays."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -34,6 +35,7 @@ class State(Hidden, Table, Seat, Secrets):
         self.legal = legal  # [B, A]
         self.records = rows.view(state_dtype(self.tables.capacity))[:, 0]  # [B]
         self.games = np.arange(len(rows))
+        self.agenda: dict[Callable[..., object], list[Index]] = {}  # within a step: see `flow`
         bind(self, self.records)
         actions = self.tables.actions
         self.offers = [  # views of `legal` by kind of action: [B, *arguments]

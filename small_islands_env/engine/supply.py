@@ -5,8 +5,6 @@ import numpy as np
 from small_islands_env.engine.constants import HAND, HIDDEN_TILE, Array, Index
 from small_islands_env.engine.state import State
 
-_OTHER_SLOTS = np.array([[1, 2], [0, 2], [0, 1]])
-
 
 def draw_first_tiles(state: State, games: Index) -> None:
     """Two tiles for each player, then three for the market."""
@@ -20,19 +18,15 @@ def draw_first_tiles(state: State, games: Index) -> None:
 
 
 def take_from_market(state: State, games: Index, seat: Array, slot: Array) -> Array:
-    market = state.market[games]
-    tile: Array = market[np.arange(len(games)), slot]
-    state.market[games] = without(market, slot)
+    tile = take_out(state.market, (games,), slot)
     state.taken_at[games, seat, tile] = state.clock[games]
     return tile
 
 
 def take_from_hand(state: State, games: Index, seat: Array, slot: Array) -> Array:
     """The gap closes, so an open hand does not show which of two hidden tiles was drawn first."""
-    hand = state.hand[games, seat]
-    tile: Array = hand[np.arange(len(games)), slot]
-    state.hand[games, seat] = without(hand, slot)
-    state.open_hand[games, seat] = without(state.open_hand[games, seat], slot)
+    tile = take_out(state.hand, (games, seat), slot)
+    take_out(state.open_hand, (games, seat), slot)
     state.played_at[games, seat, tile] = state.clock[games]
     return tile
 
@@ -63,8 +57,12 @@ def deal_cards(state: State, games: Index, held: int) -> None:
     state.kept[games] = 0
 
 
-def without(tiles: Array, slot: Array) -> Array:
-    """[G, 3] Rows of tiles with one taken out and the rest moved up."""
-    rest = np.zeros(tiles.shape, tiles.dtype)
-    rest[:, :2] = tiles[np.arange(len(tiles))[:, None], _OTHER_SLOTS[slot]]
-    return rest
+def take_out(tiles: Array, rows: tuple[Array, ...], slot: Array) -> Array:
+    """Take a tile out of each of these rows of three, and move the rest up."""
+    first, second, third = tiles[..., 0], tiles[..., 1], tiles[..., 2]
+    held = first[rows], second[rows], third[rows]
+    is_first, is_third = slot == 0, slot == 2
+    first[rows] = np.where(is_first, held[1], held[0])
+    second[rows] = np.where(is_third, held[1], held[2])
+    third[rows] = 0
+    return np.where(is_first, held[0], np.where(is_third, held[2], held[1]))

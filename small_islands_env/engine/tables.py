@@ -108,6 +108,8 @@ class Tables:
         self.capacity = capacity_for(components)
         self.actions = Actions(self.capacity)
         self.tiles = TileTables(components.starting_tiles + components.tiles)
+        # [tile, rotation, cell] The same for every cell: NumPy copies faster than it broadcasts.
+        self.clash_by_cell = self.tiles.clash[..., None].repeat(self.capacity.cells, axis=2)
         self.cards = CardTables(components.cards)
         self.pile_size = len(components.tiles)
         self.discovery_values = np.array(components.discovery_tokens, np.uint8)

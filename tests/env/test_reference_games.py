@@ -5,13 +5,16 @@ import numpy as np
 import pytest
 
 import small_islands_env as si
+from small_islands_env.backends import BACKENDS
 from support import reference_games
+
+pytestmark = pytest.mark.parametrize("backend", BACKENDS)
 
 
 @pytest.mark.parametrize("number", range(len(reference_games())))
-def test_game_agrees_at_every_step(number):
+def test_game_agrees_at_every_step(number, backend):
     record = reference_games()[number]
-    game = si.Game.from_record({**record, "moves": []})
+    game = si.Game.from_record({**record, "moves": []}, backend=backend)
     for move, step in zip(record["moves"], record["expect"]["steps"], strict=True):
         assert (game.seat, game.phase, game.ending) == (step["seat"], step["phase"], None)
         assert game.legal_moves() == step["legal"]
@@ -34,21 +37,22 @@ def by_rules():
 
 
 @pytest.mark.parametrize("records", by_rules())
-def test_batch_agrees_with_different_games_side_by_side(records):
+def test_batch_agrees_with_different_games_side_by_side(records, backend):
     rules = si.Rules(**records[0]["rules"])
     # A game of its own beside them, so that even a lone record has company in other phases.
-    games = [si.Game(rules, deal=record["deal"]) for record in records] + [si.Game(rules, seed=1)]
-    batch = si.Batch.from_deals(rules, [game.record()["deal"] for game in games])
+    deals = [record["deal"] for record in records] + [si.Game(rules, seed=1).record()["deal"]]
+    batch = si.Batch.from_deals(rules, deals, backend=backend)
+    games = [si.Game(rules, deal=deal, backend="numba") for deal in deals]
     rng = np.random.default_rng(0)
     for turn in range(max(len(record["moves"]) for record in records)):
-        actions = si.random_actions(batch.mask(), rng)
+        observations, masks = batch.observe(), batch.mask()
+        actions = si.random_actions(masks, rng)
         live = [(at, record) for at, record in enumerate(records) if turn < len(record["moves"])]
         for at, record in live:
             step = record["expect"]["steps"][turn]
             assert (batch.seat[at], si.PHASES[batch.phase[at]]) == (step["seat"], step["phase"])
-            legal = np.flatnonzero(batch.mask()[at])
-            assert sorted(map(games[at].move, legal)) == step["legal"]
-            assert np.array_equal(batch.observe()[at], games[at].observe())
+            assert np.array_equal(masks[at], games[at].mask())  # whose moves the test above checks
+            assert np.array_equal(observations[at], games[at].observe())
             actions[at] = games[at].action(record["moves"][turn])
             games[at].step(actions[at])
         batch.step(actions)
