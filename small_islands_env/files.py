@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+import shutil
 import tomllib
 import uuid
 from collections.abc import Callable, Iterator
@@ -31,7 +32,7 @@ def naming(source: object) -> Iterator[None]:
 
 def check_file(path: PathLike, most_bytes: int) -> Path:
     """The path, if it is a plain file within the limit."""
-    file = Path(path).expanduser()
+    file = Path(os.path.expanduser(path))
     try:
         size = file.stat().st_size
     except (OSError, ValueError) as error:
@@ -66,7 +67,7 @@ def read_text(path: PathLike) -> str:
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = _tidy(text)
     # tomllib takes quadratic time over the parts of a dotted key.
     if any(line.count(".") > _MAX_DOTS_IN_LINE for line in text.split("\n")):
         raise InvalidInput(f"is nested more than {MAX_NESTING} deep")
@@ -75,12 +76,17 @@ def parse_toml(text: str) -> dict[str, Any]:
 
 
 def parse_json(text: str) -> Any:
+    text = _tidy(text)
+    if not text.strip():
+        raise InvalidInput("is empty")
     return _parse(lambda source: json.loads(source, object_pairs_hook=_unique), text, "JSON")
 
 
 def write_whole(path: PathLike, content: str | bytes) -> None:
     """Replace a file in one step, so that a crash leaves the old content or the new."""
-    file = Path(path).expanduser()
+    file = Path(os.path.realpath(os.path.expanduser(path)))  # a link stays a link
+    if os.path.exists(file) and not os.path.isfile(file):
+        raise InvalidInput(f"{path}: cannot be written: it is not a plain file")
     draft = file.parent / f".{uuid.uuid4().hex}.part"
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -89,6 +95,8 @@ def write_whole(path: PathLike, content: str | bytes) -> None:
                 stream.write(content.encode() if isinstance(content, str) else content)
                 stream.flush()
                 os.fsync(stream.fileno())
+            if file.exists():
+                shutil.copymode(file, draft)
             draft.replace(file)
         finally:
             draft.unlink(missing_ok=True)
@@ -109,6 +117,17 @@ def _decode(data: bytes) -> str:
         return data.decode("cp1252")
 
 
+def _tidy(text: str) -> str:
+    """Without byte order marks, and with plain line ends and plain spaces."""
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+
+
+def _advice(text: str, error: ValueError) -> str:
+    if str(error).startswith("Extra data") and text.count("\n{"):
+        return "; it holds more than one object, so save one of them in a file of its own"
+    return '; use straight quotes (")' if "“" in text or "”" in text else ""
+
+
 def _parse(loads: Callable[[str], Any], text: str, language: str) -> Any:
     if len(text) > MAX_TEXT_BYTES:
         raise InvalidInput(f"is larger than the limit of {MAX_TEXT_BYTES // 10**6} MB")
@@ -118,7 +137,7 @@ def _parse(loads: Callable[[str], Any], text: str, language: str) -> Any:
     except RecursionError:
         raise too_deep from None
     except ValueError as error:
-        raise InvalidInput(f"is not valid {language}: {error}") from None
+        raise InvalidInput(f"is not valid {language}: {error}{_advice(text, error)}") from None
     level = [content]
     for _ in range(MAX_NESTING):
         nests = [v.values() if isinstance(v, dict) else v for v in level if type(v) in (dict, list)]

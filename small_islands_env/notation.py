@@ -52,7 +52,7 @@ def region_name(state: State, game: int, region: int) -> str:
 
 def tidy(move: str) -> str:
     """A typed move with single spaces, and in lower case apart from names of tiles and cards."""
-    words = move.split()
+    words = " ".join(move.split()).replace(", ", ",").split()
     names = {"choose": 2, "take": 1, "place": 1, "discard": 1}.get("".join(words[:1]).lower(), 0)
     return " ".join(word if 1 <= at <= names else word.lower() for at, word in enumerate(words))
 

@@ -49,13 +49,14 @@ def _mission(mission: Mission) -> list[str]:
 
 
 def _reward(reward: Reward) -> list[str]:
-    parts = [[str(n), symbol] for symbol, n in zip(SYMBOLS, reward.per, strict=True) if n]
+    parts = [[f"{n}x", symbol] for symbol, n in zip(SYMBOLS, reward.per, strict=True) if n]
     if reward.scarcest:
-        parts.append([f"{reward.scarcest} min", "any"])
+        parts.append([f"{reward.scarcest}x min", "any"])
     if reward.commonest:
-        parts.append([f"{reward.commonest} max", "any"])
+        parts.append([f"{reward.commonest}x max", "any"])
     if reward.size:
-        parts.append(["size", "/".join(str(points) for _, points in reward.size)])
+        ends = sorted({reward.size[0][1], reward.size[-1][1]})
+        parts.append(["size", " to ".join(map(str, ends))])
     if reward.plus:
         parts.append([str(reward.plus)])
     if reward.discovery:
@@ -70,7 +71,7 @@ def _formula(terms: list[str]) -> tuple[str, float]:
             width = icons.SIZE + 1.0
             drawn += at(x + width / 2, 0, icons.icon(term))
         else:
-            width = 10.0 * len(term) + 4
+            width = 9.0 * len(term) + 6
             drawn += label(x + width / 2, 6.5, term, 18, anchor="middle", bold=True)
         x += width
     return drawn, x

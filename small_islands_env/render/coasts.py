@@ -18,7 +18,7 @@ _STEPS = np.linspace(0, 1, 17)[:, None]
 _LARGEST_MARK = 13.0  # its radius
 
 # How far a coast's two handles reach into the tile, and how far they lean away from its corner.
-_CAPE, _NARROW_CAPE, _COVE = (46, 11), (38, 1), (27, 0)
+_CAPE, _NARROW_CAPE, _COVE = (36, 14), (36, 2), (27, 0)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Symbols, houses and ships. Each is about 24 units wide, around the origin, with its own outline."""
+"""Symbols, houses and ships, each about 24 units wide and centred on the origin."""
 
 from small_islands_env.render.markup import (
     GOLD,

@@ -71,7 +71,7 @@ class View:
 
 
 def view_of(game: "Game", seat: int | None = None, *, reveal: bool = False) -> View:
-    """What a seat knows, from its observation alone. `reveal` is privileged: it adds the secrets."""
+    """What a seat knows, from its observation alone. `reveal` is privileged: it adds secrets."""
     view = _read(Observation(game.rules, game.observe(seat)))
     if not checks.flag(reveal, "reveal"):
         return view

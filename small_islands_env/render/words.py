@@ -47,7 +47,7 @@ def mission(mission: Mission) -> str:
     if mission.equal == "any":
         return "two resources in equal number (not 0)"
     if mission.equal:
-        return f"as many {plural(mission.equal)} as another resource (not 0)"
+        return f"{plural(mission.equal)} and another resource in equal number (not 0)"
     least = symbols(mission.at_least)
     return f"at least {listed(least)}" if least else "nothing special"
 
@@ -59,8 +59,9 @@ def reward(reward: Reward) -> str:
         if points:
             parts.append(f"{points} for each of its {which} resource")
     if reward.size:
-        points_by_band = "/".join(str(points) for _, points in reward.size)
-        parts.append(f"{points_by_band} from {'/'.join(str(n) for n, _ in reward.size)} tiles")
+        (least, points), *higher = reward.size
+        first = f"{points} from {counted(least, 'tile')} on"
+        parts.append(", ".join((first, *(f"{more} from {size}" for size, more in higher))))
     if reward.plus:
         parts.append(str(reward.plus) if parts else counted(reward.plus, "point"))
     if reward.discovery:

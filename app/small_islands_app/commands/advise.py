@@ -1,0 +1,67 @@
+"""Rank the moves in a record's last position, from the mover's knowledge alone.
+
+The order is the agent's. Each move's chance to win is then estimated in imagined worlds: games
+that look the same to the mover, with the secrets drawn afresh.
+"""
+
+import argparse
+import json
+
+from rich.console import Console
+from rich.table import Table
+
+import small_islands_agents as agents
+from small_islands_agents.loading import name_of
+from small_islands_app import advice, options
+from small_islands_app.cli import printable
+from small_islands_env import Game, InvalidInput, checks, files
+from small_islands_env.render import words
+from small_islands_env.render.view import view_of
+
+FORMAT = 1
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("record", metavar="RECORD", help="a game record that stops before the end")
+    parser.add_argument(
+        "--agent", default=advice.DEFAULT_AGENT, help="whom to ask (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--top", type=int, default=5, metavar="N", help="moves to list (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--worlds", type=int, default=200, metavar="N", help="to imagine (default: %(default)s)"
+    )
+    parser.add_argument("--json", metavar="FILE", help="also write the ranking here")
+    options.add_seed(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    top = checks.whole(arguments.top, "--top", 1, 1000)
+    worlds = checks.whole(arguments.worlds, "--worlds", 2, 10_000)
+    game = Game.load(arguments.record)
+    if game.done:
+        raise InvalidInput(
+            f"{arguments.record}: the game is over; `replay --agent` reviews a finished game"
+        )
+    agent, name = agents.load(arguments.agent, game.rules, arguments.seed), name_of(arguments.agent)
+    choices = advice.ranked(agent, game, top)
+    moves = [choice.move for choice in choices]
+    chances = advice.win_chances(agent, [game], [moves], worlds, arguments.seed)[0]
+    means, margins = chances.mean(axis=1).tolist(), advice.margin_of_error(chances).tolist()
+
+    has_shares = choices[0].probability is not None
+    table = Table("", "move", *["preference"] * has_shares, "win chance", box=None)
+    rows = []
+    for rank, (choice, mean, margin) in enumerate(zip(choices, means, margins, strict=True), 1):
+        share = [f"{choice.probability:.1%}"] if has_shares else []
+        table.add_row(str(rank), choice.move, *share, f"{mean:.1%} ± {margin:.1%}")
+        rows.append({**vars(choice), "win_chance": mean, "margin": margin})
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(f"{words.status(view_of(game))}.")
+    console.print(f"{printable(name)} ranks {words.counted(len(game.legal_moves()), 'move')}:")
+    console.print(table)
+    console.print(f"Win chances (95%) are over {worlds} worlds, {advice.method(agent)}.")
+    if arguments.json:
+        head = {"format": FORMAT, "agent": name, "seat": game.seat, "worlds": worlds}
+        files.write_whole(arguments.json, json.dumps({**head, "moves": rows}, indent=2) + "\n")

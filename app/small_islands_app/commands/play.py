@@ -1,0 +1,102 @@
+"""Play in the browser, against any agents.
+
+  small-islands play                           against the default opponent
+  small-islands play greedy runs/quick         a game for three
+  small-islands play --players 1               solo, against the automaton
+  small-islands play --resume games/game.json  go on with a saved game
+
+The game is saved after every move. Ctrl+C stops the server.
+"""
+
+import argparse
+import webbrowser
+from dataclasses import replace
+from pathlib import Path
+
+from small_islands_agents.loading import BUILT_IN
+from small_islands_app import advice, options
+from small_islands_app.chronicle import Chronicle
+from small_islands_app.cli import printable
+from small_islands_app.table import saves
+from small_islands_app.table.session import Session
+from small_islands_env import Game, InvalidInput, checks, extras
+from small_islands_env.batch import check_seed
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "agents",
+        nargs="*",
+        metavar="AGENT",
+        help=f"one for each other seat, or one for them all (default: {advice.DEFAULT_AGENT})",
+    )
+    parser.add_argument("--seat", type=int, metavar="N", help="your seat (default: 0)")
+    parser.add_argument(
+        "--hints",
+        default=advice.DEFAULT_AGENT,
+        metavar="AGENT",
+        help="who gives hints (default: %(default)s)",
+    )
+    parser.add_argument("--resume", metavar="RECORD", help="go on from a saved game or any record")
+    parser.add_argument("--out", metavar="FILE", help="where to save (default: games/game.json)")
+    parser.add_argument("--port", type=int, metavar="N", help="(default: 8642, or a free one)")
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    options.add_seed(parser, default=None)
+    options.add_rules(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    extras.require("app", "The table", "flask")
+    from small_islands_app.table import server
+
+    port = None if arguments.port is None else checks.whole(arguments.port, "--port", 0, 65535)
+    session = open_session(arguments)
+    with server.listen(session, port) as running:
+        address = f"http://{server.HOST}:{running.port}/"
+        print(f"The table is at {address} (Ctrl+C stops it)", flush=True)
+        if not arguments.no_browser:
+            webbrowser.open(address)
+        running.serve_forever()  # until Ctrl+C
+    if session.save.path.exists():
+        print(f"\nThe game is saved in {printable(str(session.save.path))}")
+
+
+def open_session(arguments: argparse.Namespace) -> Session:
+    seed = check_seed(arguments.seed)
+    save = _new(arguments, seed) if arguments.resume is None else _resumed(arguments)
+    if arguments.out is not None:
+        save = replace(save, path=Path(arguments.out).expanduser())
+        resumed = arguments.resume and Path(arguments.resume).expanduser().resolve()
+        if save.path.exists() and save.path.resolve() != resumed:
+            raise InvalidInput(f"{arguments.out}: exists already; go on from it with --resume")
+    players = save.chronicle.game.rules.players
+    if arguments.seat is not None:
+        save = replace(save, seat=checks.whole(arguments.seat, "--seat", 0, players - 1))
+    specs = arguments.agents or list(save.opponents) or [advice.DEFAULT_AGENT][: players - 1]
+    if len(specs) not in (players - 1, min(1, players - 1)):
+        raise InvalidInput(
+            f"agents: with players = {players} there are {players - 1} other seats, "
+            f"and {len(specs)} agents are named"
+        )
+    specs = specs * (players - 1) if len(specs) == 1 else specs
+    return Session(replace(save, opponents=tuple(specs)), arguments.hints, seed)
+
+
+def _new(arguments: argparse.Namespace, seed: int) -> saves.Save:
+    if arguments.players is None and arguments.agents:
+        arguments.players = 1 + checks.whole(len(arguments.agents), "number of agents", 1, 3)
+    return saves.Save(saves.unused(), Chronicle(Game(options.rules_from(arguments), seed)))
+
+
+def _resumed(arguments: argparse.Namespace) -> saves.Save:
+    if given := options.given_rules(arguments):
+        flag = next(iter(given)).replace("_", "-")
+        raise InvalidInput(f"--{flag}: a resumed game keeps the rules of its record")
+    save = saves.read(arguments.resume)
+    for spec in () if arguments.agents else save.opponents:
+        if spec not in BUILT_IN:  # a file that someone sent must not choose what code runs
+            raise InvalidInput(
+                f"{arguments.resume}: was played against {checks.show(spec)}, "
+                "which is not built in; name the agents on the command line"
+            )
+    return save

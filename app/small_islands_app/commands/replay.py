@@ -1,0 +1,92 @@
+"""Show a recorded game. The ending of --out picks the format:
+
+  .html        one page to step through, with every seat's view; --agent adds a review
+  .gif         a film of all moves
+  .png, .svg   the last position, or the one after --move
+
+Without --out, the position is printed as text.
+"""
+
+import argparse
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import track
+
+import small_islands_agents as agents
+from small_islands_agents.loading import name_of
+from small_islands_app import options, pictures
+from small_islands_app.chronicle import Chronicle
+from small_islands_app.cli import printable
+from small_islands_app.review import review
+from small_islands_app.table.page import replay_page
+from small_islands_env import InvalidInput, checks, files, render
+from small_islands_env.render import scene
+from small_islands_env.render.view import COLOURS, view_of
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("record", metavar="RECORD", help="a game record (JSON)")
+    parser.add_argument("--out", metavar="FILE", help="game.html, .gif, .png or .svg")
+    parser.add_argument("--move", type=int, metavar="N", help="stop after this many moves")
+    view = parser.add_mutually_exclusive_group()
+    view.add_argument("--seat", type=int, metavar="N", help="whose knowledge to show (default: 0)")
+    view.add_argument("--reveal", action="store_true", help="show every seat's secrets")
+    group = parser.add_argument_group("review, for .html")
+    group.add_argument("--agent", help="adds win chances, its preferred moves, and costly moves")
+    group.add_argument(
+        "--worlds", type=int, default=32, metavar="N", help="to imagine (default: %(default)s)"
+    )
+    options.add_seed(group)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    out = arguments.out
+    kind = out is not None and pictures.kind_of(out, (".html", ".gif", *pictures.STILLS))
+    if arguments.agent is not None and kind != ".html":
+        raise InvalidInput("--agent: a review needs a page; add --out game.html")
+    chronicle = Chronicle.load(arguments.record)
+    if arguments.move is not None:
+        chronicle = chronicle.until(checks.whole(arguments.move, "--move", 0, len(chronicle.moves)))
+    seat = checks.whole(arguments.seat or 0, "--seat", 0, chronicle.game.rules.players - 1)
+    observer = None if arguments.reveal else seat
+    if not kind:
+        print(render.text(chronicle.game, seat, reveal=arguments.reveal), end="")
+        return
+    if kind == ".html":
+        _write_page(chronicle, observer, arguments)
+    elif kind == ".gif":
+        _write_film(chronicle, observer, out)
+    else:
+        pictures.write_still(out, _drawing(chronicle, len(chronicle.moves), observer))
+    print(f"Wrote {printable(out)}")
+
+
+def _drawing(
+    chronicle: Chronicle, moves: int, observer: int | None, bounds: scene.Bounds | None = None
+) -> str:
+    view, caption = view_of(chronicle.positions[moves], observer, reveal=observer is None), ""
+    if moves:
+        mover = COLOURS[chronicle.positions[moves - 1].seat]
+        caption = f"Move {moves}, {mover}: {chronicle.told(moves - 1, observer)}"
+    return scene.draw(view, bounds, caption)
+
+
+def _write_film(chronicle: Chronicle, observer: int | None, out: str) -> None:
+    last, console = len(chronicle.moves), Console(stderr=True)
+    bounds = scene.bounds_of(view_of(chronicle.game).board)
+    quiet = not console.is_terminal
+    numbers = track(range(last + 1), "Drawing", console=console, transient=True, disable=quiet)
+    drawings = (_drawing(chronicle, moves, observer, bounds) for moves in numbers)
+    pictures.write_film(out, drawings, palette_from=_drawing(chronicle, last, observer))
+
+
+def _write_page(chronicle: Chronicle, observer: int | None, arguments: argparse.Namespace) -> None:
+    verdict = None
+    if arguments.agent is not None:
+        worlds = checks.whole(arguments.worlds, "--worlds", 2, 10_000)
+        agent = agents.load(arguments.agent, chronicle.game.rules, arguments.seed)
+        with Console(stderr=True).status("Reviewing"):
+            verdict = review(chronicle, agent, name_of(arguments.agent), worlds, arguments.seed)
+    title = Path(arguments.record).name
+    files.write_whole(arguments.out, replay_page(chronicle, title, observer, verdict))

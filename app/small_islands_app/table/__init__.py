@@ -1,0 +1,1 @@
+"""The table in the browser: live against agents, or as a page that replays a record."""

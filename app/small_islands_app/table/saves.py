@@ -1,0 +1,63 @@
+"""Saved games: records with two more keys, `table` (who played) and `undos`."""
+
+import json
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from small_islands_app.chronicle import Chronicle
+from small_islands_env import Game, checks, files
+from small_islands_env.game import MAX_MOVES
+
+DEFAULT_PATH = Path("games/game.json")
+
+
+@dataclass(frozen=True)
+class Save:
+    path: Path
+    chronicle: Chronicle
+    seat: int = 0  # the person's
+    opponents: tuple[str, ...] = ()  # for the other seats, rising
+    undos: tuple[tuple[int, int], ...] = ()  # the number of moves before and after each undo
+
+    def record(self) -> dict[str, Any]:
+        return {
+            **self.chronicle.record(),
+            "table": {"seat": self.seat, "opponents": self.opponents},
+            "undos": [{"from": before, "to": after} for before, after in self.undos],
+        }
+
+    def write(self) -> None:
+        files.write_whole(self.path, json.dumps(self.record()) + "\n")
+
+
+def read(path: files.PathLike) -> Save:
+    """Any record. One that the table did not write is left as it is, and goes on in a new file."""
+    record = files.read_json(path)
+    with files.naming(path):
+        game = Game.from_record(record)
+        if "table" not in record:
+            return Save(unused(), Chronicle.of(game), game.seat)
+        table = checks.keys(record["table"], "table", ("seat", "opponents"), ("seat", "opponents"))
+        return Save(
+            Path(path).expanduser(),
+            Chronicle.of(game),
+            checks.whole(table["seat"], "table.seat", 0, game.rules.players - 1),
+            tuple(map(str, checks.items(table["opponents"], "table.opponents", 0, 3))),
+            tuple(map(_undo, checks.items(record.get("undos", []), "undos", 0, 100_000))),
+        )
+
+
+def unused(like: Path = DEFAULT_PATH) -> Path:
+    """`like`, or if that exists, the first free name of game-2.json, game-3.json, …"""
+    stem, _, number = like.stem.rpartition("-")
+    stem = stem if stem and number.isdigit() else like.stem
+    paths = (like if n == 1 else like.with_stem(f"{stem}-{n}") for n in count(1))
+    return next(path for path in paths if not path.exists())
+
+
+def _undo(raw: object) -> tuple[int, int]:
+    undo = checks.keys(raw, "undos", ("from", "to"), ("from", "to"))
+    before = checks.whole(undo["from"], "undos, from", 1, MAX_MOVES)
+    return before, checks.whole(undo["to"], "undos, to", 0, before - 1)

@@ -1,0 +1,102 @@
+"""The panels beside the chart: the supply, and one for each seat."""
+
+from collections.abc import Sequence
+from itertools import count
+
+from small_islands_env.components import Tile
+from small_islands_env.render import cards, icons, tiles, words
+from small_islands_env.render.coasts import TILE
+from small_islands_env.render.markup import (
+    MUTED,
+    PANEL,
+    RULE,
+    at,
+    box,
+    label,
+    wrap,
+)
+from small_islands_env.render.pieces import Face
+from small_islands_env.render.view import Player, View
+
+_GAP = 8
+_PRIMER = (
+    "Players take turns to lay a tile, land to land and sea to sea. When a ship lands, each shows "
+    "the secret card it plays, builds houses on islands that have what the card needs, and scores."
+)
+
+
+def column(view: View, width: float, height: float) -> str:
+    """The panels, one below the other. Too many are drawn wider, then shrunk to fit."""
+    for scale in (0.95**n for n in count()):
+        drawn, y = "", 0.0
+        seats = (_player(view, player, width / scale) for player in view.players)
+        for panel, tall in (_supply(view, width / scale), *seats):
+            drawn += at(0, y, panel)
+            y += tall + _GAP
+        if (y - _GAP) * scale <= height:
+            break
+    primer = wrap(_PRIMER, width - 24, 13)
+    if y * scale + 17 * len(primer) <= height:
+        for n, text in enumerate(reversed(primer)):
+            drawn += label(12, height - 6 - 17 * n, text, 13, MUTED)
+    return at(0, 0, drawn, scale=scale)
+
+
+def _panel(width: float, height: float, *parts: str, lit: bool = False) -> tuple[str, float]:
+    edge = {"stroke": "#e0a400", "stroke_width": 2.5} if lit else {"stroke": RULE}
+    return box(0, 0, width, height, PANEL, rx=10, **edge) + "".join(parts), height
+
+
+def _row(row: Sequence[Tile | None], size: float) -> str:
+    drawn = ""
+    for n, tile in enumerate(row):
+        x = n * (size + 7)
+        drawn += at(
+            x, 0, tiles.tile(Face.printed(tile)) if tile else tiles.back(), scale=size / TILE
+        )
+        if tile:
+            small = min(11.5, 1.7 * size / len(tile.name))
+            drawn += label(x + size / 2, size + 12, tile.name, small, MUTED, anchor="middle")
+    return drawn
+
+
+def _supply(view: View, width: float) -> tuple[str, float]:
+    title = "Market" if view.market else "Market (empty)"
+    parts = [label(12, 22, title, 15, bold=True), at(12, 31, _row(view.market, 72))]
+    y = 22
+    for sentence in words.supply(view)[view.phase == "over" :]:
+        parts.append(label(262, y, sentence, 13.5))
+        y += 17
+    if view.upcoming:
+        parts += [label(262, 92, "Next:", 13.5), at(302, 65, _row(view.upcoming, 38))]
+    return _panel(width, 123, *parts)
+
+
+def _player(view: View, player: Player, width: float) -> tuple[str, float]:
+    seat, roomy = player.seat, len(view.players) < 3
+    size = 72 if roomy else 56
+    left = width - 5 - 3 * (size + 7)
+    parts = [
+        at(24, 23, icons.house(seat), scale=1.1),
+        label(44, 30, player.name, 18, bold=True),
+        label(left - 14, 31, words.score(player), 24, anchor="end", bold=True),
+        label(12, 55, _holdings(player), 13, MUTED),
+        at(left, 10, _row(player.hand, size)),
+    ]
+    held = [icons.ship(seat)] if player.has_ship else []
+    held += [icons.token(token, seat) for token in player.tokens]
+    parts += [at(24 + 28 * n, 76 if roomy else 72, art, scale=0.95) for n, art in enumerate(held)]
+    y = 66.0 if player.automaton else max(size + 30.0, 89)
+    for role, card in player.cards:
+        drawing, height = cards.card(card, width - 20, role)
+        parts.append(at(10, y, drawing))
+        y += height + 4
+    return _panel(width, y + 4, *parts, lit=view.phase != "over" and seat == view.seat)
+
+
+def _holdings(player: Player) -> str:
+    parts = [f"{words.counted(player.houses_left, 'house')} left"]
+    if player.discoveries:
+        values = ("?" if value is None else str(value) for value in player.discoveries)
+        parts.append(f"discoveries {' '.join(values)}")
+    return ", ".join(parts)

@@ -1,0 +1,139 @@
+"""The pictures agree with the rules, and show nothing that a seat may not know."""
+
+import copy
+import re
+from collections import Counter
+from itertools import pairwise
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import small_islands_env as si
+from small_islands_env import render
+from small_islands_env.render.view import view_of
+from support import play_randomly, reference_games
+
+
+def positions(record):
+    game = si.Game(si.Rules(**record["rules"]), deal=record["deal"])
+    for move in record["moves"]:
+        game.play(move)
+        yield game
+
+
+def sample():
+    """One reference game for each player count, mode, rule on spots, and kind of components."""
+    kinds = {}
+    for record in reference_games():
+        rules = si.Rules(**record["rules"])
+        standard = rules.components == "standard-1"
+        kinds.setdefault((rules.players, rules.mode, rules.house_spots, standard), record)
+    return list(kinds.values())
+
+
+def tokens_and_houses(record):
+    return sum(move.startswith(("cover", "house")) for move in record["moves"])
+
+
+@pytest.mark.parametrize("record", sample())
+def test_the_marks_add_up_to_each_islands_counts(record):
+    game = si.Game.from_record(record)
+    view = view_of(game, reveal=True)
+    for island in view.board.islands:
+        faces = [view.board.faces[cell].marks[letter] for cell, letter in island.regions]
+        drawn, counts = Counter(mark.kind for marks in faces for mark in marks), island.counts
+        assert (
+            drawn["spot"] == max(0, counts["spot"] - counts["house"]) or not game.rules.house_spots
+        )
+        for kind in ("flower", "fruit", "leaf", "temple", "port", "house"):
+            assert drawn[kind] == counts[kind]
+    assert [player.score for player in view.players] == game.scores
+    assert [player.score for player in view_of(game, 0).players] == game.scores
+    assert "Game over" in ElementTree.fromstring(render.svg(game))[0].text
+    assert render.text(game).isascii()
+
+
+@pytest.mark.parametrize("record", sorted(sample(), key=tokens_and_houses)[-3:])
+def test_houses_and_tokens_stay_where_they_were_put(record):
+    def placed(game):
+        faces = view_of(game).board.faces
+        return {
+            (cell, letter, at, mark.seat if mark.kind == "house" else "token")
+            for cell, face in faces.items()
+            for letter, marks in enumerate(face.marks)
+            for at, mark in enumerate(marks)
+            if mark.seat is not None
+        }
+
+    history = [placed(game) for game in positions(record)]
+    assert history[-1]
+    assert all(before <= after for before, after in pairwise(history))
+
+
+@pytest.mark.parametrize("draw", [render.text, render.svg])
+def test_another_seats_secrets_show_only_when_revealed(draw):
+    record = play_randomly(si.Game(si.Rules(players=3, mode="advanced"), seed=1), 9).record()
+    other = copy.deepcopy(record)
+    tiles = other["deal"]["tiles"]
+    tiles[2:4], tiles[9:11] = tiles[9:11], tiles[2:4]  # seat 1's hand, and the top of the pile
+    _, play, keep = other["moves"][5].split()
+    other["moves"][5] = f"choose {keep} {play}"  # seat 1's mission
+    one, two = si.Game.from_record(record), si.Game.from_record(other)
+    assert draw(one, 0) == draw(two, 0) == draw(two)
+    assert draw(one, 2) == draw(two, 2)
+    assert draw(one, 1) != draw(two, 1)
+    assert draw(one, 0, reveal=True) != draw(two, 0, reveal=True)
+    assert [tile.name for tile in view_of(two, reveal=True).upcoming] == tiles[9:12]
+
+
+def test_a_rivals_discovery_is_a_question_mark():
+    def discovers(record):
+        return record["rules"].get("players") == 2 and record["rules"].get("mode") == "advanced"
+
+    games = (game for record in filter(discovers, reference_games()) for game in positions(record))
+    game = next(g for g in games if si.Observation(g.rules, g.observe(0)).discovered[0, 1].any())
+    public, own = view_of(game, 0).players[1], view_of(game, 1).players[1]
+    assert public.discoveries == (None,)
+    assert own.score == game.scores[1] == public.score + own.discoveries[0]
+    assert f"White (seat 1): {public.score}+? points" in render.text(game, 0)
+
+
+def test_the_text_names_what_moves_name():
+    record = play_randomly(si.Game(seed=2)).record()
+    game = next(game for game in positions(record) if game.phase == "bonus")
+    islands = set(re.findall(r"^  (\S+[ab]) ", render.text(game), re.MULTILINE))
+    covered = {move.split()[1] for move in game.legal_moves() if move.startswith("cover")}
+    assert covered
+    assert covered <= islands
+
+
+def test_pixels_have_one_size_and_belong_to_the_caller():
+    game = si.Game(si.Rules(players=4))
+    first, later = render.pixels(game), render.pixels(play_randomly(game, 60), reveal=True)
+    assert first.shape == later.shape == (800, 1280, 3)
+    assert first.dtype == np.uint8
+    assert first.flags.writeable
+    assert first[15:45, 15:400].min() < 60  # the heading's ink: a font was found
+    assert not np.array_equal(first, later)
+
+
+@pytest.mark.parametrize("seat", [-1, 2, "0", True])
+def test_a_seat_that_does_not_exist_is_refused(seat):
+    with pytest.raises(si.InvalidInput, match="seat: must be"):
+        render.text(si.Game(), seat)
+
+
+def test_a_window_without_a_screen_warns_once(monkeypatch):
+    tkinter = pytest.importorskip("tkinter")
+
+    def no_screen():
+        raise tkinter.TclError("no display")
+
+    monkeypatch.setattr(tkinter, "Tk", no_screen)
+    window, picture = render.Window(), np.zeros((4, 4, 3), np.uint8)
+    with pytest.warns(UserWarning, match="no display") as warnings:
+        [window.show(picture) for _ in range(3)]
+    window.close()
+    assert len(warnings) == 1
+    assert isinstance(copy.deepcopy(window), render.Window)
