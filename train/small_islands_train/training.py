@@ -15,6 +15,7 @@ from small_islands_agents.network import NetworkAgent, load_network
 from small_islands_env import InvalidInput, files
 from small_islands_train import judging
 from small_islands_train.folder import RunFolder
+from small_islands_train.memory import keep_freed_memory
 from small_islands_train.recipe import Recipe
 from small_islands_train.recipe_files import algorithm, load_recipe
 from small_islands_train.run import Run
@@ -59,6 +60,7 @@ def train(
     _check_device(chosen.device)
     chosen.check_needs(fresh=not (resuming and folder.checkpoint.exists()))
 
+    keep_freed_memory()
     threads = torch.get_num_threads()
     with folder.locked(), _progress_bar(quiet) as bar:
         if overwrite:

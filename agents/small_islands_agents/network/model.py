@@ -12,6 +12,7 @@ from small_islands_agents.network.features.columns import CONTEXT, ISLAND, MOVE,
 from small_islands_env import checks
 
 WIN, MARGIN = range(2)  # the columns of a value
+SHARPNESS = 6  # good play needs large logits, and small weights are reached sooner
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class Network(nn.Module):
         self.from_move = nn.Linear(width(MOVE), shape.move_width, bias=False)
         self.move = _stack(shape.move_width, shape.move_width, shape.move_layers - 1)
         self.logit = nn.Linear(shape.move_width, 1, bias=False)
+        self.shortcut = nn.Parameter(torch.zeros(width(MOVE)))
+        nn.init.normal_(self.logit.weight, std=0.02)
         self.value = nn.Linear(shape.position_width, 2)
         self.critic = nn.Sequential(
             _stack(shape.position_width + width(PRIVILEGED), shape.position_width, 1),
@@ -75,7 +78,8 @@ class Network(nn.Module):
         hidden = self.from_position(situation).index_select(0, position)
         hidden.addmm_(change, self.from_change.weight.T)
         hidden.addmm_(tensor("moves"), self.from_move.weight.T)
-        logits = self.move(hidden.relu_()) @ self.logit.weight[0] + tensor("prior")
+        scores = self.move(hidden.relu_()) @ self.logit.weight[0] + tensor("moves") @ self.shortcut
+        logits = SHARPNESS * scores + tensor("prior")
         return Output(
             log_softmax_by(position, logits, size),
             _bounded(self.value(situation)),

@@ -22,18 +22,18 @@ class PPORecipe(Recipe):
     snapshots: int = between(8, 1, 100)  # past versions kept for the league
     snapshot_every: int = between(20, 1, 10**6)  # iterations
 
-    games: int = between(128, 1, 20_000)  # whole games per iteration
+    games: int = between(64, 1, 20_000)  # whole games per iteration
     minibatch: int = between(512, 2, 10**6)
     epochs: int = between(1, 1, 100)
     learning_rate: float = between(
         2e-3, 0, 1
     )  # each of these two moves linearly to its final value
     final_learning_rate: float = between(0.0, 0, 1)
-    entropy: float = between(0.03, 0, 10)
+    entropy: float = between(0.02, 0, 10)
     final_entropy: float = between(0.005, 0, 10)
     clip: float = between(0.2, 0, 10)
-    gae_lambda: float = between(0.8, 0, 1)  # per move of the same seat; there is no discount
-    value_lambda: float = between(0.9, 0, 1)  # the same, for the values' targets
+    gae_lambda: float = between(0.7, 0, 1)  # per move of the same seat; there is no discount
+    value_lambda: float = between(0.8, 0, 1)  # the same, for the values' targets
     win_weight: float = between(0.5, 0, 100)  # of the final reward
     margin_weight: float = between(1.0, 0, 100)  # of ten points' lead over the rivals' mean
     value_weight: float = between(0.5, 0, 100)

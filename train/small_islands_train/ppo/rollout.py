@@ -1,11 +1,10 @@
 """Playing whole games with the learner's current weights.
 
-A rollout depends on its task and the weights alone, so any worker can play it, or play it again.
+A rollout depends on the games' indices and the weights alone, so any worker can play it, or play it again.
 """
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -27,18 +26,13 @@ from small_islands_train.recipe import TRAINING_SEEDS
 MARGIN_UNIT = 10  # points
 
 
-@dataclass(frozen=True)
-class Task:
-    games: range  # their indices in the run, which fix their deals and set-ups
-
-
 def play(
-    task: Task, recipe: PPORecipe, network: Network, opponent: str | Network | None
+    games: range, recipe: PPORecipe, network: Network, opponent: str | Network | None
 ) -> tuple[Samples | None, Statistics]:
-    """The learner's decisions in the task's games, if it had any, and figures about the games."""
+    """The learner's decisions in these games of the run, if it had any, and figures about them."""
     torch.set_num_threads(recipe.threads)
-    rng = np.random.default_rng([recipe.seed, task.games.start])
-    groups = _seat(task, recipe, opponent, rng)
+    rng = np.random.default_rng([recipe.seed, games.start])
+    groups = _seat(games, recipe, opponent, rng)
     firsts = np.cumsum([0, *(len(group.batch) for group in groups)])
     outcomes = np.zeros((firsts[-1], MAX_SEATS, 2), np.float32)
     steps: dict[str, list[Array]] = defaultdict(list)
@@ -70,16 +64,16 @@ def play(
 
 
 def _seat(
-    task: Task, recipe: PPORecipe, opponent: str | Network | None, rng: np.random.Generator
+    games: range, recipe: PPORecipe, opponent: str | Network | None, rng: np.random.Generator
 ) -> list[Tables]:
     """Share the games among the set-ups. Against an opponent, the learner has one random seat."""
     setups, groups = recipe.setups, []
     learned = np.isin(SKILLS, recipe.skills)
-    counts = np.bincount(np.array(task.games) % len(setups), minlength=len(setups))
+    counts = np.bincount(np.array(games) % len(setups), minlength=len(setups))
     sizes: dict[Rules, int] = defaultdict(int)
     for rules, count in zip(setups, counts.tolist(), strict=True):
         sizes[rules] += count
-    first = task.games.start
+    first = games.start
     for rules, size in ((rules, size) for rules, size in sizes.items() if size):
         batch = Batch(
             rules, size, TRAINING_SEEDS + recipe.seed, first=first, backend=recipe.backend

@@ -12,6 +12,7 @@ from small_islands_agents.network import Network, load_network
 from small_islands_agents.workers import Workers
 from small_islands_env import InvalidInput
 from small_islands_train.ppo import rollout
+from small_islands_train.ppo.optimizer import Soap
 from small_islands_train.ppo.recipe import PAST, PPORecipe
 from small_islands_train.ppo.samples import Samples
 from small_islands_train.ppo.statistics import Statistics
@@ -50,9 +51,9 @@ def learn(recipe: PPORecipe, run: Run) -> None:
             run.advance(sum(map(len, parts)), curves, learner.network, learner.state)
 
 
-def share_out(games: int, iteration: int, workers: int) -> list[rollout.Task]:
+def share_out(games: int, iteration: int, workers: int) -> list[range]:
     bounds = games * iteration + np.linspace(0, games, min(workers, games) + 1).astype(int)
-    return [rollout.Task(range(start, stop)) for start, stop in pairwise(bounds.tolist())]
+    return [range(start, stop) for start, stop in pairwise(bounds.tolist())]
 
 
 class Learner:
@@ -66,7 +67,7 @@ class Learner:
                 load_network(recipe.start_from) if recipe.start_from else Network(recipe.shape)
             )
         self.network = network.to(recipe.device)
-        self.optimizer = torch.optim.Adam(self.network.parameters(), betas=(0.9, 0.99), fused=True)
+        self.optimizer = Soap(self.network.parameters())
         self.past: deque[Network] = deque(maxlen=recipe.snapshots)
 
     def opponent(self, rng: np.random.Generator) -> str | Network | None:

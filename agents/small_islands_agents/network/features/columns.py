@@ -40,7 +40,7 @@ ISLAND = _columns(
 MOVE = _columns(
     """
     played_gain ready_gain kept_gain rival_gain rival_ready_gain
-    my_ports rival_ports harbour harbour_room blocks_mine blocks_rival
+    openness my_ports rival_ports harbour harbour_room blocks_mine blocks_rival
     for_played for_kept tile_ports tile_spots tile_land any_token
     played_difficulty kept_difficulty played_scale kept_scale kept_shares
     """,

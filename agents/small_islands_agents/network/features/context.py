@@ -12,7 +12,9 @@ from small_islands_env.engine.constants import (
     ANY_TOKEN,
     HOUSE,
     HOUSES_PER_SEAT,
+    MIN_ISLAND_SIZE,
     NAVIGATION,
+    SIZE,
     Array,
 )
 
@@ -86,7 +88,7 @@ def expect_rivals(seen: Record, guide: Record, memory: Record, row: Record) -> N
     """What each rival could probably score if a ship landed now."""
     for at in range(memory.islands * (seen.table.players > 1)):
         site = memory.sites[memory.live[at]]
-        if site.counts[7] < 2:
+        if site.counts[SIZE] < MIN_ISLAND_SIZE:
             continue
         appraise(seen, guide, memory, site.counts)
         forget_rewards(seen, guide, memory)

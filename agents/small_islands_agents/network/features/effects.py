@@ -5,12 +5,12 @@ as it was, +1 for what it becomes.
 """
 
 from small_islands_agents.network.features.appraisal import describe
-from small_islands_agents.network.features.jit import Record, inner, wide
+from small_islands_agents.network.features.jit import Record, inlined, inner, wide
 from small_islands_env.engine.actions import PAIRS
 from small_islands_env.engine.constants import ANY_TOKEN, HOUSES, PORT
 
 
-@inner
+@inlined
 def note_change(memory: Record, out: Record, move: Record, row: int, sign: int) -> None:
     out.changes[memory.changes], out.signs[memory.changes] = row, sign
     memory.changes += 1
@@ -22,7 +22,7 @@ def note_change(memory: Record, out: Record, move: Record, row: int, sign: int) 
     move.rival_ready_gain += sign * island.rival_ready
 
 
-@inner
+@inlined
 def add_site(seen: Record, guide: Record, memory: Record, out: Record, move: Record) -> None:
     """`memory.site` is an island that the move makes."""
     describe(seen, guide, memory, memory.site, out.islands[memory.rows])
@@ -30,7 +30,7 @@ def add_site(seen: Record, guide: Record, memory: Record, out: Record, move: Rec
     memory.rows += 1
 
 
-@inner
+@inlined
 def clear_site(memory: Record) -> None:
     site = memory.site
     for count in range(8):
@@ -38,7 +38,7 @@ def clear_site(memory: Record) -> None:
     site.openness = site.my_interest = site.rival_interest = site.settled = 0
 
 
-@inner
+@inlined
 def absorb(memory: Record, out: Record, move: Record, island: int) -> None:
     """Merge an island into `memory.site`."""
     site, part = memory.site, memory.sites[island]
@@ -104,7 +104,7 @@ def character(guide: Record, memory: Record, role: int) -> tuple[float, float]:
     return difficulty, guide.decks[memory.rewards].scale[reward] if reward >= 0 else 0.0
 
 
-@inner
+@inlined
 def liking(guide: Record, memory: Record, role: int, symbol: int) -> float:
     mission, reward = memory.choices[role].mission, memory.choices[role].reward
     total = guide.decks[memory.missions].wants[symbol, mission] if mission >= 0 else 0.0
@@ -130,10 +130,15 @@ def covering(
 def adding_port(
     seen: Record, guide: Record, memory: Record, out: Record, move: Record, token: int, region: int
 ) -> None:
+    island = wide(seen.table.island_of[region])
     clear_site(memory)
-    absorb(memory, out, move, wide(seen.table.island_of[region]))
-    memory.site.counts[PORT] += 1
-    add_site(seen, guide, memory, out, move)
+    absorb(memory, out, move, island)
+    if memory.row_with_port[island]:
+        note_change(memory, out, move, memory.row_with_port[island], wide(1))
+    else:
+        memory.site.counts[PORT] += 1
+        memory.row_with_port[island] = memory.rows
+        add_site(seen, guide, memory, out, move)
     note_token(guide, memory, move, token)
     note_ports(seen, move, wide(seen.table.tile_position[seen.table.region_tile[region]]), 1.0)
 

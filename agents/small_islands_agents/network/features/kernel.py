@@ -4,7 +4,7 @@ from small_islands_agents.network.features import context, effects, placing, sur
 from small_islands_agents.network.features.appraisal import describe
 from small_islands_agents.network.features.jit import Record, inner, kernel, wide
 from small_islands_env.engine import actions
-from small_islands_env.engine.constants import TURN, Array
+from small_islands_env.engine.constants import HAND, TURN, Array
 
 
 @kernel
@@ -27,6 +27,9 @@ def describe_all(
         survey.list_islands(seen, guide, memory)
         survey.read_rivals(seen, guide, memory)
         effects.recall_choices(seen, guide, memory)
+        for slot in range(HAND):
+            for tile in (seen.secrets.hand[slot], seen.table.market[slot]):
+                memory.row_alone[tile, 0] = memory.row_alone[tile, 1] = 0
         out.board_starts[at] = listed
         for island in memory.live[: memory.islands]:
             describe(seen, guide, memory, memory.sites[island], out.islands[memory.rows])
@@ -50,8 +53,7 @@ def best_in_hand(seen: Record, guide: Record, memory: Record, out: Record) -> fl
     for tile in seen.secrets.hand[:2]:
         placing.at_its_best(seen, guide, memory, out, trial, wide(tile))
         best = max(best, trial.played_gain)
-        memory.rows, memory.changes = rows, changes
-        placing.forget_trial(trial)
+        placing.take_back(memory, trial, wide(tile), rows, changes)
     return best
 
 

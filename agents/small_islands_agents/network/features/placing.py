@@ -5,11 +5,12 @@ from small_islands_agents.network.features.effects import (
     add_site,
     clear_site,
     liking,
+    note_change,
     note_ports,
 )
-from small_islands_agents.network.features.jit import Record, inner, wide
+from small_islands_agents.network.features.jit import Record, inlined, inner, wide
 from small_islands_agents.network.features.survey import AROUND
-from small_islands_env.engine.constants import PORT, SEA, SHIP_CLASH, SPOTS, STEPS
+from small_islands_env.engine.constants import PORT, SEA, SHIP_CLASH, SIZE, SPOTS, STEPS
 
 
 @inner
@@ -36,11 +37,11 @@ def joining(
     for letter in range(wide(guide.regions[tile]) - bridged):
         clear_site(memory)
         site = memory.site
-        for count in range(7):
+        for count in range(SIZE):
             site.counts[count] = (
                 guide.symbols[tile, count] if bridged else guide.counts[tile, letter, count]
             )
-        site.counts[7] = 1
+        site.counts[SIZE] = 1
         for edge in range(4):
             if shores[edge] == letter + 1 or (bridged and shores[edge] > 0):
                 if joined[edge]:
@@ -49,18 +50,26 @@ def joining(
                 elif table.cell_edges[cell, edge] == 0:
                     needs = needs_beside(seen, memory, cell, edge)
                     site.openness += guide.fill[needs | guide.demands[tile, rotation, edge]]
-        add_site(seen, guide, memory, out, move)
+        move.openness += site.openness / 2
+        if site.counts[SIZE] > 1:
+            add_site(seen, guide, memory, out, move)
+        elif memory.row_alone[tile, letter]:
+            note_change(memory, out, move, memory.row_alone[tile, letter], wide(1))
+        else:
+            site.openness = 1  # the true one is among the move's features
+            memory.row_alone[tile, letter] = memory.rows
+            add_site(seen, guide, memory, out, move)
     memory.used_tile = 0
     note_ports(seen, move, wide(table.cell_position[cell]), float(guide.symbols[tile, PORT]))
 
 
-@inner
+@inlined
 def slot_beside(seen: Record, memory: Record, cell: int, step: int) -> int:
     """The cell one step from another, or -1 if the table has none there."""
     return wide(memory.cell_at[(seen.table.cell_position[cell] + step) & 0xFFFF]) - 1
 
 
-@inner
+@inlined
 def needs_beside(seen: Record, memory: Record, cell: int, edge: int) -> int:
     slot = slot_beside(seen, memory, cell, STEPS[edge])
     return wide(seen.table.cells[slot]) if slot >= 0 else 0
@@ -145,8 +154,7 @@ def at_its_best(
             if gain > best:
                 best, best_rotation, best_cell = gain, rotation, cell
             for_rival = max(for_rival, move.rival_gain)
-            memory.rows, memory.changes = rows, changes
-            forget_trial(move)
+            take_back(memory, move, tile, rows, changes)
     if best_cell >= 0:
         joining(seen, guide, memory, out, move, tile, best_rotation, best_cell)
     move.blocks_rival = for_rival
@@ -158,7 +166,10 @@ def beside_own_ship(seen: Record, cell: int) -> bool:
     return abs((ship >> 8) - (position >> 8)) <= 1 and abs((ship & 255) - (position & 255)) <= 1
 
 
-@inner
-def forget_trial(move: Record) -> None:
-    move.played_gain = move.ready_gain = move.kept_gain = move.rival_gain = 0
+@inlined
+def take_back(memory: Record, move: Record, tile: int, rows: int, changes: int) -> None:
+    """Undo a trial of `joining`."""
+    memory.rows, memory.changes = rows, changes
+    memory.row_alone[tile, 0] = memory.row_alone[tile, 1] = 0
+    move.played_gain = move.ready_gain = move.kept_gain = move.rival_gain = move.openness = 0
     move.rival_ready_gain = move.my_ports = move.rival_ports = move.harbour_room = 0

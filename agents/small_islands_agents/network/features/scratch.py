@@ -39,6 +39,9 @@ SCRATCH = np.dtype(
         ("missions", np.intp),  # positions in `guide.decks`
         ("rewards", np.intp),
         ("row", np.intp, LARGEST.regions),  # each island's row of features
+        # Would-be islands that many moves share get one row; 0 until it is written.
+        ("row_with_port", np.intp, LARGEST.regions),
+        ("row_alone", np.intp, (LARGEST.tiles, 2)),
         ("live", np.intp, LARGEST.regions),
         ("islands", np.intp),  # the length of `live`
         ("joined", np.intp, 4),

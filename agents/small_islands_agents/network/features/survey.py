@@ -20,7 +20,7 @@ AROUND = (-257, -256, -255, -1, 1, 255, 256, 257)  # from a position to the eigh
 # Clues to a rival's mission, and their weights in a softmax over the deck. The weights are rounded
 # from a maximum-likelihood fit to two-player games between greedy agents.
 SUITS_BOARD, TILE_GAIN, TILE_LOSS, TOKEN_GAIN, EASY_GAIN, SEEN_BEFORE = range(CLUES)
-CLUE_WEIGHTS = np.array([1.0, 2.0, 2.0, 2.0, -1.0, -0.4], np.float32)
+CLUE_WEIGHTS = np.array([1.3, 1.3, -1.3, 2.3, -0.1, -0.1], np.float32)
 
 
 @inner
@@ -52,6 +52,7 @@ def list_islands(seen: Record, guide: Record, memory: Record) -> None:
                 site.counts[count] = table.islands[count, island]
             site.openness = site.my_interest = site.rival_interest = site.settled = 0
             memory.live[memory.islands] = island
+            memory.row_with_port[island] = 0
             memory.islands += 1
     for cell in range(wide(table.cells_used)):
         last = 0

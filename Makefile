@@ -1,0 +1,28 @@
+PYTHON ?= $(shell command -v python3.11 || echo python3)
+VENV ?= .venv
+BIN := $(VENV)/bin
+RECIPE ?= quick
+
+.PHONY: train test lint bench test-integrations
+
+# Train a bot and play it against random and greedy. Example: make train ARGS="--set players=4"
+train: $(VENV)/.train
+	$(BIN)/small-islands train $(RECIPE) $(ARGS)
+
+test: lint
+	$(BIN)/pytest -q $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed; name one with PYTHON=")'
+	$(PYTHON) -m venv $(VENV)
+
+# One stamp for each extra that is installed.
+$(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[$*]"
+	@touch $@
