@@ -57,7 +57,7 @@ def fill_cell(state: State, games: Index, cell: Array, shores: Array, demands: A
     state.cell_position[games, cell] = 0
     state.cell_edges.view(np.uint32)[games, cell, 0] = 0  # all four edges
 
-    known = state.cell_position[games, : state.cells_used[games].max()].take(rows, axis=0)
+    known = state.cell_position[games, : state.cells_used[games].max(initial=1)].take(rows, axis=0)
     games, beside = games[rows], (position[rows] + STEPS[edge]).astype(np.uint16)
     slot = (known == beside[:, None]).argmax(axis=1)
     new = (state.cell_position[games, slot] != beside).nonzero()[0]
