@@ -102,3 +102,19 @@ def test_searches_repeat_with_their_seed_on_odd_components(spec):
     first, again = (agents.load(spec, rules, 3).act(batch.observe(), batch.mask()) for _ in "12")
     assert (first == again).all()
     batch.step(first)
+
+
+def test_a_wish_to_land_that_is_spread_over_cells_is_tried():
+    rules = si.Rules()
+    spans = si.layout(rules).actions
+    masks = np.zeros((1, si.layout(rules).action_size), bool)
+    masks[0, spans["take"]] = masks[0, spans["ship"]] = True
+
+    class Explorer(Random):
+        def evaluate(self, observations, masks):
+            chances = np.where(np.arange(masks.shape[1]) < spans["take"].stop, 0.3, 0.0008)
+            return np.log(chances)[None], np.zeros(1)
+
+    moves, priors = Search(rules, policy=Explorer)._propose(None, masks)
+    tried = moves[np.isfinite(priors)]
+    assert (len(tried), (tried >= spans["ship"].start).sum()) == (4, 1)

@@ -5,15 +5,15 @@ import numpy as np
 from small_islands_agents.agent import Policy, Reseedable, derive_seed
 from small_islands_agents.loading import Spec, load, name_of
 from small_islands_agents.search.worlds import GAMES_AT_ONCE, MAX_ROLLOUTS, imagine
-from small_islands_env import Observation, Rules, checks
+from small_islands_env import Observation, Rules, checks, layout
 from small_islands_env.engine.constants import Array, Bools, Bytes, Index
 from small_islands_env.errors import InvalidInput
 
-ROLLOUTS = 192
-CANDIDATES = 6
+ROLLOUTS = 64
+CANDIDATES = 5
 HORIZON = 100
 LEAST_ODDS = 0.02  # against the policy's favourite; a move below that is not tried
-PRIOR_WEIGHT = 1.0  # one nat of the policy's preference counts as this much reward in one world
+PRIOR_WEIGHT = 0.2  # one nat of the policy's preference counts as this much reward in one world
 
 
 class Search:
@@ -44,6 +44,7 @@ class Search:
                 f"policy: {checks.show(name_of(policy))} has no `evaluate`, which search needs"
             )
         self._rules, self._policy = rules, guide
+        self._kinds = list(layout(rules).actions.values())
         self.reseed(seed)
 
     def reseed(self, seed: int) -> None:
@@ -63,11 +64,16 @@ class Search:
     def _propose(self, observations: Bytes, masks: Bools) -> tuple[Index, Array]:
         """[B, candidates] The likeliest moves, and their log-odds: -inf for those not to try."""
         log_probs = np.where(masks, self._policy.evaluate(observations, masks)[0], -np.inf)
-        shuffled = log_probs + 1e-6 * self._rng.random(masks.shape)  # ties fall by chance
-        moves = np.argsort(-shuffled, axis=1)[:, : self._candidates]
-        priors = np.take_along_axis(log_probs, moves, axis=1)
-        priors = priors - priors.max(axis=1, keepdims=True)
-        return moves, np.where(priors >= np.log(LEAST_ODDS), priors, -np.inf)
+        log_probs = log_probs + 1e-6 * self._rng.random(masks.shape)  # ties fall by chance
+        odds = np.exp(log_probs - log_probs.max(axis=1, keepdims=True))
+        # The wish to land is spread over many cells, so the best of each kind speaks for its kind.
+        rows, of_kinds = np.arange(len(odds)), [odds[:, kind].sum(axis=1) for kind in self._kinds]
+        for kind, of_kind in zip(self._kinds, of_kinds / np.max(of_kinds, axis=0), strict=True):
+            best = kind.start + odds[:, kind].argmax(axis=1)
+            odds[rows, best] = np.maximum(odds[rows, best], of_kind)
+        moves = np.argsort(-odds, axis=1)[:, : self._candidates]
+        odds = np.take_along_axis(odds, moves, axis=1)
+        return moves, np.log(odds, where=odds >= LEAST_ODDS, out=np.full(odds.shape, -np.inf))
 
     def _total_returns(self, observations: Bytes, moves: Index, tried: Bools) -> Array:
         """[B, candidates] Summed over the worlds, so that a larger budget outweighs the prior."""

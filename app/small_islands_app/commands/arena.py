@@ -25,7 +25,7 @@ from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
-from rich.progress import MofNCompleteColumn, Progress
+from rich.progress import MofNCompleteColumn, Progress, TextColumn
 
 from small_islands_agents import AgentFailed, Benchmark, Result, benchmark, match
 from small_islands_agents.arena import export
@@ -161,8 +161,8 @@ def _salvage(so_far: list[Result], status: str, arguments: argparse.Namespace) -
 @contextmanager
 def _progress(so_far: list[Result]) -> Iterator[Callable[[Result], None]]:
     console = tables.terminal(stderr=True)
-    label, *columns = Progress.get_default_columns()
-    label.markup = False  # type: ignore[attr-defined]
+    _, *columns = Progress.get_default_columns()
+    label = TextColumn("{task.description}", markup=False)
     shown = console.is_terminal
     with Progress(
         label, *columns, MofNCompleteColumn(), console=console, transient=True, disable=not shown
