@@ -92,5 +92,6 @@ def keys(
 def version(value: object, entry: str, newest: int) -> int:
     """The version of a stored format, if this release can read it."""
     if isinstance(value, bool) or not isinstance(value, int) or not 1 <= value <= newest:
-        raise InvalidInput(f"{entry}: this release reads format {newest}, not {show(value)}")
+        hint = "; write a bare whole number" if isinstance(value, str | float) else ""
+        raise InvalidInput(f"{entry}: this release reads format {newest}, not {show(value)}{hint}")
     return value

@@ -9,7 +9,7 @@ import small_islands_agents as agents
 from small_islands_agents.agent import ask
 from small_islands_agents.loading import BUILT_IN
 from small_islands_env import Batch, Game, InvalidInput
-from small_islands_env.engine.constants import Array, Bools, Bytes
+from small_islands_env.engine.constants import TURN, Array, Bools, Bytes
 
 DEFAULT_AGENT = "champion" if "champion" in BUILT_IN else "greedy"
 _GAMES_AT_ONCE = 2048
@@ -69,30 +69,32 @@ def margin_of_error(samples: Array) -> Array:
 def method(agent: agents.Agent) -> str:
     """How `win_chances` comes about, for people."""
     if isinstance(agent, agents.Policy):
-        return "by the agent's value at the mover's next move, with greedy playing until then"
+        return "by the agent's value at the mover's next turn, with greedy playing the rivals"
     return "with greedy playing every seat to the end, as the agent has no values"
 
 
 def _outcomes(agent: agents.Agent, batch: Batch, actions: Array, seed: int) -> Array:
-    """[B] Greedy plays on until the agent can judge the mover's position, or to the end."""
+    """[B] Play on until the agent can value the mover's next turn, or else to the end."""
     greedy, seats = agents.load("greedy", batch.rules, seed), batch.rules.seats
     movers, rows, values = batch.seat, np.arange(len(batch)), np.zeros(len(batch))
     while True:
         batch.step(actions)
-        settled = batch.done
+        settled, observations, masks = batch.done, batch.observe(), batch.mask()
         values[rows[settled]] = batch.rewards[settled, movers[rows[settled]]]
-        observations, masks = batch.observe(), batch.mask()
-        back = ~settled & (batch.seat == movers[rows])
-        if isinstance(agent, agents.Policy) and back.any():
-            values[rows[back]] = _evaluate(agent, observations[back], masks[back])[1]
-            settled = settled | back
+        actions, for_greedy = np.zeros(len(batch), np.intp), ~settled
+        own = ~settled & (batch.seat == movers[rows])
+        if isinstance(agent, agents.Policy) and own.any():
+            preferences, values[rows[own]] = _evaluate(agent, observations[own], masks[own])
+            actions[own] = np.where(masks[own], preferences.clip(-1e9), -np.inf).argmax(axis=1)
+            for_greedy &= ~own
+            settled |= own & (batch.phase == TURN)
         if settled.all():
             chances: Array = np.clip((values * (seats - 1) + 1) / seats, 0, 1)
             return chances
+        if for_greedy.any():
+            actions[for_greedy] = greedy.act(observations[for_greedy], masks[for_greedy])
         if settled.any():
-            batch, rows = batch.select(~settled), rows[~settled]
-            observations, masks = observations[~settled], masks[~settled]
-        actions = greedy.act(observations, masks)
+            batch, rows, actions = batch.select(~settled), rows[~settled], actions[~settled]
 
 
 def _evaluate(agent: agents.Policy, observations: Bytes, masks: Bools) -> tuple[Array, Array]:

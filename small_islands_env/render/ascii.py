@@ -40,8 +40,7 @@ def _player(player: Player) -> list[str]:
         holds.append("ship ready" if player.has_ship else "ship landed")
         holds.append(f"tokens: {' '.join(player.tokens) or 'none'}")
     if player.discoveries:
-        values = ("?" if value is None else str(value) for value in player.discoveries)
-        holds.append(f"discoveries: {' '.join(values)}")
+        holds.append(f"discovered {words.discoveries(player)}")
     return [
         f"{player.name} (seat {player.seat}): {', '.join(holds)}",
         *(f"  holds   {_tile(tile)}" for tile in player.hand),

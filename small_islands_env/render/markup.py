@@ -4,8 +4,9 @@ import html
 import re
 import textwrap
 
-FONT = "Aileron, Helvetica, Arial, sans-serif"
-LETTER_WIDTH = 0.48  # in font sizes: a little over the mean of these fonts
+from small_islands_env.render import font
+
+LETTER_WIDTH = 0.48  # in font sizes: a little over the mean
 
 INK, MUTED, PAPER, PANEL, RULE = "#22313b", "#62707a", "#f6f1e4", "#fffdf7", "#ddd5c0"
 DEEP, SEA, SHALLOWS, FOAM = "#173f5c", "#3d9bc4", "#6cc3d8", "#d9f4f2"
@@ -48,7 +49,7 @@ def path(outline: str, fill: str = "none", **style: object) -> str:
 
 
 def line(outline: str, colour: str, width: float, **style: object) -> str:
-    return path(outline, stroke=colour, stroke_width=width, **style)
+    return path(outline, "none", stroke=colour, stroke_width=width, **style)
 
 
 def disc(radius: float, fill: str, x: float = 0, y: float = 0, **style: object) -> str:
@@ -65,7 +66,7 @@ def label(
     anchor: str = "start",
     bold: bool = False,
 ) -> str:
-    """Text on the baseline `y`. Bold is a stroke, since the font of `pixels` has one weight."""
+    """Text on the baseline `y`. Bold is a stroke, since the font has one weight."""
     style = {"stroke": fill, "stroke_width": size / 24} if bold else {}
     return element(
         "text", escape(text), x=x, y=y, font_size=size, fill=fill, text_anchor=anchor, **style
@@ -80,11 +81,12 @@ def document(width: float, height: float, title: str, *children: str) -> str:
     return element(
         "svg",
         element("title", escape(title)),
+        element("style", font.css()),
         *children,
         xmlns="http://www.w3.org/2000/svg",
         width=width,
         height=height,
         viewBox=f"0 0 {number(width)} {number(height)}",
-        font_family=FONT,
+        font_family=font.FAMILY,
         style="max-width:100%;height:auto",
     )

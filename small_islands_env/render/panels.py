@@ -79,7 +79,8 @@ def _player(view: View, player: Player, width: float) -> tuple[str, float]:
     parts = [
         at(24, 23, icons.house(seat), scale=1.1),
         label(44, 30, player.name, 18, bold=True),
-        label(left - 14, 31, words.score(player), 24, anchor="end", bold=True),
+        label(left - 50, 31, words.score(player), 24, anchor="end", bold=True),
+        label(left - 46, 31, "points", 13, MUTED),
         label(12, 55, _holdings(player), 13, MUTED),
         at(left, 10, _row(player.hand, size)),
     ]
@@ -97,6 +98,5 @@ def _player(view: View, player: Player, width: float) -> tuple[str, float]:
 def _holdings(player: Player) -> str:
     parts = [f"{words.counted(player.houses_left, 'house')} left"]
     if player.discoveries:
-        values = ("?" if value is None else str(value) for value in player.discoveries)
-        parts.append(f"discoveries {' '.join(values)}")
+        parts.append(f"discovered {words.discoveries(player)}")
     return ", ".join(parts)

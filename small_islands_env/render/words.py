@@ -96,6 +96,10 @@ def score(player: Player) -> str:
     return f"{player.score}{'+?' if None in player.discoveries else ''}"
 
 
+def discoveries(player: Player) -> str:
+    return "+".join("?" if value is None else str(value) for value in player.discoveries)
+
+
 def status(view: View) -> str:
     if view.phase == "over":
         best = max(player.score for player in view.players)

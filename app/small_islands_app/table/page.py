@@ -60,7 +60,7 @@ def _modules(name: str) -> dict[str, str]:
 def _shared(content: Any) -> list[Any]:
     """Each distinct value once, with lists and tables holding positions in the result.
 
-    Frames repeat nearly everything, so this makes a page some fifty times smaller.
+    Frames repeat nearly everything, so this keeps the page small.
     """
     values: list[Any] = []
     positions: dict[tuple[type, Any], int] = {}

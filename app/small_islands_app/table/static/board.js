@@ -32,6 +32,7 @@ export class Board {
   show(frame, extent = frame) {
     if (frame === this.#frame) return;
     this.#frame = frame;
+    fill(byId("island"));
     const regions = frame.islands.flatMap((island) => island.regions);
     this.#outlines = new Map(regions.map(({ name, outline }) => [name, outline]));
     const [xs, ys] = ["x", "y"].map((axis) => {
@@ -76,11 +77,9 @@ export class Board {
     const worth = pays === null ? "" : `. It meets the mission, and a house would pay ${pays}`;
     const story = `Island ${name}: ${words}${worth}.`;
     const tell = (text) => () => fill(byId("island"), text);
-    return svg(
-      "g",
-      { class: "island", onpointerenter: tell(story), onpointerleave: tell(""), onclick: tell(story) },
-      regions.map((region) => this.shape(region.name)),
-    );
+    const events = { onpointerenter: tell(story), onpointerleave: tell(""), onclick: tell(story) };
+    const shapes = regions.map((region) => this.shape(region.name));
+    return svg("g", { class: "island", ...events }, shapes);
   }
 }
 

@@ -14,9 +14,10 @@ export function heatMap(board, frame, choices) {
     });
   });
   const spots = [...heat].filter(([, { weight }]) => weight >= 0.01);
+  const hottest = Math.max(...spots.map(([, { weight }]) => weight));
   const label = ({ weight, rank }) =>
-    choices[0].probability === null ? `#${rank + 1}` : percent(weight);
-  const glow = ({ weight }) => ({ class: "heat", "fill-opacity": 0.15 + 0.65 * weight });
+    choices[0].probability === null ? `#${rank + 1}` : `${Math.round(100 * weight)}%`;
+  const glow = ({ weight }) => ({ class: "heat", "fill-opacity": 0.1 + (0.6 * weight) / hottest });
   return [
     spots.map(([name, spot]) => board.shape(name, glow(spot))),
     spots.map(([name, spot]) => spot.labelled && board.caption(name, label(spot), "")),
@@ -26,6 +27,6 @@ export function heatMap(board, frame, choices) {
 /** `dress(move)` gives the element that stands for a move. */
 export function choiceList(choices, dress) {
   const share = (p) => p !== null && [html("meter", { value: p }), html("span", {}, percent(p))];
-  const rows = choices.map(({ move, probability }) => html("li", {}, dress(move), share(probability)));
-  return html("ol", { class: "choices" }, rows);
+  const line = ({ move, probability }) => html("li", {}, dress(move), share(probability));
+  return html("ol", { class: "choices" }, choices.map(line));
 }

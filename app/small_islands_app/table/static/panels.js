@@ -6,24 +6,29 @@ import { html } from "./dom.js";
 const opened = new Set(); // the seats whose score is unfolded; it outlives each drawing
 
 export function cardFace({ name, lines }, role) {
+  const parts = lines.map((line) => [formula(line), html("span", {}, line.words)]);
   return [
     html("span", { class: "tag" }, role ? html("b", {}, role) : null, name),
-    html("span", { class: "lines" }, lines.map((line) => [formula(line), html("span", {}, line.words)])),
+    html("span", { class: "lines" }, parts),
   ];
 }
 
-export const card = (held) => html("div", { class: `card ${held.role}` }, cardFace(held, held.role));
+const card = (held) => html("div", { class: `card ${held.role}` }, cardFace(held, held.role));
 
 const figure = (tile) => html("figure", {}, tilePicture(tile), html("figcaption", {}, tile?.name));
 
-export const tileRow = (tiles) => html("div", { class: "tiles" }, tiles.map(figure));
+const tileRow = (tiles) => html("div", { class: "tiles" }, tiles.map(figure));
 
 export function supply({ market, upcoming, supply: facts }) {
   return html(
     "section",
     { class: "supply" },
     html("div", {}, html("h2", {}, "Market"), tileRow(market)),
-    html("ul", {}, facts.map((fact) => html("li", {}, fact))),
+    html(
+      "ul",
+      {},
+      facts.map((fact) => html("li", {}, fact)),
+    ),
     upcoming.length > 0 && html("div", {}, html("h2", {}, "Next in the pile"), tileRow(upcoming)),
   );
 }

@@ -26,7 +26,8 @@ function choose({ frame, me, legal, draft, amend, play }) {
     const help = "It will be among your three next round. The third is discarded.";
     return { title: `Now choose a ${noun} to keep`, help, controls };
   }
-  const help = "When this round ends, you build houses on islands that have what you need, " +
+  const help =
+    "When this round ends, you build houses on islands that have what you need, " +
     "and each house pays you. Nobody sees your choice until then.";
   return { title: `Choose a ${noun} to play`, help, controls };
 }
@@ -77,9 +78,10 @@ function bonus({ frame, me, legal, draft, amend, play }) {
     pick: () => amend({ region: name }),
   }));
   const offer = ({ move, kind, old, shown, token }) => {
-    const content = kind === "cover"
-      ? [icon(art.icons[old]), "→", icon(art.icons[shown]), `${old} to ${shown}`]
-      : [icon(art.tokens[me.seat][token]), "→", icon(art.icons.port), `${token} as port`];
+    const content =
+      kind === "cover"
+        ? [icon(art.icons[old]), "→", icon(art.icons[shown]), `${old} to ${shown}`]
+        : [icon(art.tokens[me.seat][token]), "→", icon(art.icons.port), `${token} as port`];
     return option(move, () => play(move), { kind: "wide" }, content);
   };
   const island = frame.islands.find(({ regions }) => regions.some((r) => r.name === draft.region));
@@ -118,7 +120,8 @@ function house({ frame, me, legal, draft, amend, play }) {
   const pass = () => play("pass");
   return {
     title: "Build a house, or pass",
-    help: `The lit islands meet your mission. You may build up to 4 houses a round, and have ` +
+    help:
+      `The lit islands meet your mission. You may build up to 4 houses a round, and have ` +
       `${me.housesLeft} left for the whole game.`,
     controls: [row(islands.map(offer)), row(command("Pass", "P", pass))],
     targets,

@@ -41,7 +41,8 @@ export function place({ me, legal, draft, amend, play, frame }) {
   });
   return {
     title: frame.phase === "setup" ? "Place the starting tiles" : "Place a tile",
-    help: "Pick a tile, then a lit cell. Land must meet land, and sea must meet sea. " +
+    help:
+      "Pick a tile, then a lit cell. Land must meet land, and sea must meet sea. " +
       "Dim cells fit it when turned.",
     controls: [
       row(hand),

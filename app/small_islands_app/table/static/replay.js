@@ -25,6 +25,7 @@ const board = new Board();
 let view = firstView;
 let position = 0;
 let playing = null;
+let mistakesShown = false;
 
 function goTo(wanted) {
   position = Math.max(0, Math.min(last, wanted));
@@ -47,7 +48,10 @@ function playOrPause() {
 function listMoves() {
   const { log, frames } = views[view];
   const button = (line, n) => html("button", { onclick: () => goTo(n) }, logLine(line, frames[0]));
-  fill(byId("log"), log.map((line, n) => html("li", {}, button(line, n))));
+  fill(
+    byId("log"),
+    log.map((line, n) => html("li", {}, button(line, n))),
+  );
 }
 
 /** An agent's preferences are made from the mover's secrets, so other seats' views lack them. */
@@ -56,12 +60,12 @@ const mayKnow = (frame, mover) => frame.observer === null || frame.observer === 
 function opinion(frame) {
   if (position === last) return null;
   const mover = frame.players[frame.seat].name;
-  if (!mayKnow(frame, frame.seat)) return html("p", {}, `Its choice for ${mover} is not in this view.`);
+  if (!mayKnow(frame, frame.seat)) return html("p", {}, `Its choice for ${mover} is hidden here.`);
   const { move: played } = views[view].log[position];
   const dress = (move) => html("code", { class: move === played && "played" }, move);
   return [
     html("h3", {}, `Its choice for ${mover}, who played `, dress(played)),
-    choiceList(review.choices[position].slice(0, 5), dress),
+    choiceList(review.choices[position].slice(0, 3), dress),
   ];
 }
 
@@ -85,9 +89,13 @@ function reviewBox(frame) {
     html("h3", {}, "Win chance, by what each mover knew"),
     chart(review.chances, views[view].log, position, goTo),
     opinion(frame),
-    html("h3", {}, "Costliest moves"),
-    mistakes(frame),
-    html("p", {}, `Estimated in imagined worlds, ${review.method}.`),
+    html(
+      "details",
+      { open: mistakesShown, ontoggle: (event) => (mistakesShown = event.target.open) },
+      html("summary", {}, "Costliest moves"),
+      mistakes(frame),
+      html("p", {}, `Estimated in imagined worlds, ${review.method}.`),
+    ),
   );
 }
 
@@ -101,7 +109,9 @@ function draw() {
   fill(byId("count"), `${position} / ${last}`);
   byId("position").value = position;
   const seats = frame.players.map((player) => seat(frame, player));
+  const { scrollTop } = byId("side");
   fill(byId("side"), review && last > 0 && reviewBox(frame), supply(frame), seats);
+  byId("side").scrollTop = scrollTop;
   [...byId("views").children].forEach((b, n) => b.setAttribute("aria-pressed", n === view));
   const lines = [...byId("log").children];
   lines.forEach((line, n) => line.classList.toggle("next", n === position));
