@@ -19,12 +19,12 @@ SHARPNESS = 6  # good play needs large logits, and small weights are reached soo
 class Shape:
     """The widths and depths of a `Network`."""
 
-    island_width: int = 48
-    island_layers: int = 1
+    island_width: int = 64
+    island_layers: int = 2
     position_width: int = 128
     position_layers: int = 2
-    move_width: int = 48
-    move_layers: int = 1
+    move_width: int = 64
+    move_layers: int = 2
 
     def __post_init__(self) -> None:
         for field in fields(self):

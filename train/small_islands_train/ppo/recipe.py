@@ -32,8 +32,8 @@ class PPORecipe(Recipe):
     entropy: float = between(0.02, 0, 10)
     final_entropy: float = between(0.005, 0, 10)
     clip: float = between(0.2, 0, 10)
-    gae_lambda: float = between(0.7, 0, 1)  # per move of the same seat; there is no discount
-    value_lambda: float = between(0.8, 0, 1)  # the same, for the values' targets
+    gae_lambda: float = between(0.8, 0, 1)  # per move of the same seat; there is no discount
+    value_lambda: float = between(0.9, 0, 1)  # the same, for the values' targets
     win_weight: float = between(0.5, 0, 100)  # of the final reward
     margin_weight: float = between(1.0, 0, 100)  # of ten points' lead over the rivals' mean
     value_weight: float = between(0.5, 0, 100)

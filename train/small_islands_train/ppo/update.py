@@ -67,7 +67,7 @@ def losses(
     ratio, advantages = log_ratio.exp(), tensor(samples.advantages[decisions])
     gains = torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages)
     # Entropy would favour a hundred uses of a token over one pass, so this is the divergence from
-    # the prior, under which each kind of move is equally likely.
+    # the prior, which weighs kinds of move and not their number.
     order = output.log_probs.exp() @ (output.log_probs - tensor(offsets)) / len(decisions)
     targets = tensor(samples.targets[decisions])
     errors = (output.privileged_values - targets) ** 2 + (output.values - targets) ** 2

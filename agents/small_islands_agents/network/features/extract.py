@@ -18,6 +18,10 @@ from small_islands_env.observation import records_of
 from small_islands_env.sampling import legal_actions
 
 _NO_SECRETS = np.zeros((0, 3, 2, 2), np.uint8)
+# A policy that begins by spending every token at once never learns what one is worth later.
+_KIND_WEIGHTS = np.array(
+    [{"pass": 12, "house": 24, "take": 3}.get(k, 1) for k in KINDS], np.float32
+)
 _TRIAL_ROOM = 8  # rows and changes that a trial placing writes and takes back
 
 
@@ -35,7 +39,7 @@ class Features:
     moves: Array  # [M, MOVE]
     position: Index  # [M] each move's position
     action: Index  # [M] each move's action number
-    prior: Array  # [M] log-probabilities under which every legal kind of move is equally likely
+    prior: Array  # [M] log-probabilities of an untrained policy: by kind, then evenly
     bag_starts: Index  # [B + M] into `bag_islands`
     bag_islands: Index
     bag_signs: Array
@@ -116,18 +120,20 @@ def extract_moves(
         moves=_matrix(out.moves[:-1]),
         position=position,
         action=action,
-        prior=_even_over_kinds(size, position, kind),
+        prior=_prior(size, position, kind),
         bag_starts=np.concatenate([out.board_starts, out.change_starts + listed]),
         bag_islands=np.concatenate([out.board[:listed], out.changes[:changes]]),
         bag_signs=np.concatenate([np.ones(listed, np.float32), out.signs[:changes]]),
     )
 
 
-def _even_over_kinds(size: int, position: Index, kind: Index) -> Array:
+def _prior(size: int, position: Index, kind: Index) -> Array:
     groups = position * len(KINDS) + kind
     counts = np.bincount(groups, minlength=size * len(KINDS))
-    kinds = np.count_nonzero(counts.reshape(size, len(KINDS)), axis=1)
-    prior: Array = -np.log(counts[groups] * kinds[position], dtype=np.float32)
+    totals = (counts.reshape(size, len(KINDS)) > 0) @ _KIND_WEIGHTS
+    prior: Array = np.log(
+        _KIND_WEIGHTS[kind] / (counts[groups] * totals[position]), dtype=np.float32
+    )
     return prior
 
 
