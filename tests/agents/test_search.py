@@ -64,7 +64,7 @@ def test_the_budget_is_kept_and_a_sure_policy_is_not_searched(monkeypatch):
     monkeypatch.setattr(rollouts, "GAMES_AT_ONCE", 20)
     rules = si.Rules()
     batch, policy = step_randomly(si.Batch(rules, 3), 6), CountsPoints(rules)
-    search = Search(rules, policy=policy, rollouts=48, horizon=2)
+    search = Search(rules, policy=policy, rollouts=48, candidates=4, horizon=2)
     search.act(batch.observe(), batch.mask())
     assert policy.positions == 3 + 3 * 48  # once to propose, and once to end each rollout
 
