@@ -15,7 +15,7 @@ MAX_THREADS = 1_024
 
 
 class Backend:
-    """The NumPy engine. The compiled back end overrides every method, to the same effect."""
+    """The NumPy engine. The compiled back end overrides each operation, to the same effect."""
 
     name = "numpy"
 
@@ -29,7 +29,8 @@ class Backend:
         """The first game whose action is masked or out of range, or -1."""
         in_range = actions.view(np.uintp) < state.legal.shape[1]
         allowed = state.legal[state.games, actions * in_range] & in_range
-        return -1 if allowed.all() else int(allowed.argmin())
+        first = int(allowed.argmin())
+        return -1 if allowed[first] else first
 
     def step(self, state: State, actions: Index) -> None:
         engine.step(state, actions)

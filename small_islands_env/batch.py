@@ -101,6 +101,9 @@ class Batch:
         batch._state, batch._seed, batch._reward, batch._backend = state, seed, reward, backend
         return batch
 
+    def __copy__(self) -> Self:
+        return self.select(self._state.games)
+
     def __len__(self) -> int:
         return len(self._state.rows)
 

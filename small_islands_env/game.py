@@ -44,6 +44,7 @@ class Game:
         )
         self._state = self._batch._state
         self._actions: list[int] = []
+        self._spelled: dict[str, int] | None = None  # the legal moves, once they were asked for
         if deal is not None:
             write_deal(self._state, 0, deal)
 
@@ -145,6 +146,7 @@ class Game:
         number = self._legal(action)
         self._batch._play(np.array([number]))
         self._actions.append(number)
+        self._spelled = None
 
     def action(self, move: str) -> int:
         """The number of a move that is legal in this position."""
@@ -167,11 +169,14 @@ class Game:
         twin = object.__new__(type(self))
         twin._batch = self._batch.select([0])
         twin._state, twin._actions = twin._batch._state, self._actions.copy()
+        twin._spelled = None
         return twin
 
     def _actions_by_move(self) -> dict[str, int]:
-        actions = self.mask().nonzero()[0].tolist()
-        return {notation.spell(self._state, 0, action): action for action in actions}
+        if self._spelled is None:
+            actions = self.mask().nonzero()[0].tolist()
+            self._spelled = {notation.spell(self._state, 0, action): action for action in actions}
+        return self._spelled
 
     def _legal(self, action: SupportsIndex) -> int:
         try:

@@ -4,12 +4,13 @@ import numpy as np
 
 from small_islands_env.backends import backend_named
 from small_islands_env.engine.constants import Array, Index
+from small_islands_env.engine.indexing import where_rare
 from small_islands_env.errors import InvalidInput
 
 
 def legal_actions(masks: Array) -> tuple[Index, Index]:
     """The row and the action of every legal move in masks [B, A], row by row."""
-    rows, actions = np.divmod(np.flatnonzero(masks.astype(np.bool_, copy=False)), masks.shape[1])
+    rows, actions = np.divmod(where_rare(masks.astype(np.bool_, copy=False)), masks.shape[1])
     return rows, actions
 
 

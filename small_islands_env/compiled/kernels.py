@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from small_islands_env.compiled import moves, opening, sight
+from small_islands_env.compiled import moves, opening, sampling, sight
 from small_islands_env.compiled.jit import kernel
 from small_islands_env.compiled.machine import CACHE_LINE, copy, prefetch
 from small_islands_env.engine.constants import Array, Bools, Index
@@ -59,22 +59,5 @@ def start(
 
 @kernel
 def pick(masks: Bools, shares: Array, actions: Index) -> None:
-    """The legal action at each share of the way through its mask; -1 if there is none."""
     for row in range(len(masks)):
-        legal, count = masks[row], np.uint16(0)
-        for action in range(len(legal)):
-            count = np.uint16(count + legal[action])
-        actions[row] = -1
-        if count == 0:
-            continue
-        left, at = int(shares[row] * count), 0
-        while at + 64 <= len(legal):  # skip whole runs, which the CPU sums at once
-            run, in_run = legal[at : at + 64], np.uint8(0)
-            for action in range(64):
-                in_run = np.uint8(in_run + run[action])
-            if in_run > left:
-                break
-            left, at = left - int(in_run), at + 64
-        while left >= 0:
-            left, at = left - legal[at], at + 1
-        actions[row] = at - 1
+        actions[row] = sampling.pick(masks[row], shares[row])

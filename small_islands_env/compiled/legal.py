@@ -92,7 +92,8 @@ def may_build(game: Record, tables: Record, island: int) -> bool:
     allowed &= (counts[SPOTS] > counts[HOUSES]) | (game.house_spots == 0)
     for house in range(HOUSES_PER_SEAT):
         allowed &= game.island_of[seat.house_region[house]] != island
-    return allowed & cards.meets(tables.cards, game.secrets[game.seat].played[0], counts)
+    allowed &= cards.meets(tables.cards, game.secrets[game.seat].played[0], counts)
+    return allowed
 
 
 @rule

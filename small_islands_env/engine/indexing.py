@@ -19,9 +19,25 @@ def gather(array: Array, *index: Array) -> Array:
 
 def where_true(flags: Bools) -> tuple[Index, Index]:
     """`flags.nonzero()` for two axes."""
+    if len(flags) < _FEW:
+        rows, columns = flags.nonzero()
+        return rows, columns
     flat = flags.ravel().nonzero()[0]
     rows = flat // flags.shape[1]
     return rows, flat - rows * flags.shape[1]
+
+
+def where_rare(flags: Bools) -> Index:
+    """`np.flatnonzero(flags)` for flags [N, …] that are mostly false. It skips eight at a time."""
+    flat = flags.ravel()
+    if len(flags) < _FEW:
+        return flat.nonzero()[0]
+    whole = len(flat) // 8 * 8
+    words = flat[:whole].view(np.uint64)
+    used = (words != 0).nonzero()[0]
+    at = np.concatenate([words[used].view(np.bool_), flat[whole:]]).nonzero()[0]
+    found: Index = np.append(used * 8, whole)[at >> 3] + (at & 7)
+    return found
 
 
 @cache

@@ -30,9 +30,9 @@ from small_islands_env.engine.state import State
 _OLD, _NEW = PAIRS.T
 
 
-def withdraw(state: State, games: Index, phase: int) -> None:
-    """Take back what a phase offered."""
-    state.legal[games, state.tables.actions.phase_spans[phase]] = False
+def withdraw(state: State) -> None:
+    """Take back every offer."""
+    state.legal.fill(False)
 
 
 def offer_cards(state: State, games: Index) -> None:

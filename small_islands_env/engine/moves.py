@@ -12,19 +12,18 @@ from small_islands_env.engine.actions import (
     PLACE_TILE,
     TAKE_TILE,
 )
-from small_islands_env.engine.constants import HAND, PLACE, SETUP, Array, Index
+from small_islands_env.engine.constants import HAND, PHASES, PLACE, SETUP, Array, Index
 from small_islands_env.engine.flow import among, later
 from small_islands_env.engine.state import State
 
 
 def step(state: State, actions: Index) -> None:
     """Play one action [B] in every game. They must be legal."""
-    table = state.tables.actions
-    phase = np.where(state.phase == SETUP, PLACE, state.phase)  # their moves are the same
+    phase, table = _MOVES_AS_IN.take(state.phase), state.tables.actions
+    legal.withdraw(state)
     for present in np.bincount(phase).nonzero()[0].tolist():
         games = (phase == present).nonzero()[0]
         chosen = actions[games]
-        legal.withdraw(state, games, present)
         _BY_PHASE[present](state, games, table.kind[chosen], table.arguments.take(chosen, axis=1))
     flow.carry_on(state)
 
@@ -91,4 +90,5 @@ def build(state: State, games: Index, island: Array) -> None:
     later(state, games, flow.find_builder)
 
 
+_MOVES_AS_IN = np.array([PLACE if phase == SETUP else phase for phase in range(len(PHASES))])
 _BY_PHASE = (in_place, in_choose, in_turn, in_place, in_bonus, in_house, in_over)

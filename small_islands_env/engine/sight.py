@@ -70,11 +70,12 @@ def viewpoints(seats: int) -> Array:
 def observe(state: State, observer: Index, seen: Bytes) -> None:
     """Fill `seen` [B, O]: the table, every seat from the observer [B] on, and its own secrets."""
     seats, capacity = state.rules.seats, state.tables.capacity
-    source = state.rows.view(opaque(state_dtype(capacity)))[:, 0]
-    target = seen.view(opaque(observation_dtype(capacity)))[:, 0]
+    source = np.frombuffer(state.rows, opaque(state_dtype(capacity)))
+    target = np.frombuffer(seen, opaque(observation_dtype(capacity)))
     target["front"] = source["front"]  # as seat 0 sees it
     target["viewpoint"] = viewpoints(seats)[observer, state.seat, state.starter, state.lander]
-    seen[:, padding(capacity)] = 0
+    for byte in padding(capacity).tolist():
+        seen[:, byte] = 0
     games = observer.nonzero()[0]
     if games.size:
         observer = observer[games]

@@ -5,6 +5,8 @@ import numpy as np
 from small_islands_env.engine.constants import HAND, HIDDEN_TILE, Array, Index
 from small_islands_env.engine.state import State
 
+_FIRST_LEFT, _SECOND_LEFT = np.array([[1, 0, 0], [2, 2, 1]])  # by the slot taken
+
 
 def draw_first_tiles(state: State, games: Index) -> None:
     """Two tiles for each player, then three for the market."""
@@ -59,10 +61,8 @@ def deal_cards(state: State, games: Index, held: int) -> None:
 
 def take_out(tiles: Array, rows: tuple[Array, ...], slot: Array) -> Array:
     """Take a tile out of each of these rows of three, and move the rest up."""
-    first, second, third = tiles[..., 0], tiles[..., 1], tiles[..., 2]
-    held = first[rows], second[rows], third[rows]
-    is_first, is_third = slot == 0, slot == 2
-    first[rows] = np.where(is_first, held[1], held[0])
-    second[rows] = np.where(is_third, held[1], held[2])
-    third[rows] = 0
-    return np.where(is_first, held[0], np.where(is_third, held[2], held[1]))
+    tile: Array = tiles[(*rows, slot)]
+    tiles[..., 0][rows] = tiles[(*rows, _FIRST_LEFT[slot])]
+    tiles[..., 1][rows] = tiles[(*rows, _SECOND_LEFT[slot])]
+    tiles[..., 2][rows] = 0
+    return tile

@@ -1,0 +1,28 @@
+"""Finding the n-th legal action of a mask."""
+
+import numpy as np
+
+from small_islands_env.compiled.jit import rule, wide
+from small_islands_env.engine.constants import Bools
+
+_RUN = 64  # flags that the CPU sums at once
+
+
+@rule
+def pick(mask: Bools, share: float) -> int:
+    count = np.uint16(0)  # narrow, so that many fit in a vector
+    for action in range(len(mask)):
+        count = np.uint16(count + mask[action])
+    if count == 0:
+        return -1
+    left, at = int(share * count), 0
+    while at + _RUN <= len(mask):
+        run, in_run = mask[at : at + _RUN], np.uint8(0)
+        for action in range(_RUN):
+            in_run = np.uint8(in_run + run[action])
+        if in_run > left:
+            break
+        left, at = left - wide(in_run), at + _RUN
+    while left >= 0:
+        left, at = left - mask[at], at + 1
+    return at - 1
