@@ -1,7 +1,7 @@
 """Several agents as one, each with its skills."""
 
 from collections.abc import Iterator, Sequence
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 import numpy as np
 
@@ -25,15 +25,12 @@ class Combined(Generic[Part]):
     def __init__(self, parts: Sequence[Part], rules: Rules) -> None:
         self._parts, self._router = list(parts), Router(rules)
         self._hands_over = parts[SHIP_TIMING] is not parts[PLACEMENT]
-        self._reseedable: list[Reseedable] = [
-            part for part in parts if isinstance(part, Reseedable)
-        ]
-        if len(self._reseedable) == len(parts):
+        if all(isinstance(part, Reseedable) for part in parts):
             self.reseed = self._reseed
 
     def _reseed(self, seed: int) -> None:
-        for skill, part in zip(SKILLS, self._reseedable, strict=True):
-            part.reseed(derive_seed(seed, skill))
+        for skill, part in zip(SKILLS, self._parts, strict=True):
+            cast(Reseedable, part).reseed(derive_seed(seed, skill))
 
     def act(self, observations: Bytes, masks: Bools) -> Index:
         observations, masks = np.asarray(observations), np.asarray(masks)

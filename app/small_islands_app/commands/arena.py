@@ -137,7 +137,7 @@ def _report(found: Result | Benchmark, arguments: argparse.Namespace) -> None:
             _write(arguments.csv, found.to_csv())
         if arguments.heatmap and isinstance(found, Result):
             svg, as_png = heat_map(found), arguments.heatmap.lower().endswith(".png")
-            files.write_whole(arguments.heatmap, raster.png(svg, zoom=2) if as_png else svg)
+            files.write_whole(arguments.heatmap, raster.png(svg) if as_png else svg)
     finally:
         if isinstance(found, Benchmark):
             tables.show_benchmark(found, console)
