@@ -31,7 +31,7 @@ def review(chronicle: Chronicle, agent: agents.Agent, name: str, worlds: int, se
     games = chronicle.positions[:-1]
     if not games:
         return Review(name, advice.method(agent), [], [], [])
-    top = 40 if isinstance(agent, agents.Policy) else 5
+    top = 40 if isinstance(agent, agents.Policy) else 3  # each of those is a call of `act`
     choices = [advice.ranked(agent, game, top) for game in games]
     pairs = [(played, best[0].move) for played, best in zip(chronicle.moves, choices, strict=True)]
     played, best = advice.win_chances(agent, games, pairs, worlds, seed).mean(axis=2).T

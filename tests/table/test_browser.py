@@ -144,6 +144,20 @@ def test_keys_hints_undo_the_camera_and_a_stale_page(page, open_session, serve):
     expect(page.locator("#log li")).to_have_count(1)
 
 
+def test_discarding_and_choosing_a_mission_with_the_rewards_in_sight(page, open_session, serve):
+    content = standard_content()
+    content["starting_tiles"] = {"s1": [{"corners": "NE SE SW NW"}], "s2": [], "s3": [], "s4": []}
+    Path("lakes.toml").write_text(to_toml(content))
+    session = open_session("--players=1", "--mode=advanced", "--components=lakes.toml")
+    page.goto(serve(session))
+    settle(page)
+    for tile in ("s3", "s2", "s4"):
+        click_move(page, f"discard {tile}")
+    assert session.save.chronicle.moves == ["discard s3", "discard s2", "discard s4"]
+    expect(page.locator("#step .card")).to_contain_text(["Island needs"] * 3)
+    expect(page.locator(".seat .card")).to_contain_text(["House pays"] * 3)
+
+
 def test_a_slow_agent_is_seen_to_think(page, open_session, serve, monkeypatch):
     session, may_move = open_session("random", "--seat=1"), threading.Event()
     advance = session.advance

@@ -9,6 +9,7 @@ The game is saved after every move. Ctrl+C stops the server.
 """
 
 import argparse
+import gc
 import webbrowser
 from dataclasses import replace
 from pathlib import Path
@@ -51,6 +52,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     port = None if arguments.port is None else checks.whole(arguments.port, "--port", 0, 65535)
     session = open_session(arguments)
+    gc.freeze()  # or a sweep over torch's objects now and then holds up an agent's answer
     with server.listen(session, port) as running:
         address = f"http://{server.HOST}:{running.port}/"
         print(f"The table is at {address} (Ctrl+C stops it)", flush=True)

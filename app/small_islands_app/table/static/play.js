@@ -109,7 +109,8 @@ function draw() {
   const { observer, players } = frame;
   const [me, ...others] = [...players.slice(observer), ...players.slice(0, observer)];
   // Cards that are being chosen from are in the step's own box.
-  const own = { ...me, cards: me.cards.filter(({ role }) => role !== "offered" || !legal.length) };
+  const onOffer = legal.map((move) => parse(move).play);
+  const own = { ...me, cards: me.cards.filter(({ name }) => !onOffer.includes(name)) };
   fill(
     byId("table"),
     seat(frame, own, "you"),
