@@ -76,7 +76,7 @@ class SmallIslandsAEC(AECEnv[str, MaskedObservation, Any]):
         self.terminations = dict.fromkeys(agents, False)
         self.truncations = dict.fromkeys(agents, False)
         self.infos = {agent: {} for agent in agents}
-        self._skip_agent_selection = None
+        vars(self).pop("_skip_agent_selection", None)  # left by agents that were leaving
         self._over = self._paid = False
         if self.render_mode == "human":
             self.render()

@@ -59,7 +59,8 @@ class SeatedBatch:
     @property
     def seat(self) -> Index:
         """[B] The learner's."""
-        return (self._line_ups == LEARNER).argmax(axis=1)
+        seat: Index = (self._line_ups == LEARNER).argmax(axis=1)
+        return seat
 
     def observe(self) -> Bytes:
         return self.batch.observe(self.seat)

@@ -9,7 +9,7 @@ from small_islands_env.layouts import layout
 from small_islands_env.rules import Rules
 
 
-def observation_space(rules: Rules) -> spaces.Box:
+def observation_space(rules: Rules) -> spaces.Space[Any]:
     return spaces.Box(0, layout(rules).observation_high, dtype=np.uint8)
 
 
@@ -17,6 +17,6 @@ def action_space(rules: Rules) -> spaces.Space[Any]:
     return spaces.Discrete(layout(rules).action_size)
 
 
-def masked_observation_space(rules: Rules) -> spaces.Dict:
+def masked_observation_space(rules: Rules) -> spaces.Space[Any]:
     mask = spaces.Box(0, 1, (layout(rules).action_size,), np.int8)
     return spaces.Dict({"observation": observation_space(rules), "action_mask": mask})

@@ -26,7 +26,7 @@ def draw_discoveries(state: State, seen: Observation, rng: np.random.Generator) 
     games = state.discoveries_won.nonzero()[0]
     for _ in range(_TRIES):
         won, weights = _histories(seen, games, values, stock, rng)
-        rows = weights.any(axis=1).nonzero()[0]
+        rows = np.flatnonzero(weights.any(axis=1))
         history = won[rows, weighted_choice(weights[rows], rng)]  # [G, discoveries]
         _record(state, games[rows], values[history], tokens)
         games = np.delete(games, rows)
