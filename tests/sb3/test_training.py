@@ -7,22 +7,28 @@ from small_islands_agents.network.tensor_files import read_tensors
 from small_islands_train import train
 
 TINY = {
-    "envs": 4, "rollout_steps": 16, "steps": 192, "snapshot_every": 1, "backend": "numpy",
-    "evaluations": 0, "final_games": 0,
+    "envs": 4,
+    "rollout_steps": 20,
+    "steps": 240,
+    "snapshot_every": 1,
+    "backend": "numpy",
+    "evaluations": 0,
+    "final_games": 0,
 }
 
 
 def test_a_run_is_an_agent_with_curves_and_can_go_on(tmp_path):
     folder = train("sb3", tmp_path / "run", TINY, quiet=True).folder
-    changes = {"steps": 256, "evaluations": 4, "evaluation_games": 2}
-    assert train("sb3", folder, changes, resume=True, quiet=True).steps == 256
+    changes = {"steps": 320, "evaluations": 4, "evaluation_games": 2}
+    assert train("sb3", folder, changes, resume=True, quiet=True).steps == 320
 
     _, state = read_tensors(folder / "checkpoint.safetensors", "checkpoint")
     assert state["moments 0/step"] == 4  # one update for each rollout, across both parts
     assert "past 3/logit.weight" in state
     curves = EventAccumulator(str(folder / "logs")).Reload()
-    assert [point.step for point in curves.Scalars("train/value_loss")] == [64, 128, 192, 256]
-    assert "evaluation/win_rate_against_greedy" in curves.Tags()["scalars"]
+    assert [point.step for point in curves.Scalars("train/value_loss")] == [80, 160, 240, 320]
+    wanted = {"evaluation/win_rate_against_greedy", "train/win_value_loss"}
+    assert wanted <= set(curves.Tags()["scalars"])
 
     batch = si.Batch(si.Rules(), 2)
     masks = batch.mask()
@@ -30,7 +36,7 @@ def test_a_run_is_an_agent_with_curves_and_can_go_on(tmp_path):
 
 
 def test_a_seed_fixes_a_solo_run(tmp_path):
-    changes = TINY | {"players": 1, "mode": "advanced", "steps": 64}
+    changes = TINY | {"players": 1, "mode": "advanced", "steps": 80}
     runs = [
         train("sb3", tmp_path / str(run), changes | {"seed": seed}, quiet=True).folder
         for run, seed in enumerate((0, 0, 1))

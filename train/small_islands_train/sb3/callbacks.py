@@ -23,7 +23,7 @@ class SnapshotPool(BaseCallback):
     """
 
     def __init__(
-        self, rules: Rules, size: int = 8, every: int = 10, current_share: float = 0.5
+        self, rules: Rules, size: int = 8, every: int = 3, current_share: float = 0.5
     ) -> None:
         super().__init__()
         if not 0 <= current_share <= 1:
@@ -63,7 +63,7 @@ class FitWinValue(BaseCallback):
     `MaskablePPO` has one critic, which learns the margin. The policy is not affected.
     """
 
-    MINIBATCH, MINIBATCHES, LEARNING_RATE = 256, 8, 3e-3
+    MINIBATCH, MINIBATCHES, LEARNING_RATE = 256, 4, 3e-3
 
     def __init__(self) -> None:
         super().__init__()

@@ -8,6 +8,7 @@ from gymnasium import Space
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
+from stable_baselines3.common.utils import update_learning_rate
 from torch import Tensor
 
 from small_islands_agents.network import Features, Network, Shape, extract
@@ -17,6 +18,7 @@ from small_islands_agents.network.model import MARGIN
 from small_islands_env import InvalidInput, Rules
 from small_islands_env.engine.constants import Array
 from small_islands_env.envs import spaces
+from small_islands_train.ppo.optimizer import Soap
 
 _NO_MOVES = np.zeros(0, np.intp)
 _MASKED = -1e8
@@ -27,7 +29,8 @@ class MovePolicy(MaskableActorCriticPolicy):
 
     Its critic is the network's margin head, which suits `reward="margin"` in tens of points. Its
     entropy is relative to a prior under which all kinds of move are equally likely, since plain
-    entropy would favour a hundred uses of a token over one pass.
+    entropy would favour a hundred uses of a token over one pass. Its optimizer is the kit's, which
+    likes a learning rate that falls from about 0.008.
     """
 
     def __init__(
@@ -37,7 +40,7 @@ class MovePolicy(MaskableActorCriticPolicy):
         lr_schedule: Schedule,
         rules: Rules | None = None,
         shape: Shape | None = None,
-        optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
+        optimizer_class: type[torch.optim.Optimizer] = Soap,
         optimizer_kwargs: dict[str, Any] | None = None,
     ) -> None:
         if rules is None:  # an observation does not say which components its numbers stand for
@@ -104,8 +107,8 @@ class MovePolicy(MaskableActorCriticPolicy):
 
     def _build(self, lr_schedule: Schedule) -> None:
         self.network = Network(self.shape)
-        options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
-        self.optimizer = self.optimizer_class(self.parameters(), **options)
+        self.optimizer = self.optimizer_class(self.parameters(), **self.optimizer_kwargs)
+        update_learning_rate(self.optimizer, lr_schedule(1))
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         names = ("observation_space", "action_space", "rules", "shape")

@@ -3,9 +3,9 @@
 import numpy as np
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
-from torch.optim import Adam
 
 from small_islands_agents.agent import derive_seed
+from small_islands_train.ppo.optimizer import Soap
 from small_islands_train.ppo.trainer import Learner
 from small_islands_train.recipe import TRAINING_SEEDS
 from small_islands_train.run import Run
@@ -37,11 +37,7 @@ def learn(recipe: SB3Recipe, run: Run) -> None:
     model = MaskablePPO(
         MovePolicy,
         env,
-        policy_kwargs={
-            "rules": rules,
-            "shape": recipe.shape,
-            "optimizer_kwargs": {"betas": (0.9, 0.99), "fused": True},
-        },
+        policy_kwargs={"rules": rules, "shape": recipe.shape},
         rollout_buffer_class=BoolMaskBuffer,
         n_steps=recipe.rollout_steps,
         batch_size=recipe.minibatch,
@@ -67,7 +63,8 @@ def learn(recipe: SB3Recipe, run: Run) -> None:
     rollout = recipe.envs * recipe.rollout_steps
     while run.going:
         model.ent_coef = scheduled(recipe.entropy, recipe.final_entropy)
-        model.learn(rollout, callbacks, reset_num_timesteps=False)
+        # A log interval of 1 would clear the callbacks' records before they are read.
+        model.learn(rollout, callbacks, log_interval=2, reset_num_timesteps=False)
         run.advance(rollout, _curves(model), policy.network, learner.state)
 
 
@@ -84,5 +81,5 @@ class _Checkpointed(Learner):
     """The model's parts, saved and restored as those of the kit's own PPO are."""
 
     def __init__(self, policy: MovePolicy, pool: SnapshotPool) -> None:
-        assert isinstance(policy.optimizer, Adam)
+        assert isinstance(policy.optimizer, Soap)
         self.network, self.optimizer, self.past = policy.network, policy.optimizer, pool.snapshots

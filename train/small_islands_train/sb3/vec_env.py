@@ -33,11 +33,13 @@ class SmallIslandsVecEnv(VecEnv):
     ) -> None:
         if not isinstance(reward_scale, Real) or not 0 < reward_scale < math.inf:
             raise InvalidInput(f"reward_scale: must be above 0, not {checks.show(reward_scale)}")
-        self._games = games = SeatedBatch(num_envs, rules, **options)
+        self._games: SeatedBatch = SeatedBatch(num_envs, rules, **options)
+        games = self._games
         self.rules, self.render_mode = games.rules, games.display.mode
-        self.reward_scale = float(reward_scale)
-        self._returns, self._lengths = np.zeros(games.size), np.zeros(games.size, int)
-        self._began = time.monotonic()
+        self.reward_scale: float = float(reward_scale)
+        self._returns: Array = np.zeros(games.size)
+        self._lengths: Array = np.zeros(games.size, int)
+        self._began: float = time.monotonic()
         super().__init__(
             games.size, spaces.observation_space(self.rules), spaces.action_space(self.rules)
         )
