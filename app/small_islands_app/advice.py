@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 
 import numpy as np
 
 import small_islands_agents as agents
 from small_islands_agents.agent import ask
-from small_islands_agents.loading import BUILT_IN
 from small_islands_env import Batch, Game, InvalidInput
 from small_islands_env.engine.constants import TURN, Array, Bools, Bytes
 
-DEFAULT_AGENT = "champion" if "champion" in BUILT_IN else "greedy"
+DEFAULT_AGENT = "champion" if all(map(find_spec, ("torch", "safetensors"))) else "greedy"
 _GAMES_AT_ONCE = 2048
 
 
