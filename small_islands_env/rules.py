@@ -38,9 +38,9 @@ class Rules:
         built_in = isinstance(source, str) and source in BUILT_IN
         checked = {
             "players": checks.whole(self.players, "players", 1, 4),
-            "mode": checks.one_of(self.mode, "mode", MODES),
+            "mode": checks.word(self.mode, "mode", MODES),
             "house_spots": checks.flag(self.house_spots, "house_spots"),
-            "difficulty": checks.one_of(self.difficulty, "difficulty", DIFFICULTIES),
+            "difficulty": checks.word(self.difficulty, "difficulty", DIFFICULTIES),
             "components": source if built_in else load_components(source),
         }
         for key, value in checked.items():

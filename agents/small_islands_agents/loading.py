@@ -22,6 +22,7 @@ Spec = str | os.PathLike[str] | Agent | Callable[..., Agent]
 BUILT_IN = {
     "random": "small_islands_agents.chance:Random",
     "greedy": "small_islands_agents.greedy:Greedy",
+    "champion": "small_islands_agents.network.agent_files:load_champion",
     "search": "small_islands_agents.search:Search",
     "ismcts": "small_islands_agents.search:Ismcts",
 }

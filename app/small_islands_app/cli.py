@@ -15,6 +15,7 @@ PROGRAM = "small-islands"
 # Each is a module in commands/, imported only when it is run. `run` may return an exit status.
 COMMANDS = {
     "train": "train an agent from a recipe",
+    "exploit": "train a best response to an agent, to see how beatable it is",
     "arena": "play a match, a tournament or the benchmark",
     "play": "play against agents in the browser",
     "replay": "show a recorded game as a page, a film or a picture",

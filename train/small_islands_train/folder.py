@@ -1,7 +1,6 @@
 """Run folders: what they hold, and when one may be written to."""
 
 import itertools
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -55,15 +54,16 @@ class RunFolder:
         """A run is touched only if asked, and a folder of other files never."""
         if self.path.exists() and not self.path.is_dir():
             raise InvalidInput(f"{self.path}: is a file, not a folder for a run")
-        if self.recipe.exists() and self.logs.exists() and not reuse:
+        is_run = self.recipe.exists() and any(
+            part.exists() for part in (self.logs, self.checkpoint, self.agent)
+        )
+        if is_run and not reuse:
             raise InvalidInput(
                 f"{self.path}: already holds a run; choose another --out, or add --resume to go on "
                 "with it, or --overwrite to replace it"
             )
-        content = [file.name for file in self.path.glob("*") if not file.name.startswith(".")]
-        if not self.logs.exists() and content:
-            raise InvalidInput(f"{self.path}: holds other files than a run; choose an empty folder")
-        if not self.recipe.exists() and (len(content) > 1 or any(self.logs.glob("*"))):
+        visible = (file for file in self.path.glob("[!.]*") if file != self.logs)
+        if not is_run and (any(visible) or any(self.logs.glob("*"))):
             raise InvalidInput(f"{self.path}: holds other files than a run; choose an empty folder")
 
     @contextmanager
@@ -85,7 +85,8 @@ class RunFolder:
     def clear(self) -> None:
         for file in (self.checkpoint, self.agent, self.results):
             file.unlink(missing_ok=True)
-        shutil.rmtree(self.logs, ignore_errors=True)
+        for events in self.logs.glob("events.out.tfevents.*"):
+            events.unlink()
 
     def write_recipe(self, recipe: Recipe) -> None:
         self.logs.mkdir(exist_ok=True)

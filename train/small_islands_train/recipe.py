@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, fields
 from itertools import product
 from typing import Any, ClassVar
 
+from small_islands_agents import SKILLS, load
 from small_islands_agents.network import Shape
-from small_islands_agents.skills import SKILLS
-from small_islands_env import InvalidInput, Rules, checks
+from small_islands_env import InvalidInput, Rules, checks, files
 from small_islands_env.backends import BACKENDS
 
 RECIPE_FORMAT = 1
@@ -40,7 +40,7 @@ class Recipe:
     house_spots: bool = True
     difficulty: str = "medium"
 
-    steps: int = between(1_000_000, 1, 10**13)  # the learner's moves; schedules run over these
+    steps: int = between(1_000_000, 0, 10**13)  # the learner's moves; 0 to go by `minutes` alone
     minutes: float = between(0.0, 0, 10**6)  # stop early after this long; 0 for never
 
     island_width: int = Shape.island_width
@@ -50,7 +50,8 @@ class Recipe:
     move_width: int = Shape.move_width
     move_layers: int = Shape.move_layers
 
-    evaluations: int = between(5, 0, 10_000)  # matches against greedy during the run
+    rival: str = "greedy"  # whom the learner is measured against
+    evaluations: int = between(5, 0, 10_000)  # matches during the run
     evaluation_games: int = between(200, 1, 10**6)
     final_games: int = between(2_000, 0, 10**6)
     checkpoint_seconds: float = between(20.0, 0, 10**6)
@@ -65,6 +66,8 @@ class Recipe:
                 value = _checked(key.name, getattr(self, key.name), key.default, key.metadata)
                 object.__setattr__(self, key.name, value)
         checks.one_of(self.backend, "backend", BACKENDS)
+        if not self.steps and not self.minutes:
+            raise InvalidInput("steps and minutes: with both 0 the run would never end")
         checks.count(self.players, "players", 1, 16)
         checks.count(self.mode, "mode", 1, 4)
         _ = self.setups, self.shape  # each checks its own keys
@@ -88,6 +91,8 @@ class Recipe:
 
     def check_needs(self, *, fresh: bool) -> None:
         """Raise if something that the recipe names is missing, before a run folder is touched."""
+        with files.naming("rival"):
+            load(self.rival, self.setups[0])
 
     def resolved(self) -> dict[str, Any]:
         """Every key, with the components written out unless they are built in."""

@@ -36,17 +36,8 @@ def load_recipe(source: files.PathLike, changes: Mapping[str, Any] | None = None
     if isinstance(components, str) and components not in BUILT_IN:
         beside = file.parent / Path(components).expanduser()
         content["components"] = str(beside) if beside.is_file() else components
-    try:
+    with files.naming(name):
         return _build({**content, **(changes or {})})
-    except InvalidInput as error:
-        with files.naming(name):
-            _build(
-                {
-                    **content,
-                    "algorithm": (changes or {}).get("algorithm", content.get("algorithm", "ppo")),
-                }
-            )
-        raise InvalidInput(f"{name}, as changed: {error}") from None
 
 
 def algorithm(name: str) -> ModuleType:

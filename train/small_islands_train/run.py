@@ -37,13 +37,14 @@ class Run:
             self._restore()
         folder.write_recipe(recipe)
         self._writer = SummaryWriter(str(folder.logs), purge_step=self.steps + 1)
-        self._bar, self._task = bar, bar.add_task("", total=recipe.steps, completed=self.steps)
+        self._bar, self._task = bar, bar.add_task("", total=1, completed=self.progress)
         self._clock = self._saved_at = time.monotonic()
 
     @property
     def progress(self) -> float:
         """From 0 to 1, for schedules."""
-        return min(self.steps / self.recipe.steps, 1)
+        steps, minutes = self.recipe.steps, self.recipe.minutes
+        return min(self.steps / steps if steps else self.seconds / (60 * minutes), 1)
 
     @property
     def finished(self) -> bool:
@@ -64,16 +65,16 @@ class Run:
         matches_before = int(self.progress * self.recipe.evaluations)
         self.iteration, self.steps = self.iteration + 1, self.steps + steps
         curves = {**curves, "speed/steps_per_second": steps / (time.monotonic() - self._clock)}
+        self._count_time()
         if int(self.progress * self.recipe.evaluations) > matches_before and not self.stopped_by:
             curves |= judging.curves(self.recipe, network)
-            self._bar.update(self._task, description=judging.headline(curves))
-        now = time.monotonic()
-        self.seconds, self._clock = self.seconds + now - self._clock, now
+            self._bar.update(self._task, description=judging.headline(self.recipe, curves))
+            self._count_time()
         for name, value in curves.items():
             if math.isfinite(value):
                 self._writer.add_scalar(name, value, self.steps)
-        self._bar.update(self._task, completed=self.steps)
-        if not self.going or now - self._saved_at >= self.recipe.checkpoint_seconds:
+        self._bar.update(self._task, completed=self.progress)
+        if not self.going or self._clock - self._saved_at >= self.recipe.checkpoint_seconds:
             self.save(network, state())
 
     def save(self, network: Network, state: Tensors) -> None:
@@ -98,6 +99,10 @@ class Run:
             self._writer.close()
             for number, handler in previous.items():
                 signal.signal(number, handler)
+
+    def _count_time(self) -> None:
+        now = time.monotonic()
+        self.seconds, self._clock = self.seconds + now - self._clock, now
 
     def _stop(self, number: int, _: Any) -> None:
         if self.stopped_by is not None:

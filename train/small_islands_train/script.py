@@ -3,12 +3,11 @@
 import argparse
 import shlex
 import sys
-
-from rich.console import Console
+from collections.abc import Mapping
+from typing import Any
 
 from small_islands_env import InvalidInput
-from small_islands_train.folder import RunFolder
-from small_islands_train.recipe_files import load_recipe, parse_changes, shipped
+from small_islands_train.recipe_files import parse_changes, shipped
 from small_islands_train.training import Outcome, train
 
 
@@ -20,6 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser, default: str | None = None) -
         default=default,
         help=f"a TOML file, or one of: {', '.join(shipped())}",
     )
+    add_run_flags(parser)
+
+
+def add_run_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", metavar="DIR", help="the run folder (default: a new one in runs/)")
     parser.add_argument(
         "--set",
@@ -34,21 +37,39 @@ def add_arguments(parser: argparse.ArgumentParser, default: str | None = None) -
 
 
 def run(arguments: argparse.Namespace) -> int:
-    outcome = train(
-        arguments.recipe,
-        arguments.out,
-        parse_changes(arguments.set),
-        resume=arguments.resume,
-        overwrite=arguments.overwrite,
-    )
-    say = Console(markup=False, emoji=False, highlight=False, soft_wrap=True).print
+    outcome = train_with(arguments, arguments.recipe, parse_changes(arguments.set))
+    if outcome.stopped_by:
+        return 128 + outcome.stopped_by
+    folder, players = shlex.quote(str(outcome.folder)), outcome.rules.players
+    match = f"{folder} greedy" if players > 1 else folder
+    match += f" --players {players}" * (players != 2)
+    print("\nWhat to try next:")
+    print(f"  small-islands arena {match}  # a match of its own")
+    print(f"  tensorboard --logdir {folder}  # the learning curves")
+    print("  small-islands train quick --set players=4  # another set-up; see docs/training.md")
+    return 0
+
+
+def train_with(arguments: argparse.Namespace, recipe: str, changes: Mapping[str, Any]) -> Outcome:
+    """Train as the run flags say, and print what came of it."""
+    flags = {"resume": arguments.resume, "overwrite": arguments.overwrite}
+    outcome = train(recipe, arguments.out, changes, **flags)
     folder = shlex.quote(str(outcome.folder))
     if outcome.stopped_by:
-        say(f"Stopped and saved after {outcome.steps:,} steps. To go on:")
-        say(f"  small-islands train {shlex.quote(arguments.recipe)} --out {folder} --resume")
-        return 128 + outcome.stopped_by
-    say(_report(outcome, folder))
-    return 0
+        print(f"Stopped and saved after {outcome.steps:,} steps. To go on:")
+        print(f"  small-islands train {shlex.quote(recipe)} --out {folder} --resume")
+        return outcome
+    print(f"Trained {outcome.steps:,} steps in {outcome.seconds:.0f} s. The bot is in {folder}.")
+    if outcome.matches:
+        print("\nOn fresh deals, with 95% intervals:")
+    for rival, result in outcome.matches.items():
+        mine = result.standings[0]
+        share = mine.win_share
+        print(
+            f"  against {rival:<6}  wins {share.mean:6.1%} ({share.low:.1%} to {share.high:.1%})"
+            f" of {mine.games:,} games, with {mine.score.mean:.1f} points"
+        )
+    return outcome
 
 
 def main(default: str) -> None:
@@ -61,27 +82,3 @@ def main(default: str) -> None:
         parser.exit(2, f"error: {error}\n")
     except KeyboardInterrupt:
         parser.exit(130, "interrupted\n")
-
-
-def _report(outcome: Outcome, folder: str) -> str:
-    lines = [f"Trained {outcome.steps:,} steps in {outcome.seconds:.0f} s. The bot is in {folder}."]
-    if outcome.matches:
-        lines.append("\nOn fresh deals, with 95% intervals:")
-    for rival, result in outcome.matches.items():
-        mine = result.standings[0]
-        share = mine.win_share
-        lines.append(
-            f"  against {rival:<6}  wins {share.mean:6.1%} ({share.low:.1%} to {share.high:.1%})"
-            f" of {mine.games:,} games, with {mine.score.mean:.1f} points"
-        )
-    players = load_recipe(RunFolder(outcome.folder).recipe).players[0]
-    seats = "" if players == 2 else f" --players {players}"
-    return "\n".join(
-        [
-            *lines,
-            "\nWhat to try next:",
-            f"  tensorboard --logdir {folder}  # the learning curves",
-            f"  small-islands arena {folder} greedy{seats} --records games  # a match to replay",
-            "  small-islands train quick --set players=4  # another set-up; see docs/training.md",
-        ]
-    )

@@ -10,9 +10,9 @@ import torch
 from rich import progress
 from rich.console import Console
 
-from small_islands_agents import Result, combine, load
-from small_islands_agents.network import NetworkAgent, load_network
-from small_islands_env import InvalidInput, files
+from small_islands_agents import Result
+from small_islands_agents.network import load_network
+from small_islands_env import InvalidInput, Rules, files
 from small_islands_train import judging
 from small_islands_train.folder import RunFolder
 from small_islands_train.memory import keep_freed_memory
@@ -26,6 +26,7 @@ RESULTS_FORMAT = 1
 @dataclass(frozen=True)
 class Outcome:
     folder: Path  # `agents.load` takes it
+    rules: Rules  # of the matches
     steps: int
     seconds: float  # of training, over all parts of a resumed run
     matches: Mapping[str, Result]  # on fresh deals, by rival; the learner's standing is the first
@@ -74,9 +75,8 @@ def train(
             matches = _final_matches(chosen, run) if run.finished else {}
         finally:
             torch.set_num_threads(threads)
-    return Outcome(
-        folder.path, run.steps, run.seconds, matches, None if run.finished else run.stopped_by
-    )
+    stopped_by = None if run.finished else run.stopped_by
+    return Outcome(folder.path, chosen.setups[0], run.steps, run.seconds, matches, stopped_by)
 
 
 def _continued(folder: RunFolder, changes: Mapping[str, Any] | None) -> Recipe:
@@ -99,15 +99,7 @@ def _check_device(device: str) -> None:
 
 
 def _final_matches(recipe: Recipe, run: Run) -> dict[str, Result]:
-    rules, (skills, partner) = recipe.setups[0], recipe.learned_skills
-    network = NetworkAgent(load_network(run.folder.agent), rules)
-    learner = combine(load(partner, rules), rules, **dict.fromkeys(skills, network))
-    games = {"random": recipe.final_games // 5, "greedy": recipe.final_games}
-    matches = {
-        rival: judging.against(rival, learner, recipe, count, judging.FINAL_SEED)
-        for rival, count in ({"automaton": recipe.final_games} if rules.solo else games).items()
-        if count
-    }
+    matches = judging.final_matches(recipe, load_network(run.folder.agent))
     summary = {"format": RESULTS_FORMAT, "steps": run.steps, "seconds": round(run.seconds, 1)}
     tables = {rival: result.to_dict() for rival, result in matches.items()}
     files.write_whole(
@@ -122,7 +114,7 @@ def _progress_bar(quiet: bool) -> progress.Progress:
         progress.BarColumn(bar_width=24),
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(compact=True, elapsed_when_finished=True),
-        progress.TextColumn("{task.description}"),
+        progress.TextColumn("{task.description}", markup=False),
         console=Console(stderr=True),
         disable=quiet,
         refresh_per_second=2,

@@ -1,5 +1,7 @@
 """Greedy's decisions. Its conduct is frozen: results against it stay comparable across releases."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from small_islands_agents.greedy import effects
@@ -130,8 +132,9 @@ def _port(prospects: Prospects, rows: Index, token: Array, region: Array, *_: Ar
 
 
 def _token_price(seen: Observation, rows: Index, is_any: Bools) -> Array:
-    price = np.where(_last(seen)[rows], LAST_TOKEN_PRICE, TOKEN_PRICE) + 0.01 * is_any
-    return price * typical_points(seen)
+    share = np.where(_last(seen)[rows], LAST_TOKEN_PRICE, TOKEN_PRICE) + 0.01 * is_any
+    price: Array = share * typical_points(seen)
+    return price
 
 
 def _house(prospects: Prospects, rows: Index, island: Array, *_: Array) -> Array:
@@ -157,12 +160,13 @@ def _spare_houses(seen: Observation) -> Array:
 
 
 def _last(seen: Observation) -> Bools:
-    last: Bools = (seen.round == ROUNDS - 1) | (seen.pile_size < NAVIGATION)
-    return last | (seen.ending == STRANDED)
+    short = (seen.pile_size < NAVIGATION) | (seen.ending == STRANDED)
+    last: Bools = (seen.round == ROUNDS - 1) | short
+    return last
 
 
 # Passing and discarding score 0.
-_SCORES = {
+_SCORES: dict[int, Callable[..., Array]] = {
     actions.CHOOSE_CARDS: _choose,
     actions.TAKE_TILE: _take,
     actions.PLACE_TILE: _place,

@@ -20,6 +20,7 @@ from small_islands_env.engine.fields import LAYOUT_VERSION
 
 AGENT_FORMAT = 1
 AGENT_FILE = "agent.safetensors"  # within a run folder
+CHAMPION_FILE = Path(__file__).with_name("champion.safetensors")
 _VERSIONS = {"format": AGENT_FORMAT, "layout": LAYOUT_VERSION, "features": FEATURES_VERSION}
 _KEYS = (*_VERSIONS, "shape", "rules", "skills", "partner")
 
@@ -50,7 +51,8 @@ def load_agent(path: files.PathLike, rules: Rules, seed: int | None = 0) -> Agen
     trained_on = header["rules"][0].component_set
     if trained_on.fingerprint != rules.component_set.fingerprint:
         warnings.warn(
-            f"{path} was trained on other components ({trained_on.name!r}) than these "
+            f"{'champion' if path == CHAMPION_FILE else path} was trained on other components "
+            f"({trained_on.name!r}) than these "
             f"({rules.component_set.name!r}), and may play worse",
             stacklevel=2,
         )
@@ -67,12 +69,16 @@ def load_agent(path: files.PathLike, rules: Rules, seed: int | None = 0) -> Agen
     return combine(partner, rules, seed, **dict.fromkeys(header["skills"], agent))
 
 
+def load_champion(rules: Rules, seed: int | None = 0) -> Agent:
+    return load_agent(CHAMPION_FILE, rules, seed)
+
+
 def load_network(path: files.PathLike) -> Network:
-    """The network in an agent file or a run folder."""
-    return _read(path)[0]
+    """The network in an agent file or a run folder; or with "champion", the shipped one."""
+    return _read(CHAMPION_FILE if path == "champion" else path)[0]
 
 
-def with_weights(shape: Shape, weights: Mapping[str, torch.Tensor]) -> Network:
+def _with_weights(shape: Shape, weights: Mapping[str, torch.Tensor]) -> Network:
     with torch.device("meta"):  # so that a header cannot ask for more memory than its file has
         network = Network(shape)
     wanted = {name: (w.shape, w.dtype) for name, w in network.state_dict().items()}
@@ -104,4 +110,4 @@ def _read(path: files.PathLike) -> tuple[Network, dict[str, Any]]:
             checks.one_of(skill, "skills", SKILLS)
         header["partner"] = str(header["partner"])
         shape = Shape(**checks.keys(header["shape"], "shape", [f.name for f in fields(Shape)]))
-        return with_weights(shape, weights), header
+        return _with_weights(shape, weights), header

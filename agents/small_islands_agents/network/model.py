@@ -73,7 +73,7 @@ class Network(nn.Module):
             mode="sum",
             per_sample_weights=tensor("bag_signs"),
         )
-        board, change = bags.split([size, len(position)])
+        board, change = torch.split(bags, [size, len(position)])
         situation = self.position(torch.cat([tensor("context"), board / 4], dim=1))
         hidden = self.from_position(situation).index_select(0, position)
         hidden.addmm_(change, self.from_change.weight.T)

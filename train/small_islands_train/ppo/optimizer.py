@@ -40,7 +40,9 @@ def _direction(state: dict[str, Tensor], gradient: Tensor) -> Tensor:
         left, right = state["left_basis"], state["right_basis"]
         gradient, mean = left.T @ torch.stack([gradient, mean]) @ right
     square = state["square"].lerp_(gradient * gradient, 1 - DECAY)
-    direction = mean / (square.sqrt() + EPSILON) * ((1 - DECAY**step) ** 0.5 / (1 - MOMENTUM**step))
+    direction: Tensor = (
+        mean / (square.sqrt() + EPSILON) * ((1 - DECAY**step) ** 0.5 / (1 - MOMENTUM**step))
+    )
     return left @ direction @ right.T if gradient.ndim == 2 else direction
 
 

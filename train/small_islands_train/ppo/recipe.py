@@ -25,9 +25,7 @@ class PPORecipe(Recipe):
     games: int = between(64, 1, 20_000)  # whole games per iteration
     minibatch: int = between(512, 2, 10**6)
     epochs: int = between(1, 1, 100)
-    learning_rate: float = between(
-        2e-3, 0, 1
-    )  # each of these two moves linearly to its final value
+    learning_rate: float = between(0.007, 0, 1)  # like `entropy`, it moves to its final value
     final_learning_rate: float = between(0.0, 0, 1)
     entropy: float = between(0.02, 0, 10)
     final_entropy: float = between(0.005, 0, 10)
@@ -55,6 +53,7 @@ class PPORecipe(Recipe):
         return self.skills, self.partner
 
     def check_needs(self, *, fresh: bool) -> None:
+        super().check_needs(fresh=fresh)
         Workers(self.workers, self.address or None)
         for key, specs in {"partner": [self.partner], "opponents": self.opponents}.items():
             with files.naming(key):

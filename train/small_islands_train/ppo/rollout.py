@@ -1,6 +1,6 @@
 """Playing whole games with the learner's current weights.
 
-A rollout depends on the games' indices and the weights alone, so any worker can play it, or play it again.
+A rollout depends on the games' indices and the weights alone, so any worker can play it again.
 """
 
 from collections import defaultdict

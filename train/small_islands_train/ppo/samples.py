@@ -33,7 +33,7 @@ class Samples:
         return cls(*(np.concatenate([getattr(p, key.name) for p in parts]) for key in fields(cls)))
 
     def moves_of(self, decisions: Index) -> tuple[Index, Index, Index]:
-        """Their moves, each move's place in `decisions`, and each chosen one's place in the moves."""
+        """Their moves, each move's place in `decisions`, and each chosen one's among them."""
         counts = self.move_counts[decisions]
         position = np.repeat(np.arange(len(decisions)), counts)
         starts, own_starts = self.move_counts.cumsum()[decisions] - counts, counts.cumsum() - counts

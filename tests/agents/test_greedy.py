@@ -1,0 +1,61 @@
+import zlib
+
+import numpy as np
+import pytest
+
+import small_islands_agents as agents
+import small_islands_env as si
+from small_islands_agents.greedy import effects
+from small_islands_agents.greedy.worth import Prospects
+from support import SETUPS, odd_rules, step_randomly
+
+
+def self_play(rules, games):
+    batch, greedy, history = si.Batch(rules, games, seed=5), agents.load("greedy", rules), []
+    while not batch.done.all():
+        history.append(greedy.act(batch.observe(), batch.mask()))
+        batch.step(history[-1])
+    return batch, np.array(history)
+
+
+@pytest.mark.parametrize("rules", [si.Rules(*setup) for setup in SETUPS] + odd_rules()[::5])
+def test_it_outscores_random_play_under_any_rules(rules):
+    players = slice(rules.players)
+    random = step_randomly(si.Batch(rules, 8, seed=5))
+    assert self_play(rules, 8)[0].scores[:, players].mean() > random.scores[:, players].mean()
+
+
+def test_it_beats_random_with_a_good_score():
+    mine = agents.match(["greedy", "random"], games=100).standings[0]
+    assert mine.win_share.mean >= 0.99
+    assert mine.score.mean >= 45
+
+
+@pytest.mark.parametrize(
+    ("players", "mode", "checksum"), [(2, "normal", 0), (3, "advanced", 0), (1, "normal", 0)]
+)
+def test_its_conduct_is_frozen(players, mode, checksum):
+    history = self_play(si.Rules(players, mode), 12)[1]
+    assert zlib.crc32(history.astype("<i8").tobytes()) == checksum
+
+
+def test_the_foreseen_effect_of_a_tile_is_the_real_one():
+    # Without rewards for size, which greedy overestimates when an island holds a tile twice.
+    content = si.Rules().component_set.content()
+    content["objectives"]["o11"]["reward"] = {"plus": 5}
+    rules = si.Rules(components=content)
+    batch = step_randomly(si.Batch(rules, 200), 25)
+    batch = batch.select(batch.phase == si.PHASES.index("place"))
+    actions = si.random_actions(batch.mask(), np.random.default_rng(0))
+    before, seat = Prospects(si.Observation(rules, batch.observe())), batch.seat
+    rows, (slot, rotation, cell) = (
+        np.arange(len(batch)),
+        before.seen.tables.actions.arguments[:, actions],
+    )
+    foreseen = effects.placing(before, rows, before.seen.hand[rows, slot], rotation, cell)
+    batch.step(actions)
+    after = Prospects(si.Observation(rules, batch.observe(seat)))
+    real = after.now.sum(axis=1) - before.now.sum(axis=1)
+    plain = (before.seen.own_ship[:, 0] == 0) & (after.seen.round == before.seen.round)
+    assert plain.sum() > 20
+    assert foreseen[plain] == pytest.approx(real[plain])

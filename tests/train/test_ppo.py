@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+import torch
+
+import small_islands_env as si
+from small_islands_agents.network import Network, Shape
+from small_islands_agents.network.model import MARGIN, WIN
+from small_islands_agents.skills import SKILLS
+from small_islands_train.ppo import credit, rollout
+from small_islands_train.ppo.recipe import PPORecipe
+from small_islands_train.ppo.samples import thin
+from small_islands_train.ppo.update import losses
+
+
+def play(opponent=None, games=4, **keys):
+    torch.manual_seed(0)
+    network, recipe = Network(Shape(8, 1, 16, 1, 8, 1)), PPORecipe(**keys)
+    return rollout.play(range(games), recipe, network, opponent)[0], network, recipe
+
+
+def test_credit_follows_each_seat_through_runs_of_its_own_moves():
+    players = [np.array([player]) for player in (0, 0, 1, 0, 1)]
+    values = [np.array([value]) for value in (0.1, 0.2, -0.5, 0.6, -0.4)]
+    found = credit.advantages(players, values, np.array([1.0, -1.0]), decay=0.5)
+    assert found == pytest.approx([0.1 + 0.5 * 0.6, 0.4 + 0.5 * 0.4, 0.1 - 0.5 * 0.6, 0.4, -0.6])
+
+
+@pytest.mark.parametrize("players", [1, 2, 3, 4])
+def test_every_decision_is_credited_with_its_own_seats_result(players):
+    samples, _, recipe = play(games=1, players=players, value_lambda=1.0)
+    game = si.Game(recipe.setups[0], seed=2**63)
+    _, _, chosen = samples.moves_of(np.arange(len(samples)))
+    seats, leads = [], []
+
+    def lead(seat):
+        return game.scores[seat] - np.delete(game.scores, seat).mean()
+
+    for observation, action in zip(samples.observations, samples.actions[chosen], strict=True):
+        assert np.array_equal(observation, game.observe())
+        seats.append(game.seat)
+        leads.append(lead(game.seat))
+        game.step(action)
+    assert game.done
+    assert samples.targets[:, WIN] == pytest.approx(np.array(game.rewards)[seats], abs=1e-4)
+    to_come = np.array([lead(seat) for seat in seats]) - leads
+    assert samples.targets[:, MARGIN] * 10 == pytest.approx(to_come, abs=1e-3)
+
+
+def test_an_update_begins_at_the_policy_that_played():
+    samples, network, recipe = play(players=(1, 2, 4), mode=("normal", "advanced"), games=6)
+    decisions = np.random.default_rng(0).permutation(len(samples))
+    assert losses(network, samples, decisions, recipe.setups[0], 0.2)["kl"].item() < 1e-6
+
+
+def test_among_the_thinned_moves_the_chosen_one_has_its_stated_probability():
+    rng, probs, size = np.random.default_rng(0), np.array([0.6, 0.25, 0.1, 0.04, 0.01]), 40_000
+    picks = rng.choice(5, size, p=probs)
+    log_probs = np.tile(np.log(probs, dtype=np.float32), size)
+    thinned = thin(np.arange(size).repeat(5), log_probs, 5 * np.arange(size) + picks, 3, rng)
+    assert thinned["move_counts"].mean() < 3
+    # If the stated probabilities are true, weighing by their inverse counts each kept move once.
+    weights = np.bincount(picks, np.exp(-thinned["log_probs"]))
+    assert weights == pytest.approx(np.bincount(thinned["kept"] % 5), rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("skill", "kinds"),
+    [
+        ("cards", {"choose"}),
+        ("placement", {"take", "place"}),
+        ("resources", {"cover", "port", "pass"}),
+        ("ship-timing", {"take", "ship", "grey"}),
+        ("houses", {"house", "pass"}),
+    ],
+)
+def test_a_skill_learns_from_its_own_decisions_alone(skill, kinds):
+    assert skill in SKILLS
+    samples, _, recipe = play(skills=skill, games=2)
+    spans = si.layout(recipe.setups[0]).actions
+    offered = {k for k, span in spans.items() if np.isin(samples.actions, np.r_[span]).any()}
+    assert offered == kinds
+
+
+def test_against_an_opponent_the_learner_has_one_seat():
+    samples, _, recipe = play("random", games=1, players=3, opponent_share=1.0)
+    assert len(set(si.Observation(recipe.setups[0], samples.observations).observer)) == 1
