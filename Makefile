@@ -18,6 +18,15 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Steps per second beside Pgx, PettingZoo and OpenSpiel. Run it on an idle machine.
+bench: $(VENV)/.fast
+	$(BIN)/python -m pip install --quiet -r benchmarks/requirements.txt
+	$(BIN)/python benchmarks/speed.py $(ARGS)
+
+# The examples for Tianshou, TorchRL and RLlib, each in an environment of its own.
+test-integrations: | $(BIN)/python
+	$(BIN)/python examples/run_all.py $(ARGS)
+
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed; name one with PYTHON=")'
 	$(PYTHON) -m venv $(VENV)

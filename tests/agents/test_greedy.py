@@ -32,7 +32,8 @@ def test_it_beats_random_with_a_good_score():
 
 
 @pytest.mark.parametrize(
-    ("players", "mode", "checksum"), [(2, "normal", 0), (3, "advanced", 0), (1, "normal", 0)]
+    ("players", "mode", "checksum"),
+    [(2, "normal", 3293220600), (3, "advanced", 2798997005), (1, "normal", 2338791874)],
 )
 def test_its_conduct_is_frozen(players, mode, checksum):
     history = self_play(si.Rules(players, mode), 12)[1]
@@ -44,7 +45,7 @@ def test_the_foreseen_effect_of_a_tile_is_the_real_one():
     content = si.Rules().component_set.content()
     content["objectives"]["o11"]["reward"] = {"plus": 5}
     rules = si.Rules(components=content)
-    batch = step_randomly(si.Batch(rules, 200), 25)
+    batch = step_randomly(si.Batch(rules, 300), 45)
     batch = batch.select(batch.phase == si.PHASES.index("place"))
     actions = si.random_actions(batch.mask(), np.random.default_rng(0))
     before, seat = Prospects(si.Observation(rules, batch.observe())), batch.seat

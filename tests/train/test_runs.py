@@ -5,19 +5,20 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import small_islands_agents as agents
 import small_islands_env as si
-from small_islands_agents.network import load_network
+from small_islands_agents.network import NetworkAgent, load_network
 from small_islands_app import cli
 from small_islands_train import train
 from small_islands_train.folder import RunFolder
 from small_islands_train.recipe_files import load_recipe
 from small_islands_train.run import Run
-from support import DATA
+from support import DATA, step_randomly
 
 TINY = {"steps": 2_000, "games": 4, "evaluations": 0, "final_games": 0, "checkpoint_seconds": 0}
 LEAGUE = TINY | {"steps": 4_000, "opponents": ["past", "random"], "snapshot_every": 2}
@@ -145,7 +146,11 @@ def test_a_stored_run_of_format_1_can_be_resumed(tmp_path):
 
 def test_a_skills_run_is_an_agent_with_its_partner(tmp_path):
     train("houses", tmp_path, TINY | {"steps": 50}, quiet=True)
-    batch, rules = si.Batch(si.Rules(), 64), si.Rules()
-    agent, greedy = agents.load(tmp_path, rules), agents.load("greedy", rules)
-    batch.step(greedy.act(batch.observe(), batch.mask()))
-    assert agents.match([agent, "random"], games=10).standings[0].win_share.mean == 1
+    rules = si.Rules()
+    batch = step_randomly(si.Batch(rules, 400), 50)
+    houses = batch.phase == si.PHASES.index("house")
+    assert 0 < houses.sum() < len(batch)
+    network = NetworkAgent(load_network(tmp_path), rules)
+    for rows, wanted in ((houses, network), (~houses, agents.load("greedy", rules))):
+        seen = batch.observe()[rows], batch.mask()[rows]
+        assert np.array_equal(agents.load(tmp_path, rules).act(*seen), wanted.act(*seen))
