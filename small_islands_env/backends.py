@@ -1,5 +1,7 @@
 """The choice of what computes the rules."""
 
+from collections.abc import Sequence
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,8 @@ from small_islands_env.errors import InvalidInput
 
 BACKENDS = ("numpy", "numba")
 MAX_THREADS = 1_024
+GAMES_PER_RUN = 8_192
+_ALL = (slice(None),)
 
 
 class Backend:
@@ -23,7 +27,8 @@ class Backend:
         self.threads = threads
 
     def start(self, state: State, games: Index, seed: int, index: Array, resets: Array) -> None:
-        engine.start(state, games, seed, index, resets)
+        for run in runs(len(games)):
+            engine.start(state, games[run], seed, index[run], resets[run])
 
     def first_illegal(self, state: State, actions: Index) -> int:
         """The first game whose action is masked or out of range, or -1."""
@@ -33,17 +38,28 @@ class Backend:
         return -1 if allowed[first] else first
 
     def step(self, state: State, actions: Index) -> None:
-        engine.step(state, actions)
+        for run in runs(len(actions)):
+            engine.step(state.part(run), actions[run])
 
     def observe(self, state: State, observers: Index | None, seen: Bytes) -> None:
         """Fill `seen` [B, O] for these seats, or for those to move."""
-        engine.observe(state, state.seat if observers is None else observers, seen)
+        observers = state.seat if observers is None else observers
+        for run in runs(len(seen)):
+            engine.observe(state.part(run), observers[run], seen[run])
 
     def pick(self, masks: Bools, shares: Array) -> Index:
-        return sampling.pick(masks, shares)
+        return np.concatenate([sampling.pick(masks[run], shares[run]) for run in runs(len(masks))])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return backend_named, (self.name, self.threads)  # which checks the extra on arrival
+
+
+def runs(size: int) -> Sequence[slice]:
+    """A large batch in even parts, so that NumPy's temporary arrays stay small."""
+    if size <= GAMES_PER_RUN:
+        return _ALL
+    length = ceil(size / ceil(size / GAMES_PER_RUN))
+    return [slice(start, start + length) for start in range(0, size, length)]
 
 
 def backend_named(name: str, threads: int = 1) -> Backend:

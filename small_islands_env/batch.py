@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from small_islands_env.engine.scoring import true_scores
 from small_islands_env.engine.sight import observation_dtype
 from small_islands_env.errors import IllegalMove, InvalidInput
 from small_islands_env.imagine import imagine
+from small_islands_env.memory import Recycler
 from small_islands_env.observation import Observation
 from small_islands_env.rules import Rules, check_rules
 
@@ -151,7 +153,9 @@ class Batch:
 
     def mask(self) -> Bools:
         """[B, A] True for the legal actions."""
-        return self._state.legal.copy()
+        masks = self._masks.empty().view(np.bool_)
+        masks[:] = self._state.legal
+        return masks
 
     def step(self, actions: ArrayLike) -> None:
         """Play one action in every game. If any is illegal, no game changes."""
@@ -171,15 +175,20 @@ class Batch:
         checks.whole(len(games), "number of games selected", 1, MAX_GAMES)
         return self._around(self._state.select(games), self._seed, self._reward, self._backend)
 
+    @cached_property
+    def _observations(self) -> Recycler:
+        return Recycler(len(self), observation_dtype(self._state.tables.capacity).itemsize)
+
+    @cached_property
+    def _masks(self) -> Recycler:
+        return Recycler(*self._state.legal.shape)
+
     def _deal(self, game: int) -> Deal:
         return read_deal(self._state, game)
 
     def _observe(self, observers: Index | None) -> Bytes:
-        state = self._state
-        seen = np.empty(
-            (len(state.rows), observation_dtype(state.tables.capacity).itemsize), np.uint8
-        )
-        self._backend.observe(state, observers, seen)
+        seen = self._observations.empty()
+        self._backend.observe(self._state, observers, seen)
         return seen
 
     def _play(self, actions: Index) -> None:

@@ -52,6 +52,10 @@ class State(Hidden, Table, Seat, Secrets):
     def select(self, games: Index) -> "State":
         return State(self.rules, self.rows[games], self.legal[games])
 
+    def part(self, run: slice) -> "State":
+        """A run of the games, sharing their memory."""
+        return self if run.stop is None else State(self.rules, self.rows[run], self.legal[run])
+
     def __reduce__(self) -> tuple[Any, ...]:
         # Copied one by one, the views would no longer share their memory.
         return _restore, (self.rules, self.rows, self.legal)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import small_islands_env as si
-from small_islands_env import extras
+from small_islands_env import backends, extras
 from small_islands_env.compiled import backend as compiled
 from small_islands_env.engine.capacity import COMPACT, LARGEST
 from support import ROOT, step_randomly
@@ -63,6 +63,16 @@ def test_the_comparison_notices_a_difference(monkeypatch):
     monkeypatch.setattr(compiled.NumbaBackend, "step", lambda *_: None)
     with pytest.raises(AssertionError, match="differs after 1 steps"):
         identical["compare"](si.Rules(), 1, 2)
+
+
+def test_working_in_runs_changes_nothing(monkeypatch):
+    monkeypatch.setattr(backends, "GAMES_PER_RUN", 4)
+    assert identical["compare"](si.Rules(), 5, 11)[0] >= 5
+    masks = si.Batch(si.Rules(), 11).mask()
+    picks = [
+        si.random_actions(masks, np.random.default_rng(0), backend=b) for b in backends.BACKENDS
+    ]
+    assert np.array_equal(*picks)
 
 
 def test_threads_change_nothing(monkeypatch):

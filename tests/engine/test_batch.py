@@ -69,7 +69,9 @@ def test_a_copy_goes_on_identically_and_independently(batch, twin_of):
     assert (snapshot(batch), batch.backend) == (snapshot(twin), twin.backend)
 
 
-def test_returned_arrays_are_the_callers_own(batch):
+@pytest.mark.parametrize("copies", [1, 30])  # a large batch recycles memory
+def test_returned_arrays_are_the_callers_own(batch, copies):
+    batch = batch.select(np.arange(6).repeat(copies))
     twin = copy.deepcopy(batch)
     read = lambda: [batch.observe(), batch.mask(), batch.seat, batch.phase, batch.rewards]  # noqa: E731
     for array in read():
