@@ -93,7 +93,7 @@ def may_build(game: Record, tables: Record, island: int) -> bool:
     for house in range(HOUSES_PER_SEAT):
         allowed &= game.island_of[seat.house_region[house]] != island
     allowed &= cards.meets(tables.cards, game.secrets[game.seat].played[0], counts)
-    return allowed
+    return allowed  # type: ignore[no-any-return]
 
 
 @rule
