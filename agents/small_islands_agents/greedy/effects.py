@@ -5,7 +5,8 @@ import numpy as np
 from small_islands_agents.greedy.worth import Prospects
 from small_islands_env import Observation
 from small_islands_env.engine.actions import PAIRS
-from small_islands_env.engine.constants import PORT, SEA, Array, Index, coordinates
+from small_islands_env.engine.constants import PORT, Array, Index, coordinates
+from small_islands_env.engine.indexing import gather
 
 _EARLIER_EDGE = np.tri(4, k=-1, dtype=np.bool_)[..., None]
 
@@ -13,14 +14,30 @@ _EARLIER_EDGE = np.tri(4, k=-1, dtype=np.bool_)[..., None]
 def placing(prospects: Prospects, rows: Index, tile: Array, rotation: Array, cell: Array) -> Array:
     seen = prospects.seen
     tiles = seen.tables.tiles
-    across = seen.cell_edges[rows, cell].T  # [edges, N]
-    touched = seen.island_of[rows, np.where(across == SEA, 0, across)]
-    letters = tiles.shores[tile, rotation].T
+    across = gather(seen.cell_edges, rows, cell).T.copy()  # [edges, N]
+    letters = gather(tiles.shores, tile, rotation).T.copy()
+    touched = seen.island_of[rows, across * (letters > 0)]
+    # Most placings touch no island or the same ones, so each case is worked out once.
+    case = rows * 128 + tile
+    for island, letter in zip(touched, letters, strict=True):
+        case = case * 512 + island + 256 * ((letter > 1) & (island > 0))
+    _, first, alike = np.unique(case, return_index=True, return_inverse=True)
+    gain = _joining(prospects, rows[first], tile[first], touched[:, first], letters[:, first])
+    ports = tiles.ports[tile] * beside_ship(seen, rows, seen.cell_position[rows, cell])
+    total: Array = gain[alike] + ports
+    return total
+
+
+def _joining(
+    prospects: Prospects, rows: Index, tile: Array, touched: Array, letters: Array
+) -> Array:
+    """`touched` and `letters` are [edges, N]: the island across, and the tile's region there."""
+    tiles = prospects.seen.tables.tiles
     same = (touched[:, None] == touched) & (touched > 0)
     bridged = (same & (letters[:, None] != letters)).any(axis=(0, 1))  # a and b join one island
     touched = touched * ~(same & _EARLIER_EDGE).any(axis=1)
 
-    gain = -prospects.now[rows, touched].sum(axis=0)
+    gain: Array = -prospects.now[rows, touched].sum(axis=0)
     for letter in (0, 1):
         at = (tiles.has_region[tile, letter] & ~(bridged & (letter == 1))).nonzero()[0]
         joined = touched[:, at] * ((letters[:, at] == letter + 1) | bridged[at])
@@ -31,10 +48,7 @@ def placing(prospects: Prospects, rows: Index, tile: Array, rotation: Array, cel
             counts[:, some] += prospects.counts(rows[at[some]], island[some])
         free = ~prospects.settled[rows[at], joined].any(axis=0)
         gain[at] += prospects.worth(rows[at], counts) * free
-    total: Array = gain + tiles.ports[tile] * beside_ship(
-        seen, rows, seen.cell_position[rows, cell]
-    )
-    return total
+    return gain
 
 
 def best_placing(prospects: Prospects, rows: Index, tile: Array) -> Array:

@@ -8,13 +8,17 @@ import torch
 from small_islands_agents.network.features import Features, extract
 from small_islands_agents.network.model import WIN, Network
 from small_islands_env import InvalidInput, Rules
+from small_islands_env.engine.actions import KINDS
 from small_islands_env.engine.constants import Array, Index
+from small_islands_env.engine.tables import tables_for
 
 CHUNK = 128  # positions whose moves still fit in the processor's cache
+_ACTS = np.array([kind not in ("take", "pass") for kind in KINDS])
+_MOST_LIKELY = 1e4
 
 
 class NetworkAgent:
-    """Plays its likeliest move, or with `sample=True` draws one by its probability."""
+    """Plays the likeliest move of its likeliest intention; with `sample=True`, draws a move."""
 
     def __init__(
         self, network: Network, rules: Rules, seed: int | None = 0, *, sample: bool = False
@@ -30,6 +34,8 @@ class NetworkAgent:
         for rows, features, log_probs, _ in self._think(observations, masks):
             # Without sampling, the noise only settles ties, such as cells that are alike.
             noise = self._rng.gumbel(size=len(log_probs)) * (1 if self.sample else 1e-5)
+            if not self.sample:
+                noise += _MOST_LIKELY * self._is_intended(features, log_probs)
             best = best_by(features.position, log_probs + noise, len(features.context))
             actions[rows] = features.action[best]
         return actions
@@ -41,6 +47,13 @@ class NetworkAgent:
         for rows, features, log_probs, value in self._think(observations, masks):
             every[rows][features.position, features.action], values[rows] = log_probs, value
         return every, values
+
+    def _is_intended(self, features: Features, log_probs: Array) -> Array:
+        """[M] The wish to land or to use a token is spread over many moves, so they count as one."""
+        acts = _ACTS[tables_for(self.rules.component_set).actions.kind[features.action]]
+        wish = np.bincount(features.position, np.exp(log_probs) * acts, len(features.context))
+        intended: Array = acts == (wish > 0.5)[features.position]
+        return intended
 
     def _think(
         self, observations: Array, masks: Array
