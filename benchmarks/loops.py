@@ -30,6 +30,7 @@ class OurBatch:
         for _ in range(steps):
             actions = self.choose(self.mask)
             chosen = clock()
+            self.observation = self.mask = None  # let go, as Pgx's donated buffers are
             batch.step(actions)
             batch.reset(batch.done)
             self.observation, self.mask = batch.observe(), batch.mask()

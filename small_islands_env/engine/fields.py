@@ -109,9 +109,6 @@ class Viewpoint:
 class Hidden:
     """In no observation: true seat numbers, the deal, and what the engine keeps for itself."""
 
-    seat = Field((), 3, "the seat to move", np.intp)
-    starter = Field((), 3, "the seat that started this round", np.intp)
-    lander = Field((), 3, "the seat that landed last, or was stranded", np.intp)
     rewards = Field((MAX_SEATS,), POINTS, "of the last step", np.float32)
     index = Field((), 2**64 - 1, "with the seed and `resets`, this fixes the deal")
     resets = Field((), 2**64 - 1, "how often the game was dealt anew")
@@ -121,3 +118,7 @@ class Hidden:
     discovery_orders = Field(("discoveries", "discoveries"), "discoveries", "the deal's tokens")
     discovery_gone = Field(("discoveries",), 1, "tokens already won", np.bool_)
     expeditions = Field((ROUNDS,), 3, "the deal's numbers for the automaton")
+    # Last, so that they share a cache line with the table's first numbers.
+    seat = Field((), 3, "the seat to move", np.intp)
+    starter = Field((), 3, "the seat that started this round", np.intp)
+    lander = Field((), 3, "the seat that landed last, or was stranded", np.intp)

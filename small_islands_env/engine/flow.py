@@ -52,22 +52,27 @@ def later(state: State, games: Index, stage: Callable[[State, Index], object]) -
 
 def carry_on(state: State) -> None:
     """Run what was put off, until every game has offered a move or is over."""
-    for stage in (begin_turn, find_builder, end_round, legal.offer_placing):
+    for stage in (end_turn, begin_turn, find_builder, end_round, begin_round, legal.offer_placing):
         while waiting := state.agenda.pop(stage, None):
-            stage(state, waiting[0] if len(waiting) == 1 else np.sort(np.concatenate(waiting)))
+            stage(
+                state,
+                waiting[0]
+                if len(waiting) == 1
+                else np.sort(np.concatenate(waiting), kind="stable"),
+            )
 
 
 def begin_first_round(state: State, games: Index) -> None:
     supply.draw_first_tiles(state, games)
     supply.deal_cards(state, games, held=0)
-    begin_round(state, games)
+    later(state, games, begin_round)
 
 
 def begin_next_round(state: State, games: Index) -> None:
     state.round[games] += 1
     state.starter[games] = (state.lander[games] + 1) % state.rules.seats
     supply.deal_cards(state, games, held=1)
-    begin_round(state, games)
+    later(state, games, begin_round)
 
 
 def begin_round(state: State, games: Index) -> None:
@@ -128,12 +133,12 @@ def automaton_explores(state: State, games: Index) -> None:
 
 def begin_bonus(state: State, games: Index) -> None:
     state.phase[games] = BONUS
-    among(~legal.offer_bonus(state, games), end_turn, state, games)
+    among(~legal.offer_bonus(state, games), later, state, games, stage=end_turn)
 
 
 def end_turn(state: State, games: Index) -> None:
     supply.refill_market(state, games)
-    state.seat[games] = (state.seat[games] + 1) % state.rules.seats
+    state.seat[games] = state.next_seat[state.seat[games]]
     later(state, games, begin_turn)
 
 
@@ -153,7 +158,8 @@ def strand(state: State, games: Index) -> None:
 
 
 def begin_scoring(state: State, games: Index) -> None:
-    state.revealed[games, :, state.round[games]] = state.played[games]
+    seats = state.rules.players
+    state.revealed[games, :seats, state.round[games]] = state.played[games, :seats]
     state.lander[games] = state.seat[games]
     state.phase[games] = HOUSE
     later(state, games, find_builder)
@@ -167,7 +173,7 @@ def find_builder(state: State, games: Index) -> None:
 
 
 def next_builder(state: State, games: Index) -> None:
-    seat = (state.seat[games] + 1) % state.rules.seats
+    seat = state.next_seat[state.seat[games]]
     state.seat[games] = seat
     all_built = seat == state.lander[games]
     among(all_built, later, state, games, stage=end_round)

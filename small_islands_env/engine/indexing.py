@@ -17,6 +17,32 @@ def gather(array: Array, *index: Array) -> Array:
     return rows[..., None].view(array.dtype)
 
 
+def scatter(array: Array, games: Index, rows: Array) -> None:
+    """`array[games] = rows` for two axes and one type. It moves each row as one item."""
+    if len(games) < _FEW:
+        array[games] = rows
+    else:
+        item = _item(array.shape[-1] * array.itemsize)
+        array.view(item)[:, 0][games] = rows.view(item)[:, 0]
+
+
+class Columns:
+    """`columns[games, column]` reads or writes `array[games, :, column].T`, by flat positions."""
+
+    def __init__(self, array: Array) -> None:
+        self._game_step, row_step, _ = (stride // array.itemsize for stride in array.strides)
+        length = (len(array) - 1) * self._game_step + array[0].size
+        self._flat = np.lib.stride_tricks.as_strided(array, (length,), (array.itemsize,))
+        self._rows = np.arange(array.shape[1])[:, None] * row_step
+
+    def __getitem__(self, index: tuple[Index, Array]) -> Array:
+        found: Array = self._flat.take(index[0] * self._game_step + index[1] + self._rows)
+        return found
+
+    def __setitem__(self, index: tuple[Index, Array], values: Array | int) -> None:
+        self._flat[index[0] * self._game_step + index[1] + self._rows] = values
+
+
 def where_true(flags: Bools) -> tuple[Index, Index]:
     """`flags.nonzero()` for two axes."""
     if len(flags) < _FEW:

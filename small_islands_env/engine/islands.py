@@ -35,7 +35,7 @@ def add_regions(state: State, games: Index, tile: Array, extended: Array) -> Arr
     games, tile, region = games[rows], tile[rows], before[rows] + letter + 1
     extended = extended[rows] * (letter == 0)
     island = np.where(extended, extended, region)
-    counts = tiles.counts.reshape(-1, 8).take(2 * tile + letter, axis=0)
+    counts = tiles.counts.reshape(-1, 8).T.take(2 * tile + letter, axis=1)
     grow(state, games, island, counts, tiles.bit[tile])
     state.island_of[games, region] = island
     state.region_tile[games, region] = tile
@@ -48,16 +48,17 @@ def join(state: State, games: Index, region: Array, other_region: Array) -> None
     one, other = state.island_of[games, region], state.island_of[games, other_region]
     older, younger = np.minimum(one, other), np.maximum(one, other)
     younger *= one != other  # if they are one island already, it takes in the empty column
-    grow(state, games, older, state.islands[games, :, younger], state.island_tiles[games, younger])
-    state.islands[games, :, younger] = state.island_tiles[games, younger] = 0
+    counts, tiles = state.island_counts[games, younger], state.island_tiles[games, younger]
+    grow(state, games, older, counts, tiles)
+    state.island_counts[games, younger] = state.island_tiles[games, younger] = 0
     island_of = state.island_of[games]
     moved = (island_of == younger[:, None]) & (island_of > 0)
     state.island_of[games] = np.where(moved, older[:, None], island_of)
 
 
 def grow(state: State, games: Index, island: Array, counts: Array, tiles: Array) -> None:
-    """Add counts [G, 8] and a set of tiles to an island."""
+    """Add counts [8, G] and a set of tiles to an island."""
     tiles = state.island_tiles[games, island] | tiles
-    counts = state.islands[games, :, island] + counts
-    counts[:, SIZE] = np.bitwise_count(tiles)
-    state.islands[games, :, island], state.island_tiles[games, island] = counts, tiles
+    counts = state.island_counts[games, island] + counts
+    counts[SIZE] = np.bitwise_count(tiles)
+    state.island_counts[games, island], state.island_tiles[games, island] = counts, tiles

@@ -24,7 +24,7 @@ from small_islands_env.engine.constants import (
     Index,
     some,
 )
-from small_islands_env.engine.indexing import gather, where_true
+from small_islands_env.engine.indexing import gather, scatter, where_true
 from small_islands_env.engine.state import State
 
 _OLD, _NEW = PAIRS.T
@@ -42,7 +42,7 @@ def offer_cards(state: State, games: Index) -> None:
 def offer_turn(state: State, games: Index) -> Bools:
     """Take a tile, or land once navigation is 0. Returns who can do either."""
     market = gather(state.market, games) > 0
-    state.offers[TAKE_TILE][games] = market
+    scatter(state.offers[TAKE_TILE], games, market)
     can_move: Bools = market[:, 0]
     rows = (state.navigation[games] == 0).nonzero()[0]
     if rows.size:
@@ -77,7 +77,7 @@ def offer_bonus(state: State, games: Index) -> Bools:
         has_room = state.port_room[games] > 0
         state.offers[COVER][games] = covers
         state.offers[ADD_PORT][games] = tokens[..., None] & has_room[:, None]
-        can_use[rows] = covers.any(axis=(1, 2)) | has_room.any(axis=1)
+        can_use[rows] = some(has_room) | some(covers, (1, 2))
         state.offers[PASS][games, 0] = can_use[rows]
     return can_use
 
@@ -86,7 +86,7 @@ def offer_houses(state: State, games: Index) -> Bools:
     """Build a house, or pass. Returns who can build; the others are offered nothing."""
     sites = may_build(state, games)
     can_build = some(sites)
-    state.offers[BUILD][games] = sites
+    scatter(state.offers[BUILD], games, sites)
     state.offers[PASS][games, 0] = can_build
     return can_build
 
@@ -101,7 +101,7 @@ def may_build(state: State, games: Index) -> Bools:
     seat = state.seat[games]
     sites: Bools = gather(state.islands[:, SIZE], games) >= MIN_ISLAND_SIZE
     rows, island = where_true(sites)
-    counts = state.islands[games[rows], :, island].T.copy()  # [8, N] of the large enough ones
+    counts = state.island_counts[games[rows], island]  # [8, N] of the large enough ones
     mission = state.played[games, seat, 0]  # the automaton's is card 0, which all meet
     allowed = cards.meets(state.tables.cards, mission[rows], counts)
     allowed &= state.houses_allowed[games, seat][rows] > 0

@@ -57,7 +57,7 @@ def in_place(state: State, games: Index, kind: Array, arguments: Array) -> None:
 def in_bonus(state: State, games: Index, kind: Array, arguments: Array) -> None:
     among(kind == COVER, bonus.cover, state, games, arguments[0], arguments[1])
     among(kind == ADD_PORT, bonus.add_port, state, games, arguments[0], arguments[1])
-    flow.end_turn(state, games)
+    later(state, games, flow.end_turn)
 
 
 def in_house(state: State, games: Index, kind: Array, arguments: Array) -> None:

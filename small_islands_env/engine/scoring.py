@@ -10,7 +10,7 @@ from small_islands_env.engine.state import State
 def build_for_reward(state: State, games: Index, island: Array) -> None:
     """The seat to move builds a house, and scores its reward for that island."""
     reward = state.played[games, state.seat[games], len(state.rules.decks) - 1]
-    counts = state.islands[games, :, island].T.copy()
+    counts = state.island_counts[games, island]
     build(state, games, island, cards.points(state.tables.cards, reward, counts))
     left = len(state.tables.discovery_values) - state.discoveries_won[games]
     looks = np.minimum(counts[TEMPLE], left) * state.tables.cards.discovery[reward]

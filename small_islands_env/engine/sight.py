@@ -76,9 +76,13 @@ def observe(state: State, observer: Index, seen: Bytes) -> None:
     target["viewpoint"] = viewpoints(seats)[observer, state.seat, state.starter, state.lander]
     for byte in padding(capacity).tolist():
         seen[:, byte] = 0
-    games = observer.nonzero()[0]
-    if games.size:
-        observer = observer[games]
-        for place in range(seats):
-            target["seats"][games, place] = source["seats"][games, (observer + place) % seats]
-        target["secrets"][games] = source["secrets"][games, observer]
+    for seat in range(1, state.rules.players):
+        here = observer == seat
+        if here.any():
+            for place in range(seats):
+                np.copyto(
+                    target["seats"][:, place],
+                    source["seats"][:, (seat + place) % seats],
+                    where=here,
+                )
+            np.copyto(target["secrets"], source["secrets"][:, seat], where=here)

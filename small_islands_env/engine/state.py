@@ -10,6 +10,7 @@ from small_islands_env.engine.blocks import bind, block_dtype
 from small_islands_env.engine.capacity import Capacity
 from small_islands_env.engine.constants import MAX_SEATS, Bools, Bytes, Index
 from small_islands_env.engine.fields import Hidden, Seat, Secrets, Table
+from small_islands_env.engine.indexing import Columns
 from small_islands_env.engine.tables import tables_for
 from small_islands_env.rules import Rules
 
@@ -35,8 +36,10 @@ class State(Hidden, Table, Seat, Secrets):
         self.legal = legal  # [B, A]
         self.records = rows.view(state_dtype(self.tables.capacity))[:, 0]  # [B]
         self.games = np.arange(len(rows))
+        self.next_seat = (np.arange(MAX_SEATS) + 1) % rules.seats
         self.agenda: dict[Callable[..., object], list[Index]] = {}  # within a step: see `flow`
         bind(self, self.records)
+        self.island_counts = Columns(self.islands)  # by [games, islands]: [8, N]
         actions = self.tables.actions
         self.offers = [  # views of `legal` by kind of action: [B, *arguments]
             legal[:, span].reshape(len(rows), *shape)

@@ -46,7 +46,7 @@ def refill_market(state: State, games: Index) -> None:
 def deal_cards(state: State, games: Index, held: int) -> None:
     """Top up every player to three cards of each deck; each still holds `held`, 0 or 1."""
     players = state.rules.players
-    state.last_cards[games] = state.cards[games]
+    state.last_cards[games, :players] = state.cards[games, :players]
     for deck, name in enumerate(state.rules.decks):
         size = len(state.tables.cards.decks[name])
         order = state.card_orders[games, state.round[games], deck, :size]
