@@ -45,7 +45,6 @@ def carry_on(game: Record, offers: Record, tables: Record, stage: int) -> None:
 @rule
 def begin_first_round(game: Record, offers: Record, tables: Record) -> None:
     supply.draw_first_tiles(game, tables)
-    supply.deal_cards(game, tables)
     begin_round(game, offers, tables)
 
 
@@ -53,12 +52,12 @@ def begin_first_round(game: Record, offers: Record, tables: Record) -> None:
 def begin_next_round(game: Record, offers: Record, tables: Record) -> None:
     game.round += 1
     game.starter = tables.next_seat[game.lander]
-    supply.deal_cards(game, tables)
     begin_round(game, offers, tables)
 
 
 @rule
 def begin_round(game: Record, offers: Record, tables: Record) -> None:
+    supply.deal_cards(game, tables)
     game.navigation = NAVIGATION
     game.round_began[game.round] = game.clock
     for player in range(tables.players):

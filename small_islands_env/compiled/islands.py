@@ -1,7 +1,5 @@
 """Islands: a column of counts, kept under the number of the oldest region."""
 
-import numpy as np
-
 from small_islands_env.compiled.jit import rule, wide
 from small_islands_env.compiled.records import Record
 from small_islands_env.engine.constants import SIZE, Array
@@ -27,7 +25,8 @@ def add_regions(game: Record, tables: Record, tile: int, extended: int) -> int:
     for letter in range(tiles.regions[tile]):
         region = before + letter + 1
         island = extended if extended * (letter == 0) else region
-        grow(game, island, tiles.counts[tile, letter], tiles.bit[tile])
+        for count in range(8):
+            game.islands[count, island] += tiles.counts[tile, letter, count]
         game.island_of[region] = island
         game.region_tile[region] = tile
         game.port_room[region] = tiles.port_room[tile]
@@ -40,27 +39,13 @@ def join(game: Record, region: int, other_region: int) -> None:
     if one == other:
         return
     older, younger = min(one, other), max(one, other)
-    grow(game, older, game.islands[:, younger], game.island_tiles[younger])
-    game.island_tiles[younger] = 0
     for count in range(8):
+        game.islands[count, older] += game.islands[count, younger]
         game.islands[count, younger] = 0
+    for second in range(younger, game.regions_laid + 1):
+        if game.region_tile[second] == game.region_tile[second - 1]:
+            one, other = wide(game.island_of[second - 1]), wide(game.island_of[second])
+            game.islands[SIZE, older] -= (min(one, other) == older) & (max(one, other) == younger)
     for member in range(younger, game.regions_laid + 1):
         island = game.island_of[member]
         game.island_of[member] = older if island == younger else island
-
-
-@rule
-def grow(game: Record, island: int, counts: Array, tiles: np.uint64) -> None:
-    game.island_tiles[island] |= tiles
-    for count in range(SIZE):
-        game.islands[count, island] += counts[count]
-    game.islands[SIZE, island] = _bit_count(game.island_tiles[island])
-
-
-@rule
-def _bit_count(bits: np.uint64) -> int:
-    count = 0
-    while bits:  # LLVM makes this one instruction
-        bits &= bits - np.uint64(1)
-        count += 1
-    return count

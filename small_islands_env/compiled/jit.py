@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -18,25 +19,23 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 wide: Callable[[Any], int] = cast(Any, np.intp)
 
 
-def rule(function: F) -> F:
+def rule(function: F, **options: bool) -> F:
     """A function that only compiled code calls."""
-    return cast(F, _njit(function, no_cpython_wrapper=True, **_OPTIONS))
+    return cast(F, _njit(function, no_cpython_wrapper=True, **_OPTIONS, **options))
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, **options: bool) -> F:
     """A function that Python calls. It frees the GIL, and is cached with all the rules it uses."""
-    function.__qualname__ += f"_{_SOURCES:08x}"  # Numba itself watches only the kernel's own file
+    folder = Path(function.__code__.co_filename).parent
+    function.__qualname__ += f"_{_checksum(folder):08x}"  # Numba watches only the kernel's own file
     try:
-        return cast(F, _njit(function, cache=True, nogil=True, **_OPTIONS))
+        return cast(F, _njit(function, cache=True, nogil=True, **_OPTIONS, **options))
     except RuntimeError:  # no folder for the cache can be written
-        return cast(F, _njit(function, nogil=True, **_OPTIONS))
+        return cast(F, _njit(function, nogil=True, **_OPTIONS, **options))
 
 
-def _checksum() -> int:
-    here = Path(__file__).parent
-    numbers = [here.parent / "engine" / name for name in ("actions.py", "constants.py")]
-    sources = [*sorted(here.glob("*.py")), *numbers]
+@cache
+def _checksum(folder: Path) -> int:
+    engine = Path(__file__).parents[1] / "engine"
+    sources = [*sorted(folder.glob("*.py")), engine / "actions.py", engine / "constants.py"]
     return zlib.crc32(b"".join(path.read_bytes() for path in sources if path.exists()))
-
-
-_SOURCES = _checksum()

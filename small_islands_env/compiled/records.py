@@ -51,7 +51,7 @@ def views(state: State) -> Views:
 @cache
 def dtypes(capacity: Capacity) -> tuple[DType, DType, DType]:
     """Of a game, its offers and an observation. Fields in plain bytes overlap the named ones."""
-    whole: Any = _without_bools(state_dtype(capacity))
+    whole: Any = without_bools(state_dtype(capacity))
     game = {name: whole.fields[name] for name in ("seats", "secrets")}
     for block in ("hidden", "table"):
         kind, start = whole.fields[block]
@@ -66,12 +66,13 @@ def dtypes(capacity: Capacity) -> tuple[DType, DType, DType]:
     return np.dtype(cast(Any, game)), np.dtype(cast(Any, offers)), np.dtype(cast(Any, seen))
 
 
-def _without_bools(dtype: np.dtype[Any]) -> np.dtype[Any]:
+@cache
+def without_bools(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """The same layout with bytes in their place: Numba has no arrays of bools within a record."""
     if dtype.subdtype:
-        return np.dtype((_without_bools(dtype.base), dtype.shape))
+        return np.dtype((without_bools(dtype.base), dtype.shape))
     if dtype.names:
-        return np.dtype([(name, _without_bools(dtype[name])) for name in dtype.names], align=True)
+        return np.dtype([(name, without_bools(dtype[name])) for name in dtype.names], align=True)
     return np.dtype(np.uint8) if dtype == np.bool_ else dtype
 
 
@@ -131,7 +132,7 @@ def _pad(values: Array, length: int, axis: int) -> Array:
 def _record(**values: Any) -> Array:
     arrays = {name: np.asarray(value) for name, value in values.items()}
     dtype = np.dtype([(k, v.dtype, v.shape) for k, v in arrays.items()], align=True)
-    record = np.zeros((), _without_bools(dtype))
+    record = np.zeros((), without_bools(dtype))
     for name, array in arrays.items():
         record[name] = array
     return record

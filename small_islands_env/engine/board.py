@@ -62,8 +62,9 @@ def fill_cell(state: State, games: Index, cell: Array, shores: Array, demands: A
     slot = (known == beside[:, None]).argmax(axis=1)
     new = (state.cell_position[games, slot] != beside).nonzero()[0]
     slot[new] = open_cells(state, games[new], beside[new], cell[rows[new]])
-    state.cells[games, slot] |= demands[rows, edge]
-    state.cell_edges[games, slot, edge ^ 2] = shores[rows, edge]
+    sides = 4 * rows + edge
+    state.cells[games, slot] |= demands.take(sides)
+    state.cell_edges[games, slot, edge ^ 2] = shores.take(sides)
     return position
 
 

@@ -1,5 +1,7 @@
 """Deals from a counter-based hash: the same for any batch size and any version of NumPy."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from small_islands_env.engine.constants import (
@@ -21,8 +23,7 @@ from small_islands_env.engine.state import State
 def deal(state: State, games: Index, seed: int) -> None:
     """Fix all chance in these games, by the seed, each game's index and its count of resets."""
     rules, tables = state.rules, state.tables
-    keys = mix(np.full(len(games), seed, np.uint64) + GOLDEN)
-    keys = mix(keys + state.index[games] * GOLDEN)
+    keys = mix(_root(seed) + state.index[games] * GOLDEN)
     keys = mix(keys + state.resets[games] * GOLDEN)
     order = orders(keys, TILE_STREAM, 1, tables.pile_size)[:, 0]
     state.pile[games, : tables.pile_size] = order + STARTING_TILES + 1
@@ -37,6 +38,11 @@ def deal(state: State, games: Index, seed: int) -> None:
         )
     if rules.solo:
         state.expeditions[games] = numbers(keys, EXPEDITION_STREAM, ROUNDS) % (MAX_EXPEDITION + 1)
+
+
+@lru_cache(maxsize=16)
+def _root(seed: int) -> Array:
+    return mix(np.full(1, seed, np.uint64) + GOLDEN)
 
 
 def orders(keys: Array, stream: int, count: int, length: int) -> Index:

@@ -47,6 +47,7 @@ SHIP_CLASH = 0x0F
 # A position is one number, 256 * (x + 128) + (y + 128): it sorts by x, then y. 0 is "nowhere".
 ORIGIN = 128 * 256 + 128
 STEPS = np.array([1, 256, -1, -256])  # across the north, east, south and west edge
+AROUND = (-257, -256, -255, -1, 1, 255, 256, 257)  # to the eight positions beside one
 
 # Chance: each part of a deal reads its own stream of the hash; the second deck, the one after.
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)

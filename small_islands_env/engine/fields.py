@@ -112,7 +112,6 @@ class Hidden:
     rewards = Field((MAX_SEATS,), POINTS, "of the last step", np.float32)
     index = Field((), 2**64 - 1, "with the seed and `resets`, this fixes the deal")
     resets = Field((), 2**64 - 1, "how often the game was dealt anew")
-    island_tiles = Field(("regions",), 2**64 - 1, "a bit for each tile that the island lies on")
     pile = Field(("tiles",), "tiles", "the deal's tiles, bottom first")
     card_orders = Field((ROUNDS, 2, 32), CARD, "the deal's cards, by round and deck")
     discovery_orders = Field(("discoveries", "discoveries"), "discoveries", "the deal's tokens")

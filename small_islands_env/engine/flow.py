@@ -64,19 +64,18 @@ def carry_on(state: State) -> None:
 
 def begin_first_round(state: State, games: Index) -> None:
     supply.draw_first_tiles(state, games)
-    supply.deal_cards(state, games, held=0)
     later(state, games, begin_round)
 
 
 def begin_next_round(state: State, games: Index) -> None:
     state.round[games] += 1
     state.starter[games] = (state.lander[games] + 1) % state.rules.seats
-    supply.deal_cards(state, games, held=1)
     later(state, games, begin_round)
 
 
 def begin_round(state: State, games: Index) -> None:
     rules = state.rules
+    supply.deal_cards(state, games)
     state.navigation[games] = NAVIGATION
     state.round_began[games, state.round[games]] = state.clock[games]
     houses_left = HOUSES_PER_SEAT - state.houses_built[games, : rules.players]

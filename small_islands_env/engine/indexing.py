@@ -17,13 +17,13 @@ def gather(array: Array, *index: Array) -> Array:
     return rows[..., None].view(array.dtype)
 
 
-def scatter(array: Array, games: Index, rows: Array) -> None:
-    """`array[games] = rows` for two axes and one type. It moves each row as one item."""
-    if len(games) < _FEW:
-        array[games] = rows
+def scatter(array: Array, *index: Array, rows: Array) -> None:
+    """`array[index] = rows`, likewise. The rows are contiguous and of the array's type."""
+    if len(rows) < _FEW:
+        array[index] = rows
     else:
         item = _item(array.shape[-1] * array.itemsize)
-        array.view(item)[:, 0][games] = rows.view(item)[:, 0]
+        array.view(item)[..., 0][index] = rows.view(item)[:, 0]
 
 
 class Columns:
@@ -41,6 +41,10 @@ class Columns:
 
     def __setitem__(self, index: tuple[Index, Array], values: Array | int) -> None:
         self._flat[index[0] * self._game_step + index[1] + self._rows] = values
+
+    def add(self, games: Index, column: Array, values: Array) -> None:
+        at = games * self._game_step + column + self._rows
+        self._flat[at] = self._flat.take(at) + values
 
 
 def where_true(flags: Bools) -> tuple[Index, Index]:

@@ -36,7 +36,7 @@ def add_regions(state: State, games: Index, tile: Array, extended: Array) -> Arr
     extended = extended[rows] * (letter == 0)
     island = np.where(extended, extended, region)
     counts = tiles.counts.reshape(-1, 8).T.take(2 * tile + letter, axis=1)
-    grow(state, games, island, counts, tiles.bit[tile])
+    state.island_counts.add(games, island, counts)
     state.island_of[games, region] = island
     state.region_tile[games, region] = tile
     state.port_room[games, region] = tiles.port_room[tile]
@@ -48,17 +48,12 @@ def join(state: State, games: Index, region: Array, other_region: Array) -> None
     one, other = state.island_of[games, region], state.island_of[games, other_region]
     older, younger = np.minimum(one, other), np.maximum(one, other)
     younger *= one != other  # if they are one island already, it takes in the empty column
-    counts, tiles = state.island_counts[games, younger], state.island_tiles[games, younger]
-    grow(state, games, older, counts, tiles)
-    state.island_counts[games, younger] = state.island_tiles[games, younger] = 0
-    island_of = state.island_of[games]
-    moved = (island_of == younger[:, None]) & (island_of > 0)
-    state.island_of[games] = np.where(moved, older[:, None], island_of)
-
-
-def grow(state: State, games: Index, island: Array, counts: Array, tiles: Array) -> None:
-    """Add counts [8, G] and a set of tiles to an island."""
-    tiles = state.island_tiles[games, island] | tiles
-    counts = state.island_counts[games, island] + counts
-    counts[SIZE] = np.bitwise_count(tiles)
-    state.island_counts[games, island], state.island_tiles[games, island] = counts, tiles
+    before, tiles = state.island_of[games], state.region_tile[games]
+    after = np.where((before == younger[:, None]) & (before > 0), older[:, None], before)
+    # A tile with a region on each of the two counts once.
+    united = (before[:, 1:] != before[:, :-1]) & (after[:, 1:] == after[:, :-1])
+    counts = state.island_counts[games, younger]
+    counts[SIZE] -= (united & (tiles[:, 1:] == tiles[:, :-1])).sum(axis=1, dtype=counts.dtype)
+    state.island_counts.add(games, older, counts)
+    state.island_counts[games, younger] = 0
+    state.island_of[games] = after

@@ -1,5 +1,7 @@
 """What the seat to move may do. Each `offer` writes one phase's moves into `state.legal`."""
 
+import numpy as np
+
 from small_islands_env.engine import board, cards
 from small_islands_env.engine.actions import (
     ADD_PORT,
@@ -42,7 +44,7 @@ def offer_cards(state: State, games: Index) -> None:
 def offer_turn(state: State, games: Index) -> Bools:
     """Take a tile, or land once navigation is 0. Returns who can do either."""
     market = gather(state.market, games) > 0
-    scatter(state.offers[TAKE_TILE], games, market)
+    scatter(state.offers[TAKE_TILE], games, rows=market)
     can_move: Bools = market[:, 0]
     rows = (state.navigation[games] == 0).nonzero()[0]
     if rows.size:
@@ -60,7 +62,9 @@ def offer_placing(state: State, games: Index) -> None:
     hand = gather(state.hand, games, state.seat[games])
     fits = board.tile_fits(state, games, hand)
     state.offers[PLACE_TILE][games] = fits
-    stuck = (~some(fits, (1, 2, 3))).nonzero()[0]
+    by_game = fits.reshape(len(games), -1)
+    first = by_game.argmax(axis=1)  # which stops at the first that fits, unlike `any`
+    stuck = (~by_game[np.arange(len(games)), first]).nonzero()[0]
     if stuck.size:
         state.offers[DISCARD_TILE][games[stuck]] = hand[stuck] > 0
 
@@ -73,7 +77,8 @@ def offer_bonus(state: State, games: Index) -> Bools:
     if rows.size:
         games, tokens = games[rows], tokens[rows]
         can_pay = tokens[:, _NEW] | tokens[:, ANY_TOKEN, None]
-        covers = (state.islands[games, :3] > 0).take(_OLD, axis=1) & can_pay[..., None]
+        covers = (state.islands[games, :3] > 0).take(_OLD, axis=1)
+        covers &= can_pay[..., None]
         has_room = state.port_room[games] > 0
         state.offers[COVER][games] = covers
         state.offers[ADD_PORT][games] = tokens[..., None] & has_room[:, None]
@@ -86,7 +91,7 @@ def offer_houses(state: State, games: Index) -> Bools:
     """Build a house, or pass. Returns who can build; the others are offered nothing."""
     sites = may_build(state, games)
     can_build = some(sites)
-    scatter(state.offers[BUILD], games, sites)
+    scatter(state.offers[BUILD], games, rows=sites)
     state.offers[PASS][games, 0] = can_build
     return can_build
 

@@ -3,8 +3,12 @@
 import numpy as np
 
 from small_islands_env.engine import cards
-from small_islands_env.engine.constants import HOUSES, TEMPLE, Array, Index, coordinates
+from small_islands_env.engine.constants import AROUND, HOUSES, TEMPLE, Array, Index
 from small_islands_env.engine.state import State
+
+# By the difference of two positions. Nowhere, which is 0, is far from every cell.
+_IS_AROUND = np.zeros(2**16, np.bool_)
+_IS_AROUND[list(AROUND)] = True
 
 
 def build_for_reward(state: State, games: Index, island: Array) -> None:
@@ -52,11 +56,8 @@ def discover(state: State, games: Index, looks: Array) -> None:
 def score_ending(state: State, games: Index) -> None:
     """Show the discovery tokens, count the ports around each seat's ship, and pay the winner."""
     seats = state.rules.seats
-    ship = state.own_ship[games, :seats, None]  # [G, seats, 1]
-    ship_x, ship_y = coordinates(ship)
-    position = state.tile_position[games][:, None]  # [G, 1, tiles]
-    x, y = coordinates(position)
-    around = (ship > 0) & (abs(x - ship_x) <= 1) & (abs(y - ship_y) <= 1)
+    offsets = state.tile_position[games][:, None] - state.own_ship[games, :seats, None]
+    around = _IS_AROUND.take(offsets)  # [G, seats, tiles]
     ports = (around * state.tile_ports[games][:, None]).sum(axis=2, dtype=np.int32)
     discoveries = state.discovery_values[games, :seats].sum(axis=2, dtype=np.int32)
     state.ship_points[games, :seats] = ports

@@ -1,8 +1,11 @@
 """Moving tiles and cards between the pile, the market, the decks and the hands."""
 
+from functools import cache
+
 import numpy as np
 
-from small_islands_env.engine.constants import HAND, HIDDEN_TILE, Array, Index
+from small_islands_env.engine.constants import HAND, HIDDEN_TILE, Array, Index, some
+from small_islands_env.engine.indexing import gather, scatter
 from small_islands_env.engine.state import State
 
 _FIRST_LEFT, _SECOND_LEFT = np.array([[1, 0, 0], [2, 2, 1]])  # by the slot taken
@@ -43,26 +46,39 @@ def refill_market(state: State, games: Index) -> None:
     state.navigation[games] = np.maximum(state.navigation[games], 1) - 1
 
 
-def deal_cards(state: State, games: Index, held: int) -> None:
-    """Top up every player to three cards of each deck; each still holds `held`, 0 or 1."""
-    players = state.rules.players
-    state.last_cards[games, :players] = state.cards[games, :players]
+def deal_cards(state: State, games: Index) -> None:
+    """Top up every player to three cards of each deck. After the first round, each holds one."""
+    players, round_ = state.rules.players, state.round[games]
+    picks = _picks(players).take(round_ > 0, axis=0)
     for deck, name in enumerate(state.rules.decks):
         size = len(state.tables.cards.decks[name])
-        order = state.card_orders[games, state.round[games], deck, :size]
+        order = gather(state.card_orders[:, :, deck, :size], games, round_)
         kept = state.kept[games, :players, deck]
-        order = order[(order[:, None] != kept[..., None]).all(axis=1)].reshape(len(games), -1)
-        drawn = order[:, : players * (HAND - held)].reshape(len(games), players, -1)
-        state.cards[games, :players, deck, 0] = kept
-        state.cards[games, :players, deck, held:] = drawn
-    state.played[games] = 0
-    state.kept[games] = 0
+        is_kept = some(order == kept.T[..., None], 0)
+        rows = np.arange(len(games))[:, None]
+        on_offer = np.concatenate([kept, order[rows, is_kept.argsort(kind="stable")]], axis=1)
+        state.last_cards[games, :players, deck] = state.cards[games, :players, deck]
+        state.cards[games, :players, deck] = on_offer[rows[..., None], picks]
+    state.played.view(np.uint16)[games, :players, 0] = 0  # both decks
+    state.kept.view(np.uint16)[games, :players, 0] = 0
+
+
+@cache
+def _picks(players: int) -> Index:
+    """[first round or later, player, slot] Places among the kept cards, then the rest of a deck."""
+    first = players + np.arange(players * HAND).reshape(players, HAND)
+    later = np.column_stack([np.arange(players), players + np.arange(players * 2).reshape(-1, 2)])
+    return np.stack([first, later])
 
 
 def take_out(tiles: Array, rows: tuple[Array, ...], slot: Array) -> Array:
     """Take a tile out of each of these rows of three, and move the rest up."""
-    tile: Array = tiles[(*rows, slot)]
-    tiles[..., 0][rows] = tiles[(*rows, _FIRST_LEFT[slot])]
-    tiles[..., 1][rows] = tiles[(*rows, _SECOND_LEFT[slot])]
-    tiles[..., 2][rows] = 0
+    before, starts = gather(tiles, *rows).ravel(), np.arange(0, HAND * len(slot), HAND)
+    after = np.zeros((len(slot), HAND), np.uint8)
+    after[:, 0], after[:, 1] = (
+        before[starts + _FIRST_LEFT[slot]],
+        before[starts + _SECOND_LEFT[slot]],
+    )
+    scatter(tiles, *rows, rows=after)
+    tile: Array = before[starts + slot]
     return tile

@@ -33,7 +33,6 @@ class TileTables:
         self.counts = np.zeros((rows, 2, 8), np.uint8)  # [tile, letter] the region as an island
         self.ports = np.zeros(rows, np.uint8)
         self.port_room = np.zeros(rows, np.uint8)
-        self.bit = np.array([0, *(1 << number for number in range(len(tiles)))], np.uint64)
         for number, tile in enumerate((Tile("", ()), *tiles)):
             self._add(number, tile)
         self.clash[0] = FITS_NOTHING

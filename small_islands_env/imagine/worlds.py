@@ -64,9 +64,6 @@ def _known_part(seen: Observation) -> State:
     state.seat[:] = (observer + seen.seat) % seats
     state.starter[:] = (observer + seen.starter) % seats
     state.lander[:] = (observer + seen.lander) % seats
-    rows, region = state.island_of.nonzero()
-    bits = state.tables.tiles.bit[state.region_tile[rows, region]]
-    np.bitwise_or.at(state.island_tiles, (rows, state.island_of[rows, region]), bits)
     return state
 
 

@@ -2,8 +2,8 @@
 
 Points are in units of a typical house. For an island and a card, `lack` counts what is missing for
 a house, `pay` is what the house would score, `ready` is the pay if nothing is missing, and `worth`
-is the pay, less for each lack or if small. `played` and `kept` are the observer's cards; `rival` is an
-average over the cards that rivals probably play; `deck` is the average over all cards.
+is the pay, less for each lack or if it is small. `played` and `kept` are the observer's cards;
+`rival` averages over the cards that rivals probably play, and `deck` over all cards.
 """
 
 from typing import Any

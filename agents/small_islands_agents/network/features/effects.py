@@ -152,12 +152,17 @@ def note_token(guide: Record, memory: Record, move: Record, token: int) -> None:
         move.for_kept = liking(guide, memory, wide(1), token) / 2
 
 
+@inlined
+def beside_ship(seat: Record, position: int) -> bool:
+    ship = wide(seat.own_ship)
+    return abs((ship >> 8) - (position >> 8)) <= 1 and abs((ship & 255) - (position & 255)) <= 1
+
+
 @inner
 def note_ports(seen: Record, move: Record, position: int, ports: float) -> None:
     """New ports score for the ships beside them."""
     for seat in range(wide(seen.table.players)):
-        ship = wide(seen.seats[seat].own_ship)
-        if abs((ship >> 8) - (position >> 8)) <= 1 and abs((ship & 255) - (position & 255)) <= 1:
+        if beside_ship(seen.seats[seat], position):
             if seat == 0:
                 move.my_ports = ports
             else:

@@ -1,7 +1,6 @@
 """From observations and masks to features."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from small_islands_agents.network.features.guide import guide_for
 from small_islands_agents.network.features.kernel import describe_all
 from small_islands_agents.network.features.scratch import scratch
 from small_islands_env import InvalidInput, Rules
+from small_islands_env.compiled.records import without_bools
 from small_islands_env.engine.actions import CHOOSE_CARDS, KINDS
 from small_islands_env.engine.constants import Array, Index
 from small_islands_env.engine.tables import tables_for
@@ -101,7 +101,7 @@ def extract_moves(
     )
     memory = scratch()
     describe_all(
-        seen.view(_with_bytes_for_bools(seen.dtype)),
+        seen.view(without_bools(seen.dtype)),
         position.searchsorted(np.arange(size + 1)),
         np.column_stack([kind, *tables.actions.arguments[:, action]]),
         _NO_SECRETS
@@ -139,12 +139,3 @@ def _prior(size: int, position: Index, kind: Index) -> Array:
 
 def _matrix(records: Array) -> Array:
     return records.view(np.float32).reshape(len(records), width(records.dtype))
-
-
-@cache
-def _with_bytes_for_bools(dtype: np.dtype[np.void]) -> np.dtype[np.void]:
-    if dtype.subdtype:
-        return np.dtype((_with_bytes_for_bools(dtype.base), dtype.shape))
-    if dtype.names:
-        return np.dtype([(n, _with_bytes_for_bools(dtype[n])) for n in dtype.names], align=True)
-    return np.dtype(np.uint8) if dtype == np.bool_ else dtype

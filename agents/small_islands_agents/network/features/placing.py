@@ -3,14 +3,14 @@
 from small_islands_agents.network.features.effects import (
     absorb,
     add_site,
+    beside_ship,
     clear_site,
     liking,
     note_change,
     note_ports,
 )
 from small_islands_agents.network.features.jit import Record, inlined, inner, wide
-from small_islands_agents.network.features.survey import AROUND
-from small_islands_env.engine.constants import PORT, SEA, SHIP_CLASH, SIZE, SPOTS, STEPS
+from small_islands_env.engine.constants import AROUND, PORT, SEA, SHIP_CLASH, SIZE, SPOTS, STEPS
 
 
 @inner
@@ -146,7 +146,11 @@ def at_its_best(
             if table.cells[cell] & guide.clash[tile, rotation]:
                 continue
             alone = table.cells[cell] & SHIP_CLASH == 0  # the tile would start new islands
-            if alone and tried_alone and not beside_own_ship(seen, cell):
+            if (
+                alone
+                and tried_alone
+                and not beside_ship(seen.seats[0], wide(table.cell_position[cell]))
+            ):
                 continue
             tried_alone |= alone
             joining(seen, guide, memory, out, move, tile, rotation, cell)
@@ -158,12 +162,6 @@ def at_its_best(
     if best_cell >= 0:
         joining(seen, guide, memory, out, move, tile, best_rotation, best_cell)
     move.blocks_rival = for_rival
-
-
-@inner
-def beside_own_ship(seen: Record, cell: int) -> bool:
-    ship, position = wide(seen.seats[0].own_ship), wide(seen.table.cell_position[cell])
-    return abs((ship >> 8) - (position >> 8)) <= 1 and abs((ship & 255) - (position & 255)) <= 1
 
 
 @inlined

@@ -8,14 +8,13 @@ from small_islands_agents.network.features.appraisal import appraise, chance, fo
 from small_islands_agents.network.features.jit import Record, inner, wide
 from small_islands_agents.network.features.scratch import CLUES
 from small_islands_env.engine.constants import (
+    AROUND,
     MAX_SEATS,
     PORT,
     SEA,
     SHIP_CLASH,
     SIZE,
 )
-
-AROUND = (-257, -256, -255, -1, 1, 255, 256, 257)  # from a position to the eight beside it
 
 # Clues to a rival's mission, and their weights in a softmax over the deck. The weights are rounded
 # from a maximum-likelihood fit to two-player games between greedy agents.
