@@ -47,6 +47,12 @@ def records_of(capacity: Capacity, observations: ArrayLike) -> Array:
     return rows.view(dtype)[:, 0]
 
 
+def check_bounds(capacity: Capacity, records: Array) -> None:
+    highest = records[:, None].view(np.uint8).max(axis=0, initial=0)
+    if (highest > observation_high(capacity)).any():
+        raise InvalidInput("observations: a value is out of its bounds")
+
+
 @cache
 def observation_high(capacity: Capacity) -> Bytes:
     """[O] The highest value of each byte. Padding gets 1, as libraries warn of an empty range."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from small_islands_env.engine.constants import HIDDEN_TILE
 from small_islands_env.errors import InvalidInput
-from small_islands_env.observation import Observation, observation_high
+from small_islands_env.observation import Observation, check_bounds
 
 
 def check(seen: Observation) -> None:
@@ -21,8 +21,7 @@ def check(seen: Observation) -> None:
                 f"observations: row {agrees.argmin()} is not from a game "
                 f"with {option} = {getattr(rules, option)!r}"
             )
-    if (seen.rows.max(axis=0) > observation_high(seen.tables.capacity)).any():
-        raise InvalidInput("observations: a value is out of its bounds")
+    check_bounds(seen.tables.capacity, seen.records)
     _check_numbers(seen)
 
 

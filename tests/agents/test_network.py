@@ -14,7 +14,7 @@ from small_islands_agents.network.features import columns
 from small_islands_agents.network.features.guide import guide_for
 from small_islands_agents.network.tensor_files import read_tensors, write_tensors
 from small_islands_env.engine.capacity import COMPACT, capacity_for
-from support import DATA, SETUPS, odd_rules, standard_content
+from support import DATA, SETUPS, odd_rules, standard_content, step_randomly
 
 RULES = si.Rules()
 # The larger capacity would be compiled a second time, so one test alone covers it.
@@ -48,8 +48,36 @@ def test_a_network_gives_a_distribution_over_the_legal_moves(rules):
     assert np.array_equal(np.isfinite(log_probs), masks)
     assert np.exp(log_probs).sum(axis=1) == pytest.approx(1, abs=1e-4)
     assert (abs(values) <= 1).all()
-    chosen = log_probs[np.arange(len(masks)), agent.act(observations, masks)]
-    assert chosen == pytest.approx(log_probs.max(axis=1), abs=1e-3)
+    assert masks[np.arange(len(masks)), agent.act(observations, masks)].all()
+
+
+def test_the_uses_of_tokens_count_together_against_a_pass():
+    batch = next(b for b in positions(RULES, 1) if si.PHASES[b.phase[0]] == "bonus")
+    seen, spans, eager = (batch.observe(), batch.mask()), si.layout(RULES).actions, network()
+    passing = spans["pass"].start
+    assert NetworkAgent(eager, RULES).act(*seen) == [passing]
+    named(eager.shortcut.data.numpy()[None], columns.MOVE)["kind"][0, -1] = -0.45
+    log_probs = NetworkAgent(eager, RULES).evaluate(*seen)[0][0]
+    assert log_probs.argmax() == passing
+    assert np.exp(log_probs[passing]) < 0.5
+    log_probs[passing] = -np.inf
+    assert log_probs[NetworkAgent(eager, RULES).act(*seen)] == pytest.approx(
+        log_probs.max(), abs=1e-3
+    )
+
+
+def test_nonsense_is_refused_or_survived():
+    layout, rng = si.layout(RULES), np.random.default_rng(0)
+    agent, everything = NetworkAgent(network(), RULES), np.ones((8, layout.action_size), bool)
+    with pytest.raises(si.InvalidInput, match="out of its bounds"):
+        agent.act(np.full((8, layout.observation_size), 255, np.uint8), everything)
+    with pytest.raises(si.InvalidInput, match="masks: must have shape"):
+        agent.act(si.Batch(RULES, 8).observe(), everything[:, :5])
+    noise = rng.integers(layout.observation_high, size=(8, layout.observation_size), endpoint=True)
+    for observations in (noise, step_randomly(si.Batch(RULES, 8), 50).observe()):
+        features = extract(RULES, observations, everything)
+        assert len(features.moves) == everything.size
+        assert 0 <= features.bag_islands.min() <= features.bag_islands.max() < len(features.islands)
 
 
 def test_a_position_is_judged_alike_in_any_company_and_under_a_narrower_mask():

@@ -28,9 +28,9 @@ class MovePolicy(MaskableActorCriticPolicy):
     """The kit's `Network`, kept in `network`. Give it `policy_kwargs={"rules": env.rules}`.
 
     Its critic is the network's margin head, which suits `reward="margin"` in tens of points. Its
-    entropy is relative to a prior under which all kinds of move are equally likely, since plain
-    entropy would favour a hundred uses of a token over one pass. Its optimizer is the kit's, which
-    likes a learning rate that falls from about 0.008.
+    entropy is relative to the network's prior over kinds of move, since plain entropy would favour
+    a hundred uses of a token over one pass. Its optimizer is the kit's, which likes a learning rate
+    that falls from about 0.008.
     """
 
     def __init__(

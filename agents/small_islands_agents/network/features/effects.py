@@ -11,6 +11,12 @@ from small_islands_env.engine.constants import ANY_TOKEN, HOUSES, PORT
 
 
 @inlined
+def row_of(memory: Record, island: int) -> int:
+    """Even for an island that does not exist, as in an illegal move, it is a row that does."""
+    return max(min(wide(memory.row[island]), wide(memory.rows) - 1), 0)
+
+
+@inlined
 def note_change(memory: Record, out: Record, move: Record, row: int, sign: int) -> None:
     out.changes[memory.changes], out.signs[memory.changes] = row, sign
     memory.changes += 1
@@ -48,7 +54,7 @@ def absorb(memory: Record, out: Record, move: Record, island: int) -> None:
     site.my_interest += part.my_interest
     site.rival_interest += part.rival_interest
     site.settled |= part.settled
-    note_change(memory, out, move, memory.row[island], wide(-1))
+    note_change(memory, out, move, row_of(memory, island), wide(-1))
 
 
 @inner
@@ -133,7 +139,7 @@ def adding_port(
     island = wide(seen.table.island_of[region])
     clear_site(memory)
     absorb(memory, out, move, island)
-    if memory.row_with_port[island]:
+    if 0 < memory.row_with_port[island] < memory.rows:
         note_change(memory, out, move, memory.row_with_port[island], wide(1))
     else:
         memory.site.counts[PORT] += 1

@@ -14,7 +14,7 @@ from small_islands_env.compiled.records import without_bools
 from small_islands_env.engine.actions import CHOOSE_CARDS, KINDS
 from small_islands_env.engine.constants import Array, Index
 from small_islands_env.engine.tables import tables_for
-from small_islands_env.observation import records_of
+from small_islands_env.observation import check_bounds, records_of
 from small_islands_env.sampling import legal_actions
 
 _NO_SECRETS = np.zeros((0, 3, 2, 2), np.uint8)
@@ -83,6 +83,7 @@ def extract_moves(
     """Like `extract`, for a list of legal moves [M] whose positions rise."""
     tables = tables_for(rules.component_set)
     seen = records_of(tables.capacity, observations)
+    check_bounds(tables.capacity, seen)  # compiled code trusts them as indices
     size, kind = len(seen), tables.actions.kind[action]
     regions = seen["table"]["regions_laid"].astype(np.intp)
     redrawn = regions[position[kind == CHOOSE_CARDS]].sum()  # a choice of cards changes all islands

@@ -8,8 +8,10 @@ from small_islands_agents.network.features.effects import (
     liking,
     note_change,
     note_ports,
+    row_of,
 )
 from small_islands_agents.network.features.jit import Record, inlined, inner, wide
+from small_islands_agents.network.features.survey import island_at
 from small_islands_env.engine.constants import AROUND, PORT, SEA, SHIP_CLASH, SIZE, SPOTS, STEPS
 
 
@@ -28,7 +30,7 @@ def joining(
     table, shores, joined = seen.table, guide.shores[tile, rotation], memory.joined
     bridged = False  # both regions join one island
     for edge in range(4):
-        joined[edge] = wide(table.island_of[table.cell_edges[cell, edge]]) if shores[edge] else 0
+        joined[edge] = island_at(seen, wide(table.cell_edges[cell, edge])) if shores[edge] else 0
         for earlier in range(edge):
             if joined[edge] and joined[earlier] == joined[edge]:
                 bridged |= shores[earlier] != shores[edge]
@@ -53,7 +55,7 @@ def joining(
         move.openness += site.openness / 2
         if site.counts[SIZE] > 1:
             add_site(seen, guide, memory, out, move)
-        elif memory.row_alone[tile, letter]:
+        elif 0 < memory.row_alone[tile, letter] < memory.rows:
             note_change(memory, out, move, memory.row_alone[tile, letter], wide(1))
         else:
             site.openness = 1  # the true one is among the move's features
@@ -99,7 +101,9 @@ def crowding(
         slot = slot_beside(seen, memory, cell, STEPS[edge])
         for side in range(4 * (slot >= 0)):
             if 0 < table.cell_edges[slot, side] < SEA:
-                island = out.islands[memory.row[table.island_of[table.cell_edges[slot, side]]]]
+                island = out.islands[
+                    row_of(memory, island_at(seen, wide(table.cell_edges[slot, side])))
+                ]
                 loss = (guide.fill[before] - guide.fill[after]) / max(2 * island.openness, 1)
                 move.blocks_mine += loss * island.played_worth
                 move.blocks_rival += loss * island.rival_worth

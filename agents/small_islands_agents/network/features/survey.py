@@ -5,13 +5,12 @@ import math
 import numpy as np
 
 from small_islands_agents.network.features.appraisal import appraise, chance, forget_rewards
-from small_islands_agents.network.features.jit import Record, inner, wide
+from small_islands_agents.network.features.jit import Record, inlined, inner, wide
 from small_islands_agents.network.features.scratch import CLUES
 from small_islands_env.engine.constants import (
     AROUND,
     MAX_SEATS,
     PORT,
-    SEA,
     SHIP_CLASH,
     SIZE,
 )
@@ -20,6 +19,12 @@ from small_islands_env.engine.constants import (
 # from a maximum-likelihood fit to two-player games between greedy agents.
 SUITS_BOARD, TILE_GAIN, TILE_LOSS, TOKEN_GAIN, EASY_GAIN, SEEN_BEFORE = range(CLUES)
 CLUE_WEIGHTS = np.array([1.3, 1.3, -1.3, 2.3, -0.1, -0.1], np.float32)
+
+
+@inlined
+def island_at(seen: Record, region: int) -> int:
+    """0 for the sea."""
+    return wide(seen.table.island_of[region]) if region < len(seen.table.island_of) else 0
 
 
 @inner
@@ -56,7 +61,7 @@ def list_islands(seen: Record, guide: Record, memory: Record) -> None:
     for cell in range(wide(table.cells_used)):
         last = 0
         for region in table.cell_edges[cell]:
-            if 0 < region < SEA and table.island_of[region] != last:
+            if 0 < region < len(table.island_of) and table.island_of[region] != last:
                 last = wide(table.island_of[region])
                 memory.sites[last].openness += guide.fill[table.cells[cell]]
     for seat in range(MAX_SEATS):
