@@ -49,7 +49,7 @@ class NetworkAgent:
         return every, values
 
     def _is_intended(self, features: Features, log_probs: Array) -> Array:
-        """[M] The wish to land or to use a token is spread over many moves, so they count as one."""
+        """[M] The wish to land, or to use a token, is spread over many moves that count as one."""
         acts = _ACTS[tables_for(self.rules.component_set).actions.kind[features.action]]
         wish = np.bincount(features.position, np.exp(log_probs) * acts, len(features.context))
         intended: Array = acts == (wish > 0.5)[features.position]
