@@ -77,8 +77,7 @@ def offer_bonus(state: State, games: Index) -> Bools:
     if rows.size:
         games, tokens = games[rows], tokens[rows]
         can_pay = tokens[:, _NEW] | tokens[:, ANY_TOKEN, None]
-        covers = (state.islands[games, :3] > 0).take(_OLD, axis=1)
-        covers &= can_pay[..., None]
+        covers = (state.islands[games, :3] > 0).take(_OLD, axis=1) & can_pay[..., None]
         has_room = state.port_room[games] > 0
         state.offers[COVER][games] = covers
         state.offers[ADD_PORT][games] = tokens[..., None] & has_room[:, None]

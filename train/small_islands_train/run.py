@@ -37,7 +37,8 @@ class Run:
             self._restore()
         folder.write_recipe(recipe)
         self._writer = SummaryWriter(str(folder.logs), purge_step=self.steps + 1)
-        self._bar, self._task = bar, bar.add_task("", total=1, completed=self.progress)
+        self._bar, self._task = bar, bar.add_task("", total=1)
+        bar.update(self._task, completed=self.progress)
         self._clock = self._saved_at = time.monotonic()
 
     @property
