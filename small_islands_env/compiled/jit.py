@@ -19,12 +19,12 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 wide: Callable[[Any], int] = cast(Any, np.intp)
 
 
-def rule(function: F, **options: bool) -> F:
+def rule(function: F, **options: object) -> F:
     """A function that only compiled code calls."""
     return cast(F, _njit(function, no_cpython_wrapper=True, **_OPTIONS, **options))
 
 
-def kernel(function: F, **options: bool) -> F:
+def kernel(function: F, **options: object) -> F:
     """A function that Python calls. It frees the GIL, and is cached with all the rules it uses."""
     folder = Path(function.__code__.co_filename).parent
     function.__qualname__ += f"_{_checksum(folder):08x}"  # Numba watches only the kernel's own file
