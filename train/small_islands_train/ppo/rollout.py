@@ -16,6 +16,7 @@ from small_islands_agents.network.model import MARGIN, WIN
 from small_islands_agents.skills import SKILLS
 from small_islands_env import Batch, Rules
 from small_islands_env.engine.constants import MAX_SEATS, Array, Index
+from small_islands_train.memory import keep_freed_memory
 from small_islands_train.ppo import credit
 from small_islands_train.ppo.recipe import PPORecipe
 from small_islands_train.ppo.samples import Samples, thin
@@ -30,7 +31,8 @@ def play(
     games: range, recipe: PPORecipe, network: Network, opponent: str | Network | None
 ) -> tuple[Samples | None, Statistics]:
     """The learner's decisions in these games of the run, if it had any, and figures about them."""
-    torch.set_num_threads(recipe.threads)
+    torch.set_num_threads(recipe.threads)  # this may be a worker's process
+    keep_freed_memory()
     rng = np.random.default_rng([recipe.seed, games.start])
     groups = _seat(games, recipe, opponent, rng)
     firsts = np.cumsum([0, *(len(group.batch) for group in groups)])
