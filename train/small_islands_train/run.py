@@ -37,8 +37,9 @@ class Run:
             self._restore()
         folder.write_recipe(recipe)
         self._writer = SummaryWriter(str(folder.logs), purge_step=self.steps + 1)
-        self._bar, self._task = bar, bar.add_task("", total=1)
+        self._bar, self._task = bar, bar.add_task("the first run compiles for a minute", total=1)
         bar.update(self._task, completed=self.progress)
+        self._headline = ""
         self._clock = self._saved_at = time.monotonic()
 
     @property
@@ -69,12 +70,12 @@ class Run:
         self._count_time()
         if int(self.progress * self.recipe.evaluations) > matches_before and not self.stopped_by:
             curves |= judging.curves(self.recipe, network)
-            self._bar.update(self._task, description=judging.headline(self.recipe, curves))
+            self._headline = judging.headline(self.recipe, curves)
             self._count_time()
         for name, value in curves.items():
             if math.isfinite(value):
                 self._writer.add_scalar(name, value, self.steps)
-        self._bar.update(self._task, completed=self.progress)
+        self._bar.update(self._task, completed=self.progress, description=self._headline)
         if not self.going or self._clock - self._saved_at >= self.recipe.checkpoint_seconds:
             self.save(network, state())
 

@@ -10,6 +10,7 @@ The game is saved after every move. Ctrl+C stops the server.
 
 import argparse
 import gc
+import sys
 import webbrowser
 from dataclasses import replace
 from pathlib import Path
@@ -81,6 +82,10 @@ def open_session(arguments: argparse.Namespace) -> Session:
             f"and {len(specs)} agents are named"
         )
     specs = specs * (players - 1) if len(specs) == 1 else specs
+    if sys.stderr.isatty():
+        print(
+            "Waking the agents. The first time, a network compiles for a minute.", file=sys.stderr
+        )
     return Session(replace(save, opponents=tuple(specs)), arguments.hints, seed)
 
 
