@@ -70,3 +70,9 @@ def test_a_wrong_key_is_refused_with_its_cause(change, message):
 def test_an_unknown_recipe_names_the_nearest():
     with pytest.raises(si.InvalidInput, match="did you mean 'quick'"):
         load_recipe("quik")
+
+
+def test_an_empty_recipe_is_refused(tmp_path):
+    (tmp_path / "mine.toml").touch()
+    with pytest.raises(si.InvalidInput, match="is empty"):
+        load_recipe(tmp_path / "mine.toml")

@@ -154,3 +154,24 @@ def test_a_skills_run_is_an_agent_with_its_partner(tmp_path):
     for rows, wanted in ((houses, network), (~houses, agents.load("greedy", rules))):
         seen = batch.observe()[rows], batch.mask()[rows]
         assert np.array_equal(agents.load(tmp_path, rules).act(*seen), wanted.act(*seen))
+
+
+def test_a_run_that_meets_its_time_limit_says_so(tmp_path, capsys):
+    changes = TINY | {"steps": 10**9, "minutes": 1e-6}
+    assert cli.main(["train", "quick", "--out", str(tmp_path), *flags(changes)]) == 0
+    assert "time limit" in capsys.readouterr().out
+
+
+def test_a_run_resumes_without_the_agent_that_it_started_from(tmp_path):
+    start = shutil.copy(DATA / "formats" / "run-1" / "agent.safetensors", tmp_path)
+    first = train("quick", tmp_path / "run", TINY | {"steps": 1, "start_from": start}, quiet=True)
+    (tmp_path / "agent.safetensors").unlink()
+    more = {"steps": first.steps + 1}
+    assert train("quick", first.folder, more, resume=True, quiet=True).steps > first.steps
+
+
+def test_another_runs_checkpoint_is_refused(tmp_path):
+    train("quick", tmp_path, TINY | {"steps": 1}, quiet=True)
+    shutil.copy(DATA / "formats" / "run-1" / "checkpoint.safetensors", tmp_path)
+    with pytest.raises(si.InvalidInput, match="do not fit the run's recipe"):
+        train("quick", tmp_path, resume=True, quiet=True)

@@ -32,6 +32,8 @@ def load_recipe(source: files.PathLike, changes: Mapping[str, Any] | None = None
     if not file.suffix and not file.is_file():
         raise InvalidInput(f"recipe {checks.show(name)} is unknown; {checks.suggest(name, known)}")
     content = files.read_toml(file)
+    if not content:
+        raise InvalidInput(f"{name}: is empty; a recipe needs at least `format = {RECIPE_FORMAT}`")
     components = content.get("components")
     if isinstance(components, str) and components not in BUILT_IN:
         beside = file.parent / Path(components).expanduser()

@@ -60,6 +60,8 @@ def train_with(arguments: argparse.Namespace, recipe: str, changes: Mapping[str,
         print(f"  small-islands train {shlex.quote(recipe)} --out {folder} --resume")
         return outcome
     print(f"Trained {outcome.steps:,} steps in {outcome.seconds:.0f} s. The bot is in {folder}.")
+    if outcome.out_of_time:
+        print("It stopped at the recipe's time limit; --resume --set minutes=0 goes on.")
     if outcome.matches:
         print("\nOn fresh deals, with 95% intervals:")
     for rival, result in outcome.matches.items():

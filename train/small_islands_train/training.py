@@ -30,7 +30,8 @@ class Outcome:
     steps: int
     seconds: float  # of training, over all parts of a resumed run
     matches: Mapping[str, Result]  # on fresh deals, by rival; the learner's standing is the first
-    stopped_by: int | None = None  # the signal, if the run was saved before its end
+    stopped_by: int | None  # the signal, if the run was saved before its end
+    out_of_time: bool  # it met the recipe's `minutes` before its `steps`
 
 
 def train(
@@ -75,8 +76,11 @@ def train(
             matches = _final_matches(chosen, run) if run.finished else {}
         finally:
             torch.set_num_threads(threads)
+    out_of_time = run.finished and run.progress < 1
     stopped_by = None if run.finished else run.stopped_by
-    return Outcome(folder.path, chosen.setups[0], run.steps, run.seconds, matches, stopped_by)
+    return Outcome(
+        folder.path, chosen.setups[0], run.steps, run.seconds, matches, stopped_by, out_of_time
+    )
 
 
 def _continued(folder: RunFolder, changes: Mapping[str, Any] | None) -> Recipe:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from copy import deepcopy
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -24,7 +25,10 @@ _IDLE_GAMES = 2_000  # without one decision for the learner, before a run gives 
 
 def learn(recipe: PPORecipe, run: Run) -> None:
     """All chance follows from the seed and the iteration, so a resumed run goes on exactly."""
-    learner = Learner(recipe)
+    resumes_other = run.restored and recipe.start_from  # the shape is the run's own by now
+    learner = Learner(
+        replace(recipe, start_from=str(run.folder.agent)) if resumes_other else recipe
+    )
     if run.restored:
         learner.restore(run.restored)
     with Workers(recipe.workers, recipe.address or None) as workers:
@@ -87,6 +91,12 @@ class Learner:
         }
 
     def restore(self, state: Tensors) -> None:
+        try:
+            self._restore(state)
+        except (KeyError, RuntimeError, ValueError):
+            raise InvalidInput("checkpoint: its tensors do not fit the run's recipe") from None
+
+    def _restore(self, state: Tensors) -> None:
         groups: dict[str, dict[str, Tensor]] = {}
         for key, tensor in state.items():
             group, _, name = key.partition("/")
