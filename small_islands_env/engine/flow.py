@@ -69,7 +69,7 @@ def begin_first_round(state: State, games: Index) -> None:
 
 def begin_next_round(state: State, games: Index) -> None:
     state.round[games] += 1
-    state.starter[games] = (state.lander[games] + 1) % state.rules.seats
+    state.starter[games] = state.next_seat[state.lander[games]]
     later(state, games, begin_round)
 
 
@@ -157,8 +157,8 @@ def strand(state: State, games: Index) -> None:
 
 
 def begin_scoring(state: State, games: Index) -> None:
-    seats = state.rules.players
-    state.revealed[games, :seats, state.round[games]] = state.played[games, :seats]
+    players = state.rules.players
+    state.revealed[games, :players, state.round[games]] = state.played[games, :players]
     state.lander[games] = state.seat[games]
     state.phase[games] = HOUSE
     later(state, games, find_builder)

@@ -12,6 +12,7 @@ from small_islands_agents.network.features.columns import CONTEXT, ISLAND, MOVE,
 from small_islands_env import checks
 
 WIN, MARGIN = range(2)  # the columns of a value
+MARGIN_UNIT = 10  # points
 SHARPNESS = 6  # good play needs large logits, and small weights are reached sooner
 
 

@@ -12,7 +12,7 @@ import torch
 from small_islands_agents import Agent, load
 from small_islands_agents.network import Network, NetworkAgent, extract
 from small_islands_agents.network.agent import best_by
-from small_islands_agents.network.model import MARGIN, WIN
+from small_islands_agents.network.model import MARGIN, MARGIN_UNIT, WIN
 from small_islands_agents.skills import SKILLS
 from small_islands_env import Batch, Rules
 from small_islands_env.engine.constants import MAX_SEATS, Array, Index
@@ -23,8 +23,6 @@ from small_islands_train.ppo.samples import Samples, thin
 from small_islands_train.ppo.statistics import Statistics
 from small_islands_train.ppo.tables import Tables
 from small_islands_train.recipe import TRAINING_SEEDS
-
-MARGIN_UNIT = 10  # points
 
 
 def play(

@@ -5,6 +5,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from small_islands_agents.agent import derive_seed
+from small_islands_agents.network.model import MARGIN_UNIT
 from small_islands_train.ppo.optimizer import Soap
 from small_islands_train.ppo.trainer import Learner
 from small_islands_train.recipe import TRAINING_SEEDS
@@ -14,8 +15,6 @@ from small_islands_train.sb3.callbacks import FitWinValue, SnapshotPool
 from small_islands_train.sb3.policy import MovePolicy
 from small_islands_train.sb3.recipe import SB3Recipe
 from small_islands_train.sb3.vec_env import SmallIslandsVecEnv
-
-MARGIN_UNIT = 10  # points, as the network's margin head counts them
 
 
 def learn(recipe: SB3Recipe, run: Run) -> None:
