@@ -19,6 +19,7 @@ from small_islands_env.errors import IllegalMove, InvalidInput
 from small_islands_env.imagine import imagine
 from small_islands_env.memory import Recycler
 from small_islands_env.observation import Observation
+from small_islands_env.reveal import show_cards
 from small_islands_env.rules import Rules, check_rules
 
 MAX_GAMES = 250_000
@@ -86,16 +87,20 @@ class Batch:
         observations: ArrayLike,
         seed: int | None = 0,
         *,
+        beliefs: ArrayLike | None = None,
         reward: str = "win",
         backend: str = "numpy",
         threads: int = 1,
     ) -> Self:
-        """A game for each observation [B, O] that looks the same, with the secrets drawn afresh."""
+        """A game for each observation [B, O] that looks the same, with the secrets drawn afresh.
+
+        beliefs: [B, rivals, card numbers] The chance that each rival, clockwise, plays each card.
+        """
         seen = Observation(rules, observations)
         checks.whole(len(seen), "number of observations", 1, MAX_GAMES)
         seed, reward = check_seed(seed), checks.one_of(reward, "reward", REWARDS)
         chosen = backend_named(backend, threads)
-        return cls._around(imagine(seen, seed), seed, reward, chosen)
+        return cls._around(imagine(seen, seed, beliefs), seed, reward, chosen)
 
     @classmethod
     def _around(cls, state: engine.State, seed: int, reward: str, backend: Backend) -> Self:
@@ -189,6 +194,8 @@ class Batch:
     def _observe(self, observers: Index | None) -> Bytes:
         seen = self._observations.empty()
         self._backend.observe(self._state, observers, seen)
+        if self._state.rules.reveal:
+            show_cards(self._state, seen)
         return seen
 
     def _play(self, actions: Index) -> None:

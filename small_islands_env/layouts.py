@@ -21,10 +21,13 @@ class Layout:
     action_size: int
     observation_high: Bytes  # [O] every byte is from 0 to this
     actions: dict[str, slice]  # the numbers of each kind of move: "place", "ship", …
+    tiles: tuple[str, ...]  # names by the numbers in an observation; 0 is none
+    cards: tuple[str, ...]
 
 
 def layout(rules: Rules) -> Layout:
     tables = tables_for(check_rules(rules).component_set)
     high = np.array(observation_high(tables.capacity))
     spans = dict(zip(KINDS, tables.actions.spans, strict=True))
-    return Layout(LAYOUT_VERSION, len(high), tables.actions.size, high, spans)
+    names = tables.tiles.names, tables.cards.names
+    return Layout(LAYOUT_VERSION, len(high), tables.actions.size, high, spans, *names)

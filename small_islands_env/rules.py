@@ -1,7 +1,7 @@
 """The options of a game."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,7 @@ from small_islands_env.components.model import DIFFICULTIES
 from small_islands_env.errors import InvalidInput
 
 MODES = ("normal", "advanced")
-KEYS = ("players", "mode", "components", "house_spots", "difficulty")
+KEYS = ("players", "mode", "components", "house_spots", "difficulty", "reveal")
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Rules:
     components: a built-in name, a path, or a file's content. A file is read once, here.
     house_spots: whether an island's spots limit its houses.
     difficulty: the automaton's head start: "easy", "medium" or "hard".
+    reveal: seats, or "all", that see their rivals' played cards from a round's first turn on.
     """
 
     players: int = 2
@@ -32,6 +33,7 @@ class Rules:
     components: Source = "standard-1"
     house_spots: bool = True
     difficulty: str = "medium"
+    reveal: Sequence[int] | str = ()  # once checked, a tuple of seats
 
     def __post_init__(self) -> None:
         source = self.components
@@ -45,6 +47,7 @@ class Rules:
         }
         for key, value in checked.items():
             object.__setattr__(self, key, value)
+        object.__setattr__(self, "reveal", _seats(self.reveal, self.players))
         named = isinstance(source, str | os.PathLike) and "\n" not in str(source)
         with files.naming(source if named else "components"):
             self._check_components_suffice()
@@ -79,7 +82,9 @@ class Rules:
 
     def to_dict(self) -> dict[str, Any]:
         """The `rules` of a record. A set that is not built in is written out whole."""
-        content = {key: getattr(self, key) for key in KEYS}
+        content = {key: getattr(self, key) for key in KEYS if key != "reveal"}
+        if self.reveal:  # no rule of the game, so a plain game's record does not mention it
+            content["reveal"] = list(self.reveal)
         if isinstance(self.components, Components):
             content["components"] = self.components.content()
         return content
@@ -92,6 +97,15 @@ class Rules:
             if not isinstance(content.get("components", {}), Mapping):
                 checks.one_of(content["components"], "components", BUILT_IN)
             return cls(**content)
+
+
+def _seats(value: object, players: int) -> tuple[int, ...]:
+    if isinstance(value, str):
+        word = checks.word(value, "reveal", ("all", "none"))
+        return tuple(range(players)) if word == "all" else ()
+    if not isinstance(value, list | tuple | set | range):
+        raise InvalidInput(f"reveal: must be a list of seats or 'all', not {checks.show(value)}")
+    return tuple(sorted({checks.whole(seat, "reveal", 0, players - 1) for seat in value}))
 
 
 def check_rules(rules: object) -> Rules:

@@ -27,6 +27,18 @@ def add_rules(parser: argparse.ArgumentParser) -> None:
         choices=DIFFICULTIES,
         help="of the solo automaton (default: medium)",
     )
+    group.add_argument(
+        "--reveal",
+        type=_seats,
+        metavar="SEATS",
+        help="seats that see their rivals' played cards: 0,2 or all (default: none)",
+    )
+
+
+def _seats(text: str) -> list[int] | str:
+    """Anything but a list of numbers is left for `Rules` to judge."""
+    words = text.strip("[] ").replace(",", " ").split()
+    return [int(word) for word in words] if all(map(str.isdecimal, words)) else text
 
 
 def given_rules(arguments: argparse.Namespace) -> dict[str, object]:

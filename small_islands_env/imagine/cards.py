@@ -10,29 +10,39 @@ import numpy as np
 
 from small_islands_env.engine.constants import CHOOSE, HAND, SETUP, Array, Bools
 from small_islands_env.engine.state import State
+from small_islands_env.imagine.beliefs import draw_played, weighted_choice
 from small_islands_env.observation import Observation
 
 _SLOTS = np.arange(HAND)
 
 
-def draw_cards(state: State, seen: Observation, rng: np.random.Generator) -> None:
+def draw_cards(
+    state: State, seen: Observation, beliefs: Array | None, rng: np.random.Generator
+) -> None:
     players = seen.rules.players
     if players == 1:
         return
     rivals = (seen.observer[:, None] + np.arange(1, players)) % players  # [B, rivals]
     for deck in range(len(seen.rules.decks)):
         at = state.games[:, None], rivals, deck
-        cards, played, kept = _draw_hands(seen, deck, rng)
+        shown = seen.revealed[state.games, 1:players, seen.round, deck]  # 0 while it is a secret
         chosen = _has_chosen(seen, deck)
+        if beliefs is not None:
+            free = _without(_whole_deck(seen, deck), seen.cards[:, deck], shown)
+            shown = shown + draw_played(beliefs, free, chosen & (shown == 0), rng)
+        cards, played, kept = _draw_hands(seen, deck, shown, rng)
         state.cards[at] = cards * (seen.phase != SETUP)[:, None, None]
         state.played[at], state.kept[at] = played * chosen, kept * chosen
         state.last_cards[at] = _draw_last_hands(seen, deck, cards[..., 0], rng)
 
 
-def _draw_hands(seen: Observation, deck: int, rng: np.random.Generator) -> tuple[Array, ...]:
-    """The rivals' cards [B, rivals, 3], and the played and the kept one of each [B, rivals]."""
-    games, players = np.arange(len(seen)), seen.rules.players
-    shown = seen.revealed[games, 1:players, seen.round, deck]  # 0 before scoring
+def _draw_hands(
+    seen: Observation, deck: int, shown: Array, rng: np.random.Generator
+) -> tuple[Array, ...]:
+    """The rivals' cards [B, rivals, 3], and the played and the kept one of each [B, rivals].
+
+    `shown` [B, rivals] has the played cards that are settled already.
+    """
     old = np.concatenate([seen.last_cards[:, deck], _played_last_round(seen, deck)], axis=1)
     free = _without(_whole_deck(seen, deck), seen.cards[:, deck], shown)
     carriable = _without(free, old)
@@ -115,10 +125,3 @@ def _fill(slots: Array, pool: Bools, rng: np.random.Generator) -> None:
     empty = slots == 0
     rows = empty.nonzero()[0]
     slots[empty] = shuffled[rows, np.arange(len(rows)) - rows.searchsorted(rows)]
-
-
-def weighted_choice(weights: Array, rng: np.random.Generator) -> Array:
-    """A position along the last axis, drawn in proportion to its weight."""
-    total = weights.cumsum(axis=-1)
-    choice: Array = (total > rng.random(total.shape[:-1])[..., None] * total[..., -1:]).argmax(-1)
-    return choice

@@ -12,7 +12,7 @@ import numpy as np
 from small_islands_env.engine.constants import OVER, Array, Bools, Index, some
 from small_islands_env.engine.state import State
 from small_islands_env.errors import InvalidInput
-from small_islands_env.imagine.cards import weighted_choice
+from small_islands_env.imagine.beliefs import weighted_choice
 from small_islands_env.observation import Observation
 
 _HISTORIES = 32

@@ -5,15 +5,18 @@ import numpy as np
 from small_islands_env.engine.constants import HIDDEN_TILE
 from small_islands_env.errors import InvalidInput
 from small_islands_env.observation import Observation, check_bounds
+from small_islands_env.reveal import in_turns, sees_cards
 
 
 def check(seen: Observation) -> None:
     """Refuse what is plainly no observation under these rules. It cannot catch every forgery."""
     rules = seen.rules
+    shown = (seen.revealed[:, 1, :, 0] > 0).sum(axis=1) > seen.round
     options = {
         "players": seen.players == rules.players,
         "mode": seen.advanced == (rules.mode == "advanced"),
         "house_spots": seen.house_spots == rules.house_spots,
+        "reveal": (shown & in_turns(seen.phase)) == sees_cards(seen),
     }
     for option, agrees in options.items():
         if not agrees.all():

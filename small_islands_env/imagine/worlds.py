@@ -1,6 +1,7 @@
 """Copy what the observer knows into new games, then draw the rest."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from small_islands_env.engine import chance, legal
 from small_islands_env.engine.constants import (
@@ -19,10 +20,12 @@ from small_islands_env.engine.flow import among
 from small_islands_env.engine.sight import clockwise
 from small_islands_env.engine.state import State
 from small_islands_env.errors import InvalidInput
+from small_islands_env.imagine.beliefs import check_beliefs
 from small_islands_env.imagine.cards import draw_cards
 from small_islands_env.imagine.discoveries import draw_discoveries
 from small_islands_env.imagine.plausible import check
 from small_islands_env.observation import Observation
+from small_islands_env.reveal import in_turns
 
 _OFFERS = {
     SETUP: legal.offer_placing,
@@ -35,16 +38,17 @@ _OFFERS = {
 }
 
 
-def imagine(seen: Observation, seed: int) -> State:
+def imagine(seen: Observation, seed: int, beliefs: ArrayLike | None = None) -> State:
     """Games that look the same to each observer, uniform among those it cannot rule out."""
     check(seen)
+    beliefs = None if beliefs is None else check_beliefs(seen, beliefs)
     state, rng = _known_part(seen), np.random.default_rng(seed)
     state.index[:] = state.games
     # The rounds to come. Dealt from `seed` itself, they would be those of the true game whenever
     # that had the same seed, as it has with both left at their default.
     chance.deal(state, state.games, int(rng.integers(2**64, dtype=np.uint64)))
     _draw_tiles(state, seen, rng)
-    draw_cards(state, seen, rng)
+    draw_cards(state, seen, beliefs, rng)
     if state.discoveries_won.any():
         draw_discoveries(state, seen, rng)
     if seen.rules.solo:
@@ -61,6 +65,8 @@ def _known_part(seen: Observation) -> State:
     state.records["table"] = seen.records["table"]
     state.records["seats"][games[:, None], clockwise(seats)[observer]] = seen.records["seats"]
     state.records["secrets"][games, observer] = seen.records["secrets"]
+    early = in_turns(seen.phase)  # a card that `reveal` shows this seat is not known to all
+    state.revealed[early, :, seen.round[early]] = 0
     state.seat[:] = (observer + seen.seat) % seats
     state.starter[:] = (observer + seen.starter) % seats
     state.lander[:] = (observer + seen.lander) % seats

@@ -64,6 +64,10 @@ def test_every_position_can_be_imagined(players, mode, wander, rng):
     check_every_position(si.Rules(players, mode), wander, rng)
 
 
+def test_every_position_can_be_imagined_with_revealed_cards(wander, rng):
+    check_every_position(si.Rules(4, "advanced", reveal=[1, 2]), wander, rng)
+
+
 def test_every_position_can_be_imagined_with_odd_components(wander, rng):
     for rules in odd_rules()[:8]:
         check_every_position(rules, wander, rng, games=1)

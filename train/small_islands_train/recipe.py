@@ -12,6 +12,7 @@ from small_islands_env import InvalidInput, Rules, checks, files
 from small_islands_env.backends import BACKENDS
 
 RECIPE_FORMAT = 1
+EACH = "each"
 TRAINING_SEEDS = 2**63  # deals for training have seeds from here on; matches have lower ones
 
 
@@ -39,6 +40,7 @@ class Recipe:
     components: str | Mapping[str, Any] = "standard-1"
     house_spots: bool = True
     difficulty: str = "medium"
+    reveal: tuple[int, ...] | str = ()  # as in `Rules`, or "each": one seat, in turn
 
     steps: int = between(1_000_000, 0, 10**13)  # the learner's moves; 0 to go by `minutes` alone
     minutes: float = between(0.0, 0, 10**6)  # stop early after this long; 0 for never
@@ -62,22 +64,27 @@ class Recipe:
 
     def __post_init__(self) -> None:
         for key in fields(self):
-            if key.name != "components":
+            if key.name not in ("components", "reveal"):  # `Rules` checks these
                 value = _checked(key.name, getattr(self, key.name), key.default, key.metadata)
                 object.__setattr__(self, key.name, value)
+        if not isinstance(self.reveal, str):
+            object.__setattr__(self, "reveal", _checked("reveal", self.reveal, (0,), {}))
         checks.one_of(self.backend, "backend", BACKENDS)
         if not self.steps and not self.minutes:
             raise InvalidInput("steps and minutes: with both 0 the run would never end")
         checks.count(self.players, "players", 1, 16)
         checks.count(self.mode, "mode", 1, 4)
+        for players in self.players:
+            checks.whole(players, "players", 1, 4)
         _ = self.setups, self.shape  # each checks its own keys
 
     @property
     def setups(self) -> list[Rules]:
         """The rules to train under. Matches are played under the first."""
         return [
-            Rules(players, mode, self.components, self.house_spots, self.difficulty)
+            Rules(players, mode, self.components, self.house_spots, self.difficulty, reveal)
             for players, mode in product(self.players, self.mode)
+            for reveal in ([[s] for s in range(players)] if self.reveal == EACH else [self.reveal])
         ]
 
     @property

@@ -13,7 +13,7 @@ from small_islands_train.recipe import RECIPE_FORMAT, Recipe
 
 # Each is a package with `RECIPE`, a subclass of `Recipe`, and `learn(recipe, run)`.
 ALGORITHMS = ("ppo", "sb3")
-_WORDS = ("algorithm", "mode", "difficulty", "backend", "skills")  # read in any letter case
+_WORDS = ("algorithm", "mode", "difficulty", "reveal", "backend", "skills")  # in any letter case
 
 
 def shipped() -> dict[str, Path]:
