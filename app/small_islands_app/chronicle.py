@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from small_islands_env import Game, files
+from small_islands_env.render.view import ALL, View, view_of
 
 
 class Chronicle:
@@ -41,6 +42,10 @@ class Chronicle:
         shorter = copy.copy(self)
         shorter.positions, shorter.moves = self.positions[: moves + 1], self.moves[:moves]
         return shorter
+
+    def view(self, moves: int, observer: int | None) -> View:
+        """The position after so many moves, as a seat knew it; None sees everything."""
+        return view_of(self.positions[moves], ALL if observer is None else observer)
 
     def told(self, number: int, observer: int | None) -> str:
         """Move `number` (from 0) as a seat saw it; None sees everything."""

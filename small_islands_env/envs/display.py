@@ -1,11 +1,12 @@
 """Rendering for all environments."""
 
 import warnings
-from typing import Any
 
 from small_islands_env import checks, render
 from small_islands_env.engine.constants import Bytes
 from small_islands_env.game import Game
+from small_islands_env.render.view import check_seat
+from small_islands_env.render.window import Window
 from small_islands_env.rules import Rules
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
@@ -17,12 +18,8 @@ class Display:
 
     def __init__(self, rules: Rules, mode: str | None, view: int | str | None) -> None:
         self.mode = None if mode is None else checks.one_of(mode, "render_mode", RENDER_MODES)
-        self._reveal, self._seat = False, None
-        if isinstance(view, str):
-            self._reveal = checks.one_of(view, "render_view", ("all",)) == "all"
-        elif view is not None:
-            self._seat = checks.whole(view, "render_view", 0, rules.players - 1)
-        self._window: render.Window | None = None
+        self._seat = None if view is None else check_seat(view, "render_view", rules)
+        self._window: Window | None = None
 
     def render(self, game: Game, default_seat: int | None = None) -> str | Bytes | None:
         if self.mode is None:
@@ -30,22 +27,19 @@ class Display:
             return None
         seat = default_seat if self._seat is None else self._seat
         if self.mode == "ansi":
-            return render.text(game, seat, reveal=self._reveal)
-        pixels = render.pixels(game, seat, reveal=self._reveal)
+            return render.text(game, seat)
+        pixels = render.pixels(game, seat)
         if self.mode == "rgb_array":
             return pixels
-        self._window = self._window or render.Window()
+        self._window = self._window or Window()
         self._window.show(pixels)
         return None
 
     def svg(self, game: Game | None, default_seat: int | None = None) -> str | None:
         seat = default_seat if self._seat is None else self._seat
-        return None if game is None else render.svg(game, seat, reveal=self._reveal)
+        return None if game is None else render.svg(game, seat)
 
     def close(self) -> None:
         if self._window is not None:
             self._window.close()
             self._window = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_window": None}  # a copy opens its own

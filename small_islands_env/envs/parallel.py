@@ -9,7 +9,7 @@ from pettingzoo import ParallelEnv
 from small_islands_env import checks
 from small_islands_env.engine.constants import Bytes
 from small_islands_env.envs.aec import MaskedObservation, SmallIslandsAEC
-from small_islands_env.envs.options import SET_BY_RESET, ResetNeeded
+from small_islands_env.envs.order import SET_BY_RESET, ResetNeeded
 from small_islands_env.errors import IllegalMove
 from small_islands_env.game import Game
 from small_islands_env.rules import Rules

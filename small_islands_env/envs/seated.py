@@ -13,7 +13,9 @@ from small_islands_env.engine.constants import Array, Bools, Bytes, Index
 from small_islands_env.engine.scoring import win_shares
 from small_islands_env.envs.display import Display
 from small_islands_env.envs.opponents import LEARNER, Opponent, Opponents
-from small_islands_env.envs.options import Referee, ResetNeeded, rules_from
+from small_islands_env.envs.options import rules_from
+from small_islands_env.envs.order import ResetNeeded
+from small_islands_env.envs.referee import Referee
 from small_islands_env.errors import IllegalMove
 from small_islands_env.game import Game
 from small_islands_env.rules import Rules

@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 from small_islands_env import checks
 from small_islands_env.engine.constants import Array, Bools, Bytes
 from small_islands_env.envs import spaces
-from small_islands_env.envs.options import ResetNeeded
+from small_islands_env.envs.order import ResetNeeded
 from small_islands_env.envs.seated import SeatedBatch
 from small_islands_env.envs.single import SmallIslandsEnv
 from small_islands_env.errors import InvalidInput
@@ -45,7 +45,10 @@ class SmallIslandsVectorEnv(VectorEnv[Bytes, Array, Array]):
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Bytes, Info]:
         """Deal `Batch(rules, num_envs, seed)`, or only the games of `options["reset_mask"]`."""
-        which = None if options is None else checks.table(options, "options").get("reset_mask")
+        given = {} if options is None else checks.table(options, "options")
+        if "deal" in given:
+            raise InvalidInput("options: only an environment of one game takes a deal")
+        which = given.get("reset_mask")
         if which is not None:
             which = np.asarray(which)
             if which.shape != (self.num_envs,) or which.dtype != np.bool_:

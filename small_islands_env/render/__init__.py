@@ -1,7 +1,7 @@
 """Pictures of a game: text, SVG and pixels.
 
-Each shows what `seat` knows; by default, the seat to move. `reveal` is privileged: it shows every
-seat's tiles, cards and discovery tokens, and the top of the pile.
+Each shows what `seat` knows; by default, the seat to move. `seat="all"` is privileged: it shows
+every seat's tiles, cards and discovery tokens, and the top of the pile.
 """
 
 from typing import TYPE_CHECKING
@@ -11,24 +11,23 @@ from small_islands_env.render.ascii import describe
 from small_islands_env.render.raster import rgb
 from small_islands_env.render.scene import draw
 from small_islands_env.render.view import view_of
-from small_islands_env.render.window import Window
 
 if TYPE_CHECKING:
     from small_islands_env.game import Game
 
-__all__ = ["Window", "pixels", "svg", "text"]
+__all__ = ["pixels", "svg", "text"]
 
 
-def text(game: "Game", seat: int | None = None, *, reveal: bool = False) -> str:
+def text(game: "Game", seat: int | str | None = None) -> str:
     """A map in ASCII, then the islands, the market and the seats in words."""
-    return describe(view_of(game, seat, reveal=reveal))
+    return describe(view_of(game, seat))
 
 
-def svg(game: "Game", seat: int | None = None, *, reveal: bool = False) -> str:
+def svg(game: "Game", seat: int | str | None = None) -> str:
     """A whole SVG document, 1280 by 800."""
-    return draw(view_of(game, seat, reveal=reveal))
+    return draw(view_of(game, seat))
 
 
-def pixels(game: "Game", seat: int | None = None, *, reveal: bool = False) -> Bytes:
+def pixels(game: "Game", seat: int | str | None = None) -> Bytes:
     """[800, 1280, 3] The drawing of `svg`, in RGB."""
-    return rgb(svg(game, seat, reveal=reveal))
+    return rgb(svg(game, seat))

@@ -76,8 +76,7 @@ class Board:
         self.islands = [self._island(r) for r in self._laid if seen.island_of[0, r] == r]
 
     def region_name(self, region: int) -> str:
-        (x, y), letter = self._place(region)
-        return f"{x},{y}{'ab'[letter]}"
+        return name_of_region(*self._place(region))
 
     def _place(self, region: int) -> tuple[Cell, int]:
         before, tile = self._seen.region_tile[0, region - 1 : region + 1]
@@ -166,6 +165,10 @@ class Board:
                 if across and across not in island and shores.get(((x, y), edge)) == region:
                     island.append(across)
         return island
+
+
+def name_of_region(cell: Cell, letter: int) -> str:
+    return f"{cell[0]},{cell[1]}{'ab'[letter]}"
 
 
 def cell_at(position: Array) -> Cell:

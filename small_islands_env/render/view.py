@@ -15,6 +15,7 @@ from small_islands_env.engine.constants import (
     OVER,
     PHASES,
 )
+from small_islands_env.errors import InvalidInput
 from small_islands_env.observation import Observation
 from small_islands_env.render.pieces import Board, tile_numbered
 from small_islands_env.rules import Rules
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from small_islands_env.game import Game
 
 COLOURS = ("Red", "White", "Yellow", "Purple")
+ALL = "all"  # in place of a seat: what they all know, and the top of the pile
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Player:
 @dataclass(frozen=True)
 class View:
     rules: Rules
-    observer: int | None  # None if everything is revealed
+    observer: int | None  # None in the view of `ALL`
     seat: int
     phase: str
     deck: str  # the one that is being chosen from
@@ -67,14 +69,24 @@ class View:
     market: tuple[Tile, ...]
     board: Board
     players: tuple[Player, ...]  # by seat
-    upcoming: tuple[Tile, ...] = ()  # the top of the pile, if everything is revealed
+    upcoming: tuple[Tile, ...] = ()  # the top of the pile, in the view of `ALL`
 
 
-def view_of(game: "Game", seat: int | None = None, *, reveal: bool = False) -> View:
-    """What a seat knows, from its observation alone. `reveal` is privileged: it adds secrets."""
-    view = _read(Observation(game.rules, game.observe(seat)))
-    if not checks.flag(reveal, "reveal"):
-        return view
+def check_seat(seat: object, entry: str, rules: Rules) -> int | str:
+    """Whose knowledge a picture shows: a player's seat, or `ALL`."""
+    if not isinstance(seat, str):
+        return checks.whole(seat, entry, 0, rules.players - 1)
+    if seat.lower() != ALL:
+        raise InvalidInput(f"{entry}: must be a seat's number or {ALL!r}, not {checks.show(seat)}")
+    return ALL
+
+
+def view_of(game: "Game", seat: int | str | None = None) -> View:
+    """What a seat knows, from its observation alone. `ALL` is privileged: it adds the secrets."""
+    seat = game.seat if seat is None else check_seat(seat, "seat", game.rules)
+    if isinstance(seat, int):
+        return _read(Observation(game.rules, game.observe(seat)))
+    view = view_of(game)
     players = list(view.players)
     for number in range(game.rules.players):
         players[number] = _player(Observation(game.rules, game.observe(number)), view.board, number)

@@ -1,4 +1,4 @@
-import pickle
+import copy
 
 import gymnasium
 import numpy as np
@@ -8,6 +8,7 @@ from pettingzoo.test import render_test
 
 import small_islands_env as si
 from small_islands_env import render
+from small_islands_env.envs import display
 
 ID = "small_islands_env:SmallIslands-v0"
 
@@ -28,7 +29,7 @@ def windows(monkeypatch):
         def close(self):
             self.closed = True
 
-    monkeypatch.setattr(render, "Window", Window)
+    monkeypatch.setattr(display, "Window", Window)
     return opened
 
 
@@ -49,13 +50,11 @@ def test_gymnasium_accepts_every_mode():
     check_env(gymnasium.make(ID))
 
 
-@pytest.mark.parametrize(
-    ("view", "seat", "reveal"), [(None, 1, False), (0, 0, False), ("all", 1, True)]
-)
-def test_the_view_is_the_movers_a_given_seats_or_everything(view, seat, reveal):
+@pytest.mark.parametrize(("view", "seat"), [(None, 1), (0, 0), ("all", "all")])
+def test_the_view_is_the_movers_a_given_seats_or_everything(view, seat):
     env = after_setup(render_mode="ansi", render_view=view)
-    assert env.render() == render.text(env.game, seat, reveal=reveal)
-    assert env._repr_svg_() == render.svg(env.game, seat, reveal=reveal)
+    assert env.render() == render.text(env.game, seat)
+    assert env._repr_svg_() == render.svg(env.game, seat)
 
 
 def test_a_gymnasium_env_shows_the_learners_view_to_the_end():
@@ -71,9 +70,9 @@ def test_a_gymnasium_env_shows_the_learners_view_to_the_end():
     assert env.render() == render.text(env.game, 1)
 
 
-def test_human_mode_shows_each_move_in_one_window_that_a_copy_leaves_behind(windows):
+def test_human_mode_shows_each_move_in_one_window_that_a_copy_leaves_open(windows):
     env = after_setup(render_mode="human")
-    pickle.loads(pickle.dumps(env)).close()
+    copy.copy(env).close()
     assert [(window.frames, window.closed) for window in windows] == [(5, False)]
     env.close()
     assert windows[0].closed

@@ -12,6 +12,7 @@ import pytest
 import small_islands_env as si
 from small_islands_env import render
 from small_islands_env.render.view import view_of
+from small_islands_env.render.window import Window
 from support import play_randomly, reference_games
 
 
@@ -39,7 +40,7 @@ def tokens_and_houses(record):
 @pytest.mark.parametrize("record", sample())
 def test_the_marks_add_up_to_each_islands_counts(record):
     game = si.Game.from_record(record)
-    view = view_of(game, reveal=True)
+    view = view_of(game, "all")
     for island in view.board.islands:
         faces = [view.board.faces[cell].marks[letter] for cell, letter in island.regions]
         drawn, counts = Counter(mark.kind for marks in faces for mark in marks), island.counts
@@ -72,7 +73,7 @@ def test_houses_and_tokens_stay_where_they_were_put(record):
 
 
 @pytest.mark.parametrize("draw", [render.text, render.svg])
-def test_another_seats_secrets_show_only_when_revealed(draw):
+def test_another_seats_secrets_show_only_in_the_view_of_all(draw):
     record = play_randomly(si.Game(si.Rules(players=3, mode="advanced"), seed=1), 9).record()
     other = copy.deepcopy(record)
     tiles = other["deal"]["tiles"]
@@ -83,8 +84,8 @@ def test_another_seats_secrets_show_only_when_revealed(draw):
     assert draw(one, 0) == draw(two, 0) == draw(two)
     assert draw(one, 2) == draw(two, 2)
     assert draw(one, 1) != draw(two, 1)
-    assert draw(one, 0, reveal=True) != draw(two, 0, reveal=True)
-    assert [tile.name for tile in view_of(two, reveal=True).upcoming] == tiles[9:12]
+    assert draw(one, "all") != draw(two, "all")
+    assert [tile.name for tile in view_of(two, "all").upcoming] == tiles[9:12]
 
 
 def test_a_rivals_discovery_is_a_question_mark():
@@ -110,7 +111,7 @@ def test_the_text_names_what_moves_name():
 
 def test_pixels_have_one_size_and_belong_to_the_caller():
     game = si.Game(si.Rules(players=4))
-    first, later = render.pixels(game), render.pixels(play_randomly(game, 60), reveal=True)
+    first, later = render.pixels(game), render.pixels(play_randomly(game, 60), "all")
     assert first.shape == later.shape == (800, 1280, 3)
     assert first.dtype == np.uint8
     assert first.flags.writeable
@@ -118,7 +119,7 @@ def test_pixels_have_one_size_and_belong_to_the_caller():
     assert not np.array_equal(first, later)
 
 
-@pytest.mark.parametrize("seat", [-1, 2, "0", True])
+@pytest.mark.parametrize("seat", [-1, 2, "0", "everyone", True])
 def test_a_seat_that_does_not_exist_is_refused(seat):
     with pytest.raises(si.InvalidInput, match="seat: must be"):
         render.text(si.Game(), seat)
@@ -131,9 +132,9 @@ def test_a_window_without_a_screen_warns_once(monkeypatch):
         raise tkinter.TclError("no display")
 
     monkeypatch.setattr(tkinter, "Tk", no_screen)
-    window, picture = render.Window(), np.zeros((4, 4, 3), np.uint8)
+    window, picture = Window(), np.zeros((4, 4, 3), np.uint8)
     with pytest.warns(UserWarning, match="no display") as warnings:
         [window.show(picture) for _ in range(3)]
     window.close()
     assert len(warnings) == 1
-    assert isinstance(copy.deepcopy(window), render.Window)
+    assert isinstance(copy.deepcopy(window), Window)

@@ -14,6 +14,7 @@ from small_islands_app import advice
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.cli import main
 from small_islands_app.review import review
+from small_islands_env import render
 from support import play_randomly
 
 
@@ -114,6 +115,8 @@ def test_replay_writes_text_stills_and_films(capsys):
         assert main(["replay", "game.json", *flags]) == 0
     assert "As Red sees it" in capsys.readouterr().out
     assert "Move 5, White: choose ? ?" in "".join(ElementTree.parse("a.svg").getroot().itertext())
+    assert main(["replay", "game.json", "--seat=all"]) == 0
+    assert capsys.readouterr().out == render.text(si.Game.load("game.json"), "all")
     assert Image.open("a.png").size == (1280, 800)
     assert Image.open("a.gif").n_frames == 3
 
@@ -128,6 +131,7 @@ def test_replay_writes_text_stills_and_films(capsys):
         ("replay game.json --out=a.gif --agent=greedy", "a review needs a page"),
         ("replay game.json --out=a.png --move=999", "--move: must be from 0 to"),
         ("replay game.json --out=a.png --seat=2", "--seat: must be from 0 to 1"),
+        ("replay game.json --seat=red", "--seat: must be a seat's number or 'all'"),
     ],
 )
 def test_bad_input_gets_one_line_and_writes_nothing(words, cause, capsys):

@@ -57,7 +57,7 @@ def test_no_response_of_a_whole_game_holds_a_secret(players, mode, seat, open_se
     known, at, secrets_met = set(), None, set()
     for game, text in visitor.heard[:-1]:
         if game is not at:
-            at, truth = game, view_of(game, reveal=True)
+            at, truth = game, view_of(game, "all")
             known |= rightly_known(game, truth, seat)
             secrets_met |= {t.name for player in truth.players for t in player.hand} - known
         assert set(re.findall(r"\b[tomr]\d\d\b", text)) <= known

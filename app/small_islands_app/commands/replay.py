@@ -22,16 +22,20 @@ from small_islands_app.review import review
 from small_islands_app.table.page import replay_page
 from small_islands_env import InvalidInput, checks, files, render
 from small_islands_env.render import scene
-from small_islands_env.render.view import COLOURS, view_of
+from small_islands_env.render.view import COLOURS, check_seat, view_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("record", metavar="RECORD", help="a game record (JSON)")
     parser.add_argument("--out", metavar="FILE", help="game.html, .gif, .png or .svg")
     parser.add_argument("--move", type=int, metavar="N", help="stop after this many moves")
-    view = parser.add_mutually_exclusive_group()
-    view.add_argument("--seat", type=int, metavar="N", help="whose knowledge to show (default: 0)")
-    view.add_argument("--reveal", action="store_true", help="show every seat's secrets")
+    parser.add_argument(
+        "--seat",
+        type=lambda text: int(text) if text.isdecimal() and len(text) < 9 else text,
+        default=0,
+        metavar="N",
+        help="whose knowledge to show, or 'all' for every secret (default: 0)",
+    )
     group = parser.add_argument_group("review, for .html")
     group.add_argument("--agent", help="adds win chances, its preferred moves, and costly moves")
     group.add_argument(
@@ -48,10 +52,10 @@ def run(arguments: argparse.Namespace) -> None:
     chronicle = Chronicle.load(arguments.record)
     if arguments.move is not None:
         chronicle = chronicle.until(checks.whole(arguments.move, "--move", 0, len(chronicle.moves)))
-    seat = checks.whole(arguments.seat or 0, "--seat", 0, chronicle.game.rules.players - 1)
-    observer = None if arguments.reveal else seat
+    seat = check_seat(arguments.seat, "--seat", chronicle.game.rules)
+    observer = seat if isinstance(seat, int) else None
     if not kind:
-        print(render.text(chronicle.game, seat, reveal=arguments.reveal), end="")
+        print(render.text(chronicle.game, seat), end="")
         return
     if kind == ".html":
         _write_page(chronicle, observer, arguments)
@@ -65,7 +69,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _drawing(
     chronicle: Chronicle, moves: int, observer: int | None, bounds: scene.Bounds | None = None
 ) -> str:
-    view, caption = view_of(chronicle.positions[moves], observer, reveal=observer is None), ""
+    view, caption = chronicle.view(moves, observer), ""
     if moves:
         mover = COLOURS[chronicle.positions[moves - 1].seat]
         caption = f"Move {moves}, {mover}: {chronicle.told(moves - 1, observer)}"

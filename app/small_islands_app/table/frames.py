@@ -17,7 +17,7 @@ from small_islands_env.engine.cards import meets, points
 from small_islands_env.engine.constants import MIN_ISLAND_SIZE
 from small_islands_env.engine.tables import tables_for
 from small_islands_env.render import cards, icons, tiles, words
-from small_islands_env.render.pieces import Face, Island
+from small_islands_env.render.pieces import Face, Island, name_of_region
 from small_islands_env.render.view import COLOURS, Player, View, view_of
 
 Json = dict[str, Any]
@@ -25,7 +25,7 @@ Json = dict[str, Any]
 
 def frame(chronicle: Chronicle, moves: int, observer: int | None) -> Json:
     """The position after so many moves, as a seat knows it; None sees everything."""
-    view = view_of(chronicle.positions[moves], observer, reveal=observer is None)
+    view = chronicle.view(moves, observer)
     art = {cell: tiles.tile(face) for cell, face in view.board.faces.items()}
     art |= {cell: tiles.ship(seat) for cell, seat in view.board.ships.items()}
     return {
@@ -77,8 +77,8 @@ def _card(role: str, card: Card) -> Json:
 
 def _island(view: View, island: Island) -> Json:
     regions = [
-        {"name": f"{x},{y}{'ab'[n]}", "outline": tiles.region(view.board.faces[x, y], n)}
-        for (x, y), n in island.regions
+        {"name": name_of_region(cell, n), "outline": tiles.region(view.board.faces[cell], n)}
+        for cell, n in island.regions
     ]
     text = words.island(island)
     return {"name": island.name, "words": text, "regions": regions, "pays": _pays(view, island)}

@@ -1,0 +1,30 @@
+"""Refusing the use of an environment that has no game under way."""
+
+from typing import Any
+
+import gymnasium
+
+from small_islands_env.errors import InvalidInput
+
+
+class ResetNeeded(InvalidInput, gymnasium.error.ResetNeeded):
+    """An environment was used while it has no game under way."""
+
+    def __init__(self, message: str = "no game is under way: call reset() first") -> None:
+        super().__init__(message)
+
+
+class _NotYetSet(ResetNeeded, AttributeError):
+    """Also an AttributeError, as libraries probe an environment with `hasattr`."""
+
+
+class _SetByReset:
+    """Stands in for an attribute until `reset` sets it, so that no step pays for an order check."""
+
+    def __get__(self, env: object, kind: object = None) -> object:
+        if env is None:
+            return self
+        raise _NotYetSet
+
+
+SET_BY_RESET: Any = _SetByReset()

@@ -1,0 +1,40 @@
+"""What an environment does with a masked action."""
+
+import operator
+import warnings
+from typing import Any
+
+import numpy as np
+
+from small_islands_env import checks
+from small_islands_env.engine.constants import Array, Bools
+from small_islands_env.sampling import random_actions
+
+ON_ILLEGAL = ("raise", "random")
+
+
+class Referee:
+    """Applies `on_illegal`: with "random", a legal action stands in for each masked one."""
+
+    def __init__(self, on_illegal: str) -> None:
+        self.lenient = checks.one_of(on_illegal, "on_illegal", ON_ILLEGAL) == "random"
+        self.replaced = 0
+
+    def excuses(self, action: Any, mask: Bools) -> bool:
+        """Only a masked action can be excused; one outside the action space is always refused."""
+        try:
+            number = operator.index(action)
+        except TypeError:
+            return False
+        return self.lenient and not isinstance(action, bool) and 0 <= number < len(mask)
+
+    def replace(self, masks: Bools, rng: np.random.Generator) -> Array:
+        """[B] A legal action for each mask [B, A]."""
+        if not self.replaced:
+            warnings.warn(
+                "a masked action was replaced by a random legal one. Give the action mask to your "
+                "policy, or pass on_illegal='raise'. `illegal_actions` counts them from here on.",
+                stacklevel=3,
+            )
+        self.replaced += len(masks)
+        return random_actions(masks, rng)
