@@ -5,6 +5,7 @@ from small_islands_agents.arena.benchmark import Benchmark, benchmark
 from small_islands_agents.arena.intervals import Estimate
 from small_islands_agents.arena.matches import AgentFailed, match
 from small_islands_agents.arena.results import Result, Standing
+from small_islands_agents.decisions.reading import Decisions, Positions, load_decisions
 from small_islands_agents.loading import combine, load
 from small_islands_agents.skills import SKILLS
 
@@ -13,12 +14,15 @@ __all__ = [
     "Agent",
     "AgentFailed",
     "Benchmark",
+    "Decisions",
     "Estimate",
     "Policy",
+    "Positions",
     "Result",
     "Standing",
     "benchmark",
     "combine",
     "load",
+    "load_decisions",
     "match",
 ]

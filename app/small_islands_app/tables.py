@@ -21,9 +21,9 @@ _ENDINGS = {
 }
 
 
-def show(result: Result, console: Console | None = None) -> None:
+def show(result: Result, console: Console) -> None:
     """The standings and the seats; for a tournament, also ratings and the cross-table."""
-    console, tournament = console or terminal(), len(result.names) > 2
+    tournament = len(result.names) > 2
     order = result.ranking if tournament else range(len(result.names))
     console.print(
         f"{_setting(result.rules)}: {_count(result.games, 'game')} "
@@ -49,8 +49,7 @@ def show(result: Result, console: Console | None = None) -> None:
         console.print(printable(note))
 
 
-def show_benchmark(found: Benchmark, console: Console | None = None) -> None:
-    console = console or terminal()
+def show_benchmark(found: Benchmark, console: Console) -> None:
     console.print(printable(f"{found.label}: {found.agent}"))
     rated = bool(found.ladder_ratings)
     table = _table("against", *["its rating"] * rated, "games", "win share", "score")
@@ -153,10 +152,6 @@ def _points(estimate: Estimate) -> str:
 
 
 def _duration(seconds: float | None) -> str:
-    return (
-        ""
-        if seconds is None
-        else f"{seconds:.2f} s"
-        if seconds >= 0.1
-        else f"{seconds * 1e3:.2f} ms"
-    )
+    if seconds is None:
+        return ""
+    return f"{seconds:.2f} s" if seconds >= 0.1 else f"{seconds * 1e3:.2f} ms"

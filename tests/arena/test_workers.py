@@ -66,9 +66,12 @@ def test_local_workers_stay_on_loopback_and_retry_a_killed_task(tmp_path, monkey
         with pytest.raises(si.InvalidInput, match=r"^players: must be from 1 to 4"):
             list(pool.map(dies_once, [9], 0))
         spread = agents.match(["far_bot:Bot", "random"], games=100, workers=pool)
+        agents.match(["far_bot:Bot", "random"], games=100, workers=pool, decisions="far.parquet")
     assert (tmp_path / "died").exists()
     assert not ray.is_initialized()
-    assert figures(spread) == figures(agents.match(["far_bot:Bot", "random"], games=100))
+    alone = agents.match(["far_bot:Bot", "random"], games=100, decisions="near.parquet")
+    assert figures(spread) == figures(alone)
+    assert agents.load_decisions("far.parquet").table == agents.load_decisions("near.parquet").table
 
 
 def test_without_workers_ray_is_not_needed(monkeypatch):

@@ -31,9 +31,12 @@ def share_estimate(shares: Array) -> Estimate:
     deals, mean = len(shares), float(shares.mean())
     widest = mean * (1 - mean)
     trials = deals * widest / (float(shares.var()) + widest / deals) if widest > 0 else deals
-    trials = max(trials, deals)
+    return wilson(mean, max(trials, deals))
+
+
+def wilson(mean: float, trials: float) -> Estimate:
     centre = (trials * mean + _Z**2 / 2) / (trials + _Z**2)
-    reach = _Z * sqrt(trials * widest + _Z**2 / 4) / (trials + _Z**2)
+    reach = _Z * sqrt(trials * mean * (1 - mean) + _Z**2 / 4) / (trials + _Z**2)
     return Estimate(mean, min(mean, max(0.0, centre - reach)), max(mean, min(1.0, centre + reach)))
 
 

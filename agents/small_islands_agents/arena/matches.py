@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 
 from small_islands_agents.arena.play import AUTOMATON, Failure, Plan, Played, play
 from small_islands_agents.arena.records import Record, RecordFolder
 from small_islands_agents.arena.results import Result
 from small_islands_agents.arena.sequential import order_is_decided
+from small_islands_agents.decisions.writing import DecisionFile
 from small_islands_agents.loading import Spec, load, name_of
 from small_islands_agents.workers import Workers
 from small_islands_env import Batch, Rules, checks, files
@@ -46,6 +48,7 @@ def match(
     *,
     stop_early: bool = False,
     records: files.PathLike | None = None,
+    decisions: files.PathLike | None = None,
     backend: str = "numpy",
     workers: int | Workers = 0,
     address: str | None = None,
@@ -57,20 +60,20 @@ def match(
         fills all the other seats. More make a tournament. With one player, each plays solo.
     stop_early: stop once the order of the agents is decided, at an error rate of 5%.
     records: a folder that gets the record of every game.
+    decisions: a .parquet file that gets a row for every decision; see `load_decisions`.
     workers, address: spread the games over Ray workers. The result stays the same.
     progress: called with the result so far, whenever more games have ended.
     """
     rules = Rules() if rules is None else check_rules(rules)
     specs, names = _entrants(agents, rules)
-    seed, stop_early = (
-        checks.whole(seed, "seed", 0, MAX_SEED),
-        checks.flag(stop_early, "stop_early"),
-    )
-    plan = Plan(specs, names, rules, seed, backend, keep_records=records is not None)
+    seed = checks.whole(seed, "seed", 0, MAX_SEED)
+    stop_early = checks.flag(stop_early, "stop_early")
+    plan = Plan(specs, names, rules, seed, backend, records is not None, decisions is not None)
     deals = plan.schedule.deals_for(checks.whole(games, "games", 1, MAX_GAMES))
     total = deals * plan.schedule.games_per_deal
     checks.whole(total, "games of all agents together", 1, MAX_GAMES + 4)
     folder = None if records is None else RecordFolder(records)
+    table = None if decisions is None else DecisionFile(decisions, rules)
     pool = workers if isinstance(workers, Workers) else Workers(workers, address)
     Batch(rules, 1, backend=backend)
     for spec in specs:  # a mistake shows before a cluster starts or a game is played
@@ -78,7 +81,7 @@ def match(
 
     chunks: list[Played] = []
     result, next_look = None, 0.0
-    with pool:
+    with table or nullcontext(), pool:
         for chunk in pool.map(play, plan.schedule.chunks(deals), plan):
             if isinstance(chunk, Failure):
                 message = f"agent {checks.show(chunk.agent)} failed: {chunk.cause}"
@@ -86,7 +89,9 @@ def match(
                 raise AgentFailed(message, chunk.agent, chunk.record, so_far)
             if folder:
                 folder.add(chunk.records)
-            chunks.append(replace(chunk, records=[]))
+            if table:
+                table.add(chunk.decisions)
+            chunks.append(replace(chunk, records=[], decisions={}))
             result = Result(names, rules, seed, "running", total, stop_early, tuple(chunks))
             if progress:
                 progress(result)
@@ -108,12 +113,12 @@ def _entrants(
 ) -> tuple[tuple[Spec, ...], tuple[str, ...]]:
     """The specs, and names that all differ."""
     if isinstance(agents, Mapping):
+        checks.count(agents, "agents", 1, MAX_AGENTS)
         specs, wanted = list(agents.values()), [str(name) for name in agents]
     else:
         given = [agents] if isinstance(agents, str | os.PathLike) else agents
         specs = list(checks.items(given, "agents", 1, MAX_AGENTS))
         wanted = [name_of(spec) for spec in specs]
-    checks.count(specs, "agents", 1, MAX_AGENTS)
     if len(specs) == 1 and not rules.solo:
         raise InvalidInput(
             f"agents: a match with {rules.players} players needs at least two; "

@@ -1,14 +1,15 @@
 """Playing one chunk of deals. What comes out depends only on the plan and the deals."""
 
 import time
+from copy import copy
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from small_islands_agents.agent import Agent, IllegalAction, Reseedable, ask, derive_seed
 from small_islands_agents.arena.records import Record, write_down
 from small_islands_agents.arena.schedule import Schedule
+from small_islands_agents.decisions.rows import Columns, tabulate
 from small_islands_agents.factories import describe
 from small_islands_agents.loading import Spec, load
 from small_islands_env import Batch, Rules, layout
@@ -24,8 +25,9 @@ class Plan:
     names: tuple[str, ...]  # solo: the automaton comes last
     rules: Rules
     seed: int
-    backend: str = "numpy"
-    keep_records: bool = False
+    backend: str
+    keep_records: bool
+    keep_decisions: bool
 
     @property
     def schedule(self) -> Schedule:
@@ -40,13 +42,14 @@ class Played:
     moves: Array  # [names]
     seconds: Array  # [names] spent in `act`
     records: list[Record] = field(default_factory=list)
+    decisions: Columns = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Failure:
     agent: str
     cause: str
-    record: dict[str, Any] | None  # up to the move that it failed to make
+    record: Record | None  # up to the move that it failed to make
 
 
 def play(deals: range, plan: Plan) -> Played | Failure:
@@ -67,7 +70,7 @@ def play(deals: range, plan: Plan) -> Played | Failure:
     deal = np.repeat(deals, plan.schedule.games_per_deal)
     dealt = Batch(rules, len(deals), plan.seed, first=deals.start, backend=plan.backend)
     opening = dealt.select(deal - deals.start)
-    batch, games = dealt.select(deal - deals.start), np.arange(len(deal))
+    batch, games = copy(opening), np.arange(len(deal))
     moves, seconds = np.zeros(len(plan.names), np.int64), np.zeros(len(plan.names))
     history: list[Index] = []
     no_op = layout(rules).actions["pass"].start
@@ -98,7 +101,12 @@ def play(deals: range, plan: Plan) -> Played | Failure:
         batch.step(actions)
         history.append(actions)
     kept = records(games) if plan.keep_records else []
-    return Played(deal, seating, batch.scores, moves, seconds, kept)
+    decisions: Columns = {}
+    if plan.keep_decisions:
+        first_game = deals.start * plan.schedule.games_per_deal
+        names = np.array(plan.names, object)[seating]
+        decisions = tabulate(copy(opening), history, first_game, deal, names)
+    return Played(deal, seating, batch.scores, moves, seconds, kept, decisions)
 
 
 def _diagnose(

@@ -102,11 +102,8 @@ class Result:
         table: list[list[Estimate | None]] = [[None] * agents for _ in range(agents)]
         for agent in range(agents):
             mine = meetings.agent == agent
-            deal, rivals, outcome = (
-                meetings.deal[mine],
-                meetings.rival[mine],
-                meetings.outcome[mine],
-            )
+            deal, outcome = meetings.deal[mine], meetings.outcome[mine]
+            rivals = meetings.rival[mine]
             for rival in np.unique(rivals):
                 met = rivals == rival
                 table[agent][rival] = self._share(_means(deal[met], outcome[met]))
@@ -146,7 +143,7 @@ class Result:
         return Standing(
             name=self.names[agent],
             games=int(mine.any(axis=1).sum()),
-            win_share=self._share(self._by_deal(self._wins, mine)),
+            win_share=self._share(self.shares[:, agent]),
             score=mean_estimate(self._by_deal(self.scores, mine)),
             margin=mean_estimate(self._by_deal(margins(self.scores), mine)),
             by_seat=tuple(self._share(shares) if shares.size else None for shares in by_seat),

@@ -37,7 +37,7 @@ from small_islands_env.render import raster
 
 DEFAULT_GAMES = 1_000
 STDOUT = "-"
-_FIXED_BY_BENCHMARK = ("games", "seed", "stop_early", "records", "heatmap")
+_FIXED_BY_BENCHMARK = ("games", "seed", "stop_early", "records", "decisions", "heatmap")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -61,6 +61,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     output.add_argument("--csv", metavar="FILE", help="a row for each agent; - for standard output")
     output.add_argument("--heatmap", metavar="FILE", help="the cross-table, as .svg or .png")
     output.add_argument("--records", metavar="DIR", help="save the record of every game")
+    output.add_argument(
+        "--decisions",
+        metavar="FILE",
+        help="a row for every decision, as .parquet; needs the extra 'data'",
+    )
     speed = parser.add_argument_group("speed")
     options.add_backend(speed)
     speed.add_argument(
@@ -101,6 +106,7 @@ def _play(arguments: argparse.Namespace, progress: Callable[[Result], None]) -> 
         arguments.seed or 0,
         stop_early=bool(arguments.stop_early),
         records=arguments.records,
+        decisions=arguments.decisions,
         progress=progress,
         **how,
     )
@@ -117,9 +123,10 @@ def _check(arguments: argparse.Namespace) -> None:
     picture = arguments.heatmap
     if picture is not None and Path(picture).suffix.lower() not in (".svg", ".png"):
         raise InvalidInput(f"--heatmap: {picture} must end in .svg or .png")
-    outputs = [path for path in (arguments.json, arguments.csv, picture) if path is not None]
+    named = (arguments.json, arguments.csv, picture, arguments.decisions)
+    outputs = [path for path in named if path is not None]
     if len({os.path.realpath(path) for path in outputs}) < len(outputs):
-        raise InvalidInput("--json, --csv and --heatmap each need a file of their own")
+        raise InvalidInput("--json, --csv, --heatmap and --decisions each need a file of their own")
     for path in outputs:
         file = Path(path).expanduser().absolute()
         folder = next(parent for parent in (*file.parents, file) if parent.exists())
