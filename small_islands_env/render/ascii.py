@@ -17,7 +17,8 @@ _LEGEND = (
 
 
 def describe(view: View) -> str:
-    lines = [f"{words.status(view)} ({words.viewpoint(view)})", "; ".join(words.supply(view)), ""]
+    lines = [f"{words.status(view)} ({words.viewpoint(view)})", "; ".join(words.supply(view))]
+    lines += [*words.watchers(view), ""]
     lines += [*_map(view.board), "", *_LEGEND, "", "Islands"]
     for island in view.board.islands:
         builders = ", ".join(view.players[seat].name for seat in island.builders)

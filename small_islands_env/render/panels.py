@@ -69,7 +69,8 @@ def _supply(view: View, width: float) -> tuple[str, float]:
         y += 17
     if view.upcoming:
         parts += [label(262, 92, "Next:", 13.5), at(302, 65, _row(view.upcoming, 38))]
-    return _panel(width, 123, *parts)
+    notes = [label(12, 136, sentence, 13.5) for sentence in words.watchers(view)]
+    return _panel(width, 123 + 23 * len(notes), *parts, *notes)
 
 
 def _player(view: View, player: Player, width: float) -> tuple[str, float]:

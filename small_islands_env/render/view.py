@@ -71,6 +71,11 @@ class View:
     players: tuple[Player, ...]  # by seat
     upcoming: tuple[Tile, ...] = ()  # the top of the pile, in the view of `ALL`
 
+    @property
+    def watchers(self) -> list[Player]:
+        """Those to whom the rules' `reveal` shows cards. The automaton has none to show."""
+        return [] if self.rules.solo else [self.players[int(seat)] for seat in self.rules.reveal]
+
 
 def check_seat(seat: object, entry: str, rules: Rules) -> int | str:
     """Whose knowledge a picture shows: a player's seat, or `ALL`."""

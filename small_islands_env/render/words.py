@@ -126,6 +126,13 @@ def supply(view: View) -> list[str]:
     return [landing, pile, f"{counted(view.grey_ships, 'grey ship')} left"]
 
 
+def watchers(view: View) -> list[str]:
+    """A sentence if the rules let some seats see their rivals' played cards early."""
+    names = [player.name for player in view.watchers]
+    sees = "sees" if len(names) == 1 else "see"
+    return [f"{listed(names)} {sees} the rivals' played cards"] if names else []
+
+
 def viewpoint(view: View) -> str:
     if view.observer is None:
         return "All secrets shown"

@@ -1,8 +1,10 @@
 """The pictures agree with the rules, and show nothing that a seat may not know."""
 
 import copy
+import html
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 from xml.etree import ElementTree
 
@@ -11,6 +13,7 @@ import pytest
 
 import small_islands_env as si
 from small_islands_env import render
+from small_islands_env.render import words
 from small_islands_env.render.view import view_of
 from small_islands_env.render.window import Window
 from support import play_randomly, reference_games
@@ -86,6 +89,39 @@ def test_another_seats_secrets_show_only_in_the_view_of_all(draw):
     assert draw(one, 1) != draw(two, 1)
     assert draw(one, "all") != draw(two, "all")
     assert [tile.name for tile in view_of(two, "all").upcoming] == tiles[9:12]
+
+
+@pytest.mark.parametrize("mode", ["normal", "advanced"])
+def test_revealed_cards_show_to_their_seats_alone_and_not_as_a_scoring(mode):
+    record = play_randomly(si.Game(si.Rules(3, mode), seed=1), 60).record()
+    revealing = {**record, "rules": {**record["rules"], "reveal": [0, 2]}}
+    turns = 0
+    for plain, game in zip(positions(record), positions(revealing), strict=True):
+        in_turns, truth = game.phase in ("turn", "place", "bonus"), view_of(plain, "all")
+        turns += in_turns
+        for seat in range(3):
+            usual, view = view_of(plain, seat), view_of(game, seat)
+            expected = list(usual.players)
+            for rival in {0, 1, 2} - {seat} if in_turns and seat != 1 else ():
+                played = [held for held in truth.players[rival].cards if held[0] == "plays"]
+                assert len(played) == len(game.rules.decks)
+                expected[rival] = replace(expected[rival], cards=tuple(played))
+            assert list(view.players) == expected
+            assert (words.status(view), words.supply(view)) == (
+                words.status(usual),
+                words.supply(usual),
+            )
+    assert 20 < turns < 60
+
+
+@pytest.mark.parametrize("draw", [render.text, render.svg])
+def test_a_picture_says_who_sees_cards(draw):
+    def drawn(**rules):
+        return html.unescape(draw(si.Game(si.Rules(**rules))))
+
+    assert "White sees the rivals' played cards" in drawn(reveal=[1])
+    assert "Red and White see the rivals' played cards" in drawn(reveal="all")
+    assert "played cards" not in drawn() + drawn(players=1, reveal="all")
 
 
 def test_a_rivals_discovery_is_a_question_mark():

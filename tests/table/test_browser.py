@@ -168,6 +168,24 @@ def test_a_slow_agent_is_seen_to_think(page, open_session, serve, monkeypatch):
     expect(page.locator("#step")).to_contain_text("Choose a card to play")
 
 
+def test_a_revealed_card_at_the_table_and_in_the_replay(page, open_session, serve, tmp_path):
+    session = open_session("greedy", "greedy", "--seat=1", "--reveal=1,2", "--seed=1")
+    page.goto(serve(session) + "?pace=0")
+    expect(page.locator("#step")).to_contain_text("your choice is seen early")
+    expect(page.locator(".seat .card")).to_have_count(0)
+    click_move(page, session.game.legal_moves()[0])
+    expect(page.locator(".seat .card .tag b")).to_have_text(["plays", "keeps", "plays", "plays"])
+    expect(page.locator(".supply")).to_contain_text("White and Yellow see the rivals' played")
+
+    assert main(["replay", "games/game.json", "--out=game.html"]) == 0
+    page.goto((tmp_path / "game.html").as_uri())
+    expect(page.locator("#count")).to_contain_text("0 /")
+    page.keyboard.press("End")
+    for view, cards in (("Red", [2, 0, 0]), ("White", [1, 2, 1]), ("Everything", [2, 2, 2])):
+        page.locator("#views").get_by_role("button", name=view).click()
+        assert [seat.locator(".card").count() for seat in page.locator(".seat").all()] == cards
+
+
 def test_a_replay_page_opened_from_disk(page, tmp_path):
     game = play_randomly(si.Game(seed=1), 24)
     moves, record, out = game.record()["moves"], tmp_path / "a&lt;$b.json", tmp_path / "game.html"

@@ -28,7 +28,10 @@ function choose({ frame, me, legal, draft, amend, play }) {
   }
   const help =
     "When this round ends, you build houses on islands that have what you need, " +
-    "and each house pays you. Nobody sees your choice until then.";
+    "and each house pays you. " +
+    (frame.watched
+      ? "In this game, your choice is seen early: from the round's first turn."
+      : "Nobody sees your choice until then.");
   return { title: `Choose a ${noun} to play`, help, controls };
 }
 
