@@ -4,6 +4,8 @@ from importlib.util import find_spec
 
 from small_islands_env.errors import InvalidInput
 
+FOR_NETWORKS = ("torch", "numba", "safetensors")  # the part of `train` that a network plays with
+
 
 class MissingExtra(InvalidInput, ImportError):
     """Something was asked for that needs a package which is not installed."""

@@ -8,10 +8,11 @@ import numpy as np
 
 import small_islands_agents as agents
 from small_islands_agents.agent import ask
-from small_islands_env import Batch, Game, InvalidInput
+from small_islands_env import Batch, Game, InvalidInput, extras
 from small_islands_env.engine.constants import TURN, Array, Bools, Bytes
 
-DEFAULT_AGENT = "champion" if all(map(find_spec, ("torch", "safetensors"))) else "greedy"
+DEFAULT_AGENT = "champion" if all(map(find_spec, extras.FOR_NETWORKS)) else "greedy"
+MAX_WORLDS = 10_000
 _GAMES_AT_ONCE = 2048
 
 

@@ -1,6 +1,8 @@
 """Advice and reviews, and the commands `advise` and `replay`."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -15,7 +17,7 @@ from small_islands_app.chronicle import Chronicle
 from small_islands_app.cli import main
 from small_islands_app.review import review
 from small_islands_env import render
-from support import play_randomly
+from support import DATA, play_randomly
 
 
 class Counter:
@@ -109,6 +111,31 @@ def test_advice_does_not_depend_on_secrets(capsys):
     assert best["move"] in si.Game.from_record(record).legal_moves()
 
 
+def test_torch_alone_does_not_make_the_champion_the_default():
+    code = (
+        "import sys; sys.modules['numba'] = None;"
+        "from small_islands_app import advice; print(advice.DEFAULT_AGENT)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "greedy\n"
+
+
+def test_advice_as_json_has_standard_output_to_itself(capsys):
+    si.Game().save("game.json")
+    assert main(["advise", "game.json", "--agent=random", "--top=1", "--worlds=2", "--json=-"]) == 0
+    out, err = capsys.readouterr()
+    assert json.loads(out)["moves"][0]["move"] in err
+    assert not Path("-").exists()
+
+
+def test_advice_has_the_keys_of_its_stored_sample():
+    si.Game().save("game.json")
+    assert main(["advise", "game.json", "--agent=random", "--top=2", "--worlds=2", "--json=a"]) == 0
+    now, stored = (json.loads(f.read_text()) for f in (Path("a"), DATA / "formats/advice-1.json"))
+    assert now["format"] == stored["format"]
+    assert now.keys() >= stored.keys()
+    assert now["moves"][0].keys() >= stored["moves"][0].keys()
+
+
 def test_replay_writes_text_stills_and_films(capsys):
     play_randomly(si.Game(seed=1), 5).save("game.json")
     for flags in (["--out=a.svg"], ["--out=a.png", "--move=0"], ["--out=a.gif", "--move=2"], []):
@@ -126,6 +153,9 @@ def test_replay_writes_text_stills_and_films(capsys):
     [
         ("advise game.json", "the game is over"),
         ("advise game.json --top=0", "--top: must be from 1"),
+        ("advise game.json --json=./game.json", "is read by this command"),
+        ("advise game.json --json=.", "cannot be written"),
+        ("replay game.json --out=game.json/a.gif", "game.json is not a folder"),
         ("advise missing.json", "missing.json: No such file"),
         ("replay game.json --out=a.htm", "did you mean '.html'?"),
         ("replay game.json --out=a.gif --agent=greedy", "a review needs a page"),

@@ -87,6 +87,20 @@ def rightly_known(game, truth, seat):
     return {thing.name for thing in (*tiles, *cards)}
 
 
+@pytest.mark.parametrize("seat", [0, 1])
+def test_revealed_cards_reach_their_seat_alone_and_the_option_is_saved(seat, open_session):
+    visitor = Visitor(open_session("greedy", "--reveal=0", "--seat", seat, "--seed=5"))
+    while visitor.state["frame"]["phase"] != "turn":
+        assert visitor.state["frame"]["players"][1 - seat]["cards"] == []
+        visitor.move()
+    choices = [m.split()[1:] for m in visitor.session.save.chronicle.moves if "choose" in m]
+    plays, keeps = choices[1 - seat]
+    heard = " ".join(text for _, text in visitor.heard)
+    assert (plays in heard, keeps in heard) == (seat == 0, False)
+    assert visitor.state["frame"]["watched"] == (seat == 1)
+    assert open_session("--resume", "games/game.json").game.rules.reveal == (0,)
+
+
 def test_games_that_differ_only_in_secrets_get_the_same_response(open_session):
     record = play_randomly(si.Game(seed=3), 12).record()
     Path("one.json").write_text(json.dumps(record))
@@ -220,6 +234,7 @@ def test_a_saved_game_cannot_name_code_to_run(open_session):
         (["greedy", "greedy", "--players=4"], "3 other seats, and 2 agents"),
         (["greedy"] * 4, "number of agents: must be from 1 to 3"),
         (["greedy", "--seat=2"], "--seat: must be from 0 to 1"),
+        (["greedy", "--out=."], "cannot be written"),
         (["gredy"], "did you mean 'greedy'"),
         (["--resume=x.json", "--players=3"], "--players: a resumed game keeps the rules"),
     ],

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from small_islands_env import InvalidInput
+from small_islands_env import InvalidInput, Rules
 from small_islands_train.recipe_files import parse_changes, shipped
 from small_islands_train.training import Outcome, train
 
@@ -40,14 +40,23 @@ def run(arguments: argparse.Namespace) -> int:
     outcome = train_with(arguments, arguments.recipe, parse_changes(arguments.set))
     if outcome.stopped_by:
         return 128 + outcome.stopped_by
-    folder, players = shlex.quote(str(outcome.folder)), outcome.rules.players
-    match = f"{folder} greedy" if players > 1 else folder
-    match += f" --players {players}" * (players != 2)
+    folder, rival = shlex.quote(str(outcome.folder)), ["greedy"] * (not outcome.rules.solo)
+    match = " ".join([folder, *rival, *_flags(outcome.rules)])
     print("\nWhat to try next:")
     print(f"  small-islands arena {match}  # a match of its own")
     print(f"  tensorboard --logdir {folder}  # the learning curves")
     print("  small-islands train quick --set players=4  # another set-up; see docs/training.md")
     return 0
+
+
+def _flags(rules: Rules) -> list[str]:
+    """How the arena is told these rules. A set of the user's own no longer has a path here."""
+    usual = Rules()
+    keys = ("players", "mode", "difficulty")
+    flags = [f"--{k} {getattr(rules, k)}" for k in keys if getattr(rules, k) != getattr(usual, k)]
+    flags += ["--no-house-spots"] * (not rules.house_spots)
+    flags += [f"--reveal {','.join(map(str, rules.reveal))}"] * bool(rules.reveal)
+    return flags + ["--components YOUR_FILE"] * (rules.components != usual.components)
 
 
 def train_with(arguments: argparse.Namespace, recipe: str, changes: Mapping[str, Any]) -> Outcome:

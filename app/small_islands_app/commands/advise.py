@@ -6,15 +6,16 @@ that look the same to the mover, with the secrets drawn afresh.
 
 import argparse
 import json
+import sys
+from contextlib import redirect_stdout
 
-from rich.console import Console
 from rich.table import Table
 
 import small_islands_agents as agents
 from small_islands_agents.loading import name_of
-from small_islands_app import advice, options
+from small_islands_app import advice, outputs, tables
 from small_islands_app.cli import printable
-from small_islands_env import Game, InvalidInput, checks, files
+from small_islands_env import Game, InvalidInput, checks
 from small_islands_env.render import words
 from small_islands_env.render.view import view_of
 
@@ -29,25 +30,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--top", type=int, default=5, metavar="N", help="moves to list (default: %(default)s)"
     )
+    parser.add_argument("--json", metavar="FILE", help="the ranking; - for standard output")
     parser.add_argument(
         "--worlds", type=int, default=200, metavar="N", help="to imagine (default: %(default)s)"
     )
-    parser.add_argument("--json", metavar="FILE", help="also write the ranking here")
-    options.add_seed(parser)
+    parser.add_argument(
+        "--seed", type=int, default=0, metavar="S", help="fixes worlds and agent (default: 0)"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
     top = checks.whole(arguments.top, "--top", 1, 1000)
-    worlds = checks.whole(arguments.worlds, "--worlds", 2, 10_000)
+    worlds = checks.whole(arguments.worlds, "--worlds", 2, advice.MAX_WORLDS)
+    outputs.check(arguments.json, inputs=[arguments.record])
     game = Game.load(arguments.record)
     if game.done:
         raise InvalidInput(
             f"{arguments.record}: the game is over; `replay --agent` reviews a finished game"
         )
-    agent, name = agents.load(arguments.agent, game.rules, arguments.seed), name_of(arguments.agent)
-    choices = advice.ranked(agent, game, top)
-    moves = [choice.move for choice in choices]
-    chances = advice.win_chances(agent, [game], [moves], worlds, arguments.seed)[0]
+    name = name_of(arguments.agent)
+    with redirect_stdout(sys.stderr):  # agents may print
+        agent = agents.load(arguments.agent, game.rules, arguments.seed)
+        choices = advice.ranked(agent, game, top)
+        moves = [choice.move for choice in choices]
+        chances = advice.win_chances(agent, [game], [moves], worlds, arguments.seed)[0]
     means, margins = chances.mean(axis=1).tolist(), advice.margin_of_error(chances).tolist()
 
     has_shares = choices[0].probability is not None
@@ -57,11 +63,11 @@ def run(arguments: argparse.Namespace) -> None:
         share = [f"{choice.probability:.1%}"] if has_shares else []
         table.add_row(str(rank), choice.move, *share, f"{mean:.1%} ± {margin:.1%}")
         rows.append({**vars(choice), "win_chance": mean, "margin": margin})
-    console = Console(markup=False, highlight=False, emoji=False)
+    if arguments.json:  # first: whoever reads the terminal may have left
+        head = {"format": FORMAT, "agent": name, "seat": game.seat, "worlds": worlds}
+        outputs.write(arguments.json, json.dumps({**head, "moves": rows}, indent=2) + "\n")
+    console = tables.terminal(stderr=outputs.is_stdout(arguments.json))
     console.print(f"{words.status(view_of(game))}.")
     console.print(f"{printable(name)} ranks {words.counted(len(game.legal_moves()), 'move')}:")
     console.print(table)
     console.print(f"Win chances (95%) are over {worlds} worlds, {advice.method(agent)}.")
-    if arguments.json:
-        head = {"format": FORMAT, "agent": name, "seat": game.seat, "worlds": worlds}
-        files.write_whole(arguments.json, json.dumps({**head, "moves": rows}, indent=2) + "\n")

@@ -7,7 +7,7 @@ import argparse
 from importlib import resources
 from pathlib import Path
 
-from small_islands_app import pictures
+from small_islands_app import outputs, pictures
 from small_islands_app.cli import printable
 from small_islands_env import InvalidInput, Rules, files
 from small_islands_env.components import BUILT_IN, Components, load_components
@@ -18,7 +18,11 @@ from small_islands_env.rules import MODES
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "components", nargs="?", default=BUILT_IN[0], metavar="FILE", help="(default: %(default)s)"
+        "components",
+        nargs="?",
+        default=BUILT_IN[0],
+        metavar="FILE",
+        help="tiles and cards (default: %(default)s)",
     )
     parser.add_argument(
         "--out", metavar="FILE", help="a sheet (.png, .svg), or a copy of the built-in set (.toml)"
@@ -28,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     source, out = arguments.components, arguments.out
     kind = out is not None and pictures.kind_of(out, (*pictures.STILLS, ".toml"))
+    outputs.check(out)
     components = load_components(source)
     players = {mode: _player_counts(components, mode) for mode in MODES}
     if not any(players.values()):

@@ -5,18 +5,19 @@
   small-islands play --players 1               solo, against the automaton
   small-islands play --resume games/game.json  go on with a saved game
 
-The game is saved after every move. Ctrl+C stops the server.
+The game is saved after every move. Ctrl-C stops the server.
 """
 
 import argparse
 import gc
+import os
 import sys
 import webbrowser
 from dataclasses import replace
 from pathlib import Path
 
 from small_islands_agents.loading import BUILT_IN
-from small_islands_app import advice, options
+from small_islands_app import advice, options, outputs
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.cli import printable
 from small_islands_app.table import saves
@@ -32,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="AGENT",
         help=f"one for each other seat, or one for them all (default: {advice.DEFAULT_AGENT})",
     )
-    parser.add_argument("--seat", type=int, metavar="N", help="your seat (default: 0)")
+    parser.add_argument("--seat", type=int, metavar="N", help="your seat (default: 0, or as saved)")
     parser.add_argument(
         "--hints",
         default=advice.DEFAULT_AGENT,
@@ -41,9 +42,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--resume", metavar="RECORD", help="go on from a saved game or any record")
     parser.add_argument("--out", metavar="FILE", help="where to save (default: games/game.json)")
-    parser.add_argument("--port", type=int, metavar="N", help="(default: 8642, or a free one)")
+    parser.add_argument(
+        "--port", type=int, metavar="N", help="to listen on (default: 8642, or a free one)"
+    )
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
-    options.add_seed(parser, default=None)
+    parser.add_argument(
+        "--seed", type=int, metavar="S", help="fixes the deal and the agents (default: a fresh one)"
+    )
     options.add_rules(parser)
 
 
@@ -56,10 +61,10 @@ def run(arguments: argparse.Namespace) -> None:
     gc.freeze()  # or a sweep over torch's objects now and then holds up an agent's answer
     with server.listen(session, port) as running:
         address = f"http://{server.HOST}:{running.port}/"
-        print(f"The table is at {address} (Ctrl+C stops it)", flush=True)
+        print(f"The table is at {address} (Ctrl-C stops it)", flush=True)
         if not arguments.no_browser:
             webbrowser.open(address)
-        running.serve_forever()  # until Ctrl+C
+        running.serve_forever()  # until Ctrl-C
     if session.save.path.exists():
         print(f"\nThe game is saved in {printable(str(session.save.path))}")
 
@@ -70,8 +75,10 @@ def open_session(arguments: argparse.Namespace) -> Session:
     if arguments.out is not None:
         save = replace(save, path=Path(arguments.out).expanduser())
         resumed = arguments.resume and Path(arguments.resume).expanduser().resolve()
-        if save.path.exists() and save.path.resolve() != resumed:
+        if os.path.isfile(save.path) and save.path.resolve() != resumed:
             raise InvalidInput(f"{arguments.out}: exists already; go on from it with --resume")
+    if not os.path.isfile(save.path):
+        outputs.check(str(save.path))
     players = save.chronicle.game.rules.players
     if arguments.seat is not None:
         save = replace(save, seat=checks.whole(arguments.seat, "--seat", 0, players - 1))

@@ -10,12 +10,11 @@ Without --out, the position is printed as text.
 import argparse
 from pathlib import Path
 
-from rich.console import Console
 from rich.progress import track
 
 import small_islands_agents as agents
 from small_islands_agents.loading import name_of
-from small_islands_app import options, pictures
+from small_islands_app import advice, outputs, pictures, tables
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.cli import printable
 from small_islands_app.review import review
@@ -41,7 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--worlds", type=int, default=32, metavar="N", help="to imagine (default: %(default)s)"
     )
-    options.add_seed(group)
+    group.add_argument(
+        "--seed", type=int, default=0, metavar="S", help="fixes worlds and agent (default: 0)"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -49,6 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
     kind = out is not None and pictures.kind_of(out, (".html", ".gif", *pictures.STILLS))
     if arguments.agent is not None and kind != ".html":
         raise InvalidInput("--agent: a review needs a page; add --out game.html")
+    outputs.check(out, inputs=[arguments.record])
     chronicle = Chronicle.load(arguments.record)
     if arguments.move is not None:
         chronicle = chronicle.until(checks.whole(arguments.move, "--move", 0, len(chronicle.moves)))
@@ -77,7 +79,7 @@ def _drawing(
 
 
 def _write_film(chronicle: Chronicle, observer: int | None, out: str) -> None:
-    last, console = len(chronicle.moves), Console(stderr=True)
+    last, console = len(chronicle.moves), tables.terminal(stderr=True)
     bounds = scene.bounds_of(view_of(chronicle.game).board)
     quiet = not console.is_terminal
     numbers = track(range(last + 1), "Drawing", console=console, transient=True, disable=quiet)
@@ -88,9 +90,9 @@ def _write_film(chronicle: Chronicle, observer: int | None, out: str) -> None:
 def _write_page(chronicle: Chronicle, observer: int | None, arguments: argparse.Namespace) -> None:
     verdict = None
     if arguments.agent is not None:
-        worlds = checks.whole(arguments.worlds, "--worlds", 2, 10_000)
+        worlds = checks.whole(arguments.worlds, "--worlds", 2, advice.MAX_WORLDS)
         agent = agents.load(arguments.agent, chronicle.game.rules, arguments.seed)
-        with Console(stderr=True).status("Reviewing"):
+        with tables.terminal(stderr=True).status("Reviewing"):
             verdict = review(chronicle, agent, name_of(arguments.agent), worlds, arguments.seed)
     title = Path(arguments.record).name
     files.write_whole(arguments.out, replay_page(chronicle, title, observer, verdict))

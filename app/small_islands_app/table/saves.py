@@ -1,11 +1,12 @@
 """Saved games: records with two more keys, `table` (who played) and `undos`."""
 
 import json
+import re
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 
+from small_islands_app import outputs
 from small_islands_app.chronicle import Chronicle
 from small_islands_env import Game, checks, files
 from small_islands_env.game import MAX_MOVES
@@ -50,11 +51,9 @@ def read(path: files.PathLike) -> Save:
 
 
 def unused(like: Path = DEFAULT_PATH) -> Path:
-    """`like`, or if that exists, the first free name of game-2.json, game-3.json, …"""
-    stem, _, number = like.stem.rpartition("-")
-    stem = stem if stem and number.isdigit() else like.stem
-    paths = (like if n == 1 else like.with_stem(f"{stem}-{n}") for n in count(1))
-    return next(path for path in paths if not path.exists())
+    """`like`, or if that exists, the first free name of game.json, game-2.json, …"""
+    unnumbered = like.with_stem(re.sub(r"(?<=.)-\d+$", "", like.stem))
+    return outputs.unused(unnumbered) if like.exists() else like
 
 
 def _undo(raw: object) -> tuple[int, int]:
