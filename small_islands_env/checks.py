@@ -3,6 +3,7 @@
 import difflib
 import reprlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,15 @@ def whole(value: object, entry: str, least: int, most: int) -> int:
     if not least <= value <= most:
         raise InvalidInput(f"{entry}: must be from {least:,} to {most:,}, not {show(value)}")
     return int(value)
+
+
+def number(value: Any, entry: str, least: float, most: float) -> float:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not is_number or not least <= value <= most:
+        raise InvalidInput(
+            f"{entry}: must be a number from {least:g} to {most:g}, not {show(value)}"
+        )
+    return float(value)
 
 
 def flag(value: object, entry: str) -> bool:

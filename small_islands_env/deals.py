@@ -13,7 +13,7 @@ from small_islands_env.rules import Rules
 Deal = Mapping[str, Any]
 
 
-def deal_keys(rules: Rules) -> list[str]:
+def _keys(rules: Rules) -> list[str]:
     advanced = ["discoveries"] if rules.mode == "advanced" else []
     return ["tiles", *rules.decks, *advanced, *(["expeditions"] if rules.solo else [])]
 
@@ -36,7 +36,7 @@ def read_deal(state: State, game: int) -> dict[str, Any]:
 def write_deal(state: State, game: int, deal: Deal) -> None:
     """Check a deal against the components, and give it to a game that has not begun."""
     rules, tables = state.rules, state.tables
-    wanted = deal_keys(rules)
+    wanted = _keys(rules)
     tokens = len(tables.discovery_values)
     checks.keys(deal, "deal", wanted, [key for key in wanted if key != "discoveries" or tokens])
     tiles = {name: n for n, name in enumerate(tables.tiles.names) if n > STARTING_TILES}

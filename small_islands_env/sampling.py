@@ -3,6 +3,7 @@
 import numpy as np
 
 from small_islands_env.backends import backend_named
+from small_islands_env.checks import show
 from small_islands_env.engine.constants import Array, Index
 from small_islands_env.engine.indexing import where_rare
 from small_islands_env.errors import InvalidInput
@@ -19,6 +20,8 @@ def random_actions(masks: Array, rng: np.random.Generator, *, backend: str = "nu
     masks = np.asarray(masks, np.bool_)
     if masks.ndim != 2:
         raise InvalidInput(f"masks: must have shape [B, A], not {list(masks.shape)}")
+    if not isinstance(rng, np.random.Generator | np.random.RandomState):
+        raise InvalidInput(f"rng: must be as from numpy.random.default_rng(), not {show(rng)}")
     actions = backend_named(backend).pick(masks, rng.random(len(masks)))
     if actions.min(initial=0) < 0:
         raise InvalidInput(

@@ -7,7 +7,6 @@ import numpy as np
 from small_islands_agents.agent import Agent, Reseedable, ask, derive_seed
 from small_islands_env import Rules, checks, random_actions
 from small_islands_env.engine.constants import Array, Bools, Bytes, Index
-from small_islands_env.errors import InvalidInput
 
 
 class Random:
@@ -32,9 +31,7 @@ class Noisy:
     """Another agent, with a share of its moves made at random."""
 
     def __init__(self, agent: Agent, noise: object, seed: int = 0) -> None:
-        if isinstance(noise, bool) or not isinstance(noise, int | float) or not 0 <= noise <= 1:
-            raise InvalidInput(f"noise: must be a number from 0 to 1, not {checks.show(noise)}")
-        self._agent, self._noise = agent, noise
+        self._agent, self._noise = agent, checks.number(noise, "noise", 0, 1)
         self._rng = np.random.default_rng(derive_seed(seed, "noise"))
         if isinstance(agent, Reseedable):
             self.reseed = partial(self._reseed, agent)

@@ -19,7 +19,6 @@ _OWN_CODE = ("<frozen", str(Path(__file__).parent), str(Path(importlib.__file__)
 def find(reference: str) -> object:
     """What "module:name" or "folder/file.py:name" names. The current folder is searched first."""
     source, _, name = reference.rpartition(":")
-    folder = Path.cwd()
     if source.endswith(".py"):
         file = Path(source).expanduser().resolve()
         if not file.is_file():
@@ -28,7 +27,7 @@ def find(reference: str) -> object:
         if Path(getattr(module, "__file__", None) or "").resolve() != file:
             raise InvalidInput(f"{source}: another module is called {file.stem!r}; rename the file")
     else:
-        module = _import(source, folder)
+        module = _import(source, Path.cwd())
     try:
         return reduce(getattr, name.split("."), module)
     except AttributeError:

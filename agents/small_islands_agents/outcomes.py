@@ -3,13 +3,9 @@
 import numpy as np
 
 from small_islands_env.engine.constants import Array
+from small_islands_env.engine.scoring import win_shares
 
-
-def win_shares(scores: Array) -> Array:
-    """[B, seats] 1 for a sole win. Equal totals share it."""
-    best = scores == scores.max(axis=1, keepdims=True)
-    shares: Array = best / best.sum(axis=1, keepdims=True)
-    return shares
+__all__ = ["margins", "win_shares"]
 
 
 def margins(scores: Array) -> Array:

@@ -65,7 +65,7 @@ def _build(content: Content) -> Components:
         bonus_tokens=tuple(token for token in TOKENS if token in content["bonus_tokens"]),
         discovery_tokens=tuple(content["discovery_tokens"]),
         solo=tuple(content["solo"][level] for level in DIFFICULTIES if "solo" in content),
-        source=json.dumps(content),
+        _source=json.dumps(content),
     )
 
 

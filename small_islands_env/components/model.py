@@ -66,11 +66,11 @@ class Components:
     bonus_tokens: tuple[str, ...] = field(repr=False)
     discovery_tokens: tuple[int, ...] = field(repr=False)
     solo: tuple[int, ...] = field(repr=False)  # by DIFFICULTIES; empty if the set has no solo game
-    source: str = field(repr=False, compare=False)  # the cleaned file, as JSON
+    _source: str = field(repr=False, compare=False)  # the cleaned file, as JSON
 
     def content(self) -> dict[str, Any]:
         """The content of a component file that gives this set."""
-        content: dict[str, Any] = json.loads(self.source)
+        content: dict[str, Any] = json.loads(self._source)
         return content
 
     def deck(self, name: str) -> tuple[Card, ...]:

@@ -124,6 +124,11 @@ def test_one_illegal_action_changes_no_game(actions):
     assert np.array_equal(envs.action_masks(), before)
 
 
+def test_a_deal_is_refused_and_not_ignored():
+    with pytest.raises(si.InvalidInput, match="takes a deal"):
+        gymnasium.make_vec(ID, 2).reset(options={"deal": si.Game().record()["deal"]})
+
+
 def test_masked_actions_are_replaced_where_they_occur():
     envs = gymnasium.make_vec(ID, 3, seat=0)
     with pytest.raises(gymnasium.error.ResetNeeded):
