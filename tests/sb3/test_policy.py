@@ -98,8 +98,14 @@ def test_the_pool_keeps_the_latest_snapshots_and_plays_them(positions):
     for _ in range(5):
         weights.append(model.policy.network.logit.weight.clone())
         model.learn(32, pool, reset_num_timesteps=False)
-    torch.testing.assert_close([past.logit.weight for past in pool.snapshots], weights[2::2])
-    assert pool._opponent.network in pool.snapshots
+    torch.testing.assert_close([past.logit.weight for past in pool._snapshots], weights[2::2])
+    assert pool._opponent.network in pool._snapshots
+
+
+@pytest.mark.parametrize("share", [1.5, float("nan"), "half", True])
+def test_the_pool_refuses_a_wrong_share(share):
+    with pytest.raises(si.InvalidInput, match="current_share: must be a number from 0 to 1"):
+        SnapshotPool(RULES, current_share=share)
 
 
 def test_fitting_the_win_value_lowers_its_error_and_leaves_the_policy(positions):

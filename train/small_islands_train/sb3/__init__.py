@@ -9,16 +9,9 @@ _extras.require("train", "The algorithm 'sb3'", "stable_baselines3", "sb3_contri
 from small_islands_train.sb3.buffer import BoolMaskBuffer
 from small_islands_train.sb3.callbacks import FitWinValue, SnapshotPool
 from small_islands_train.sb3.policy import MovePolicy
-from small_islands_train.sb3.recipe import SB3Recipe as RECIPE
-from small_islands_train.sb3.trainer import learn
+from small_islands_train.sb3.recipe import SB3Recipe as RECIPE  # noqa: F401
+from small_islands_train.sb3.trainer import learn  # noqa: F401
 from small_islands_train.sb3.vec_env import SmallIslandsVecEnv
 
-__all__ = [
-    "RECIPE",
-    "BoolMaskBuffer",
-    "FitWinValue",
-    "MovePolicy",
-    "SmallIslandsVecEnv",
-    "SnapshotPool",
-    "learn",
-]
+# `RECIPE` and `learn` are for `small-islands train`.
+__all__ = ["BoolMaskBuffer", "FitWinValue", "MovePolicy", "SmallIslandsVecEnv", "SnapshotPool"]

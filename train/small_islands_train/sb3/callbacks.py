@@ -12,7 +12,10 @@ from small_islands_agents.network import Network, NetworkAgent
 from small_islands_agents.network.model import WIN
 from small_islands_env import InvalidInput, Rules, checks, random_actions
 from small_islands_env.engine.constants import Array, Bools, Bytes, Index
+from small_islands_env.rules import check_rules
 from small_islands_train.sb3.policy import MovePolicy
+
+_MINIBATCH, _MINIBATCHES, _LEARNING_RATE = 256, 4, 3e-3  # of `FitWinValue`
 
 
 class SnapshotPool(BaseCallback):
@@ -23,14 +26,13 @@ class SnapshotPool(BaseCallback):
     """
 
     def __init__(
-        self, rules: Rules, size: int = 8, every: int = 3, current_share: float = 0.5
+        self, rules: Rules, *, size: int = 8, every: int = 3, current_share: float = 0.5
     ) -> None:
         super().__init__()
-        if not 0 <= current_share <= 1:
-            raise InvalidInput(f"current_share: must be from 0 to 1, not {current_share!r}")
-        self.snapshots: deque[Network] = deque(maxlen=checks.whole(size, "size", 1, 1_000))
-        self.rollouts = 0
-        self._rules, self._current_share = rules, current_share
+        self._snapshots: deque[Network] = deque(maxlen=checks.whole(size, "size", 1, 1_000))
+        self._rollouts = 0
+        self._rules = check_rules(rules)
+        self._current_share = checks.number(current_share, "current_share", 0, 1)
         self._every = checks.whole(every, "every", 1, 10**9)
         self._opponent: NetworkAgent | None = None
         self.reseed(None)
@@ -45,11 +47,11 @@ class SnapshotPool(BaseCallback):
 
     def _on_rollout_start(self) -> None:
         network = _policy(self.model).network
-        if self.rollouts % self._every == 0 or not self.snapshots:
-            self.snapshots.append(deepcopy(network))
-        self.rollouts += 1
+        if self._rollouts % self._every == 0 or not self._snapshots:
+            self._snapshots.append(deepcopy(network))
+        self._rollouts += 1
         if self._rng.random() >= self._current_share:
-            network = self.snapshots[self._rng.integers(len(self.snapshots))]
+            network = self._snapshots[self._rng.integers(len(self._snapshots))]
         seed = int(self._rng.integers(2**32))
         self._opponent = NetworkAgent(network, self._rules, seed, sample=True)
 
@@ -62,8 +64,6 @@ class FitWinValue(BaseCallback):
 
     `MaskablePPO` has one critic, which learns the margin. The policy is not affected.
     """
-
-    MINIBATCH, MINIBATCHES, LEARNING_RATE = 256, 4, 3e-3
 
     def __init__(self) -> None:
         super().__init__()
@@ -84,10 +84,10 @@ class FitWinValue(BaseCallback):
             outcomes[step] = np.where(np.isnan(outcomes[step]), outcomes[step + 1], outcomes[step])
         observations = self.locals["rollout_buffer"].observations
         known, head = np.argwhere(~np.isnan(outcomes)), list(policy.network.value.parameters())
-        self._optimizer = self._optimizer or torch.optim.Adam(head, self.LEARNING_RATE)
-        for _ in range(self.MINIBATCHES if len(known) else 0):
-            at = tuple(known[torch.randint(len(known), [self.MINIBATCH]).numpy()].T)
-            values = policy.both_values(observations[at])[:, WIN]
+        self._optimizer = self._optimizer or torch.optim.Adam(head, _LEARNING_RATE)
+        for _ in range(_MINIBATCHES if len(known) else 0):
+            at = tuple(known[torch.randint(len(known), [_MINIBATCH]).numpy()].T)
+            values = policy._both_values(observations[at])[:, WIN]
             loss = (values - values.new_tensor(outcomes[at])).square().mean()
             self._optimizer.zero_grad()
             torch.autograd.backward(loss, inputs=head)

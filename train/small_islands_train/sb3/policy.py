@@ -18,7 +18,7 @@ from small_islands_agents.network.model import MARGIN
 from small_islands_env import InvalidInput, Rules
 from small_islands_env.engine.constants import Array
 from small_islands_env.envs import spaces
-from small_islands_train.ppo.optimizer import Soap
+from small_islands_train.optimizer import Soap
 
 _NO_MOVES = np.zeros(0, np.intp)
 _MASKED = -1e8
@@ -80,9 +80,9 @@ class MovePolicy(MaskableActorCriticPolicy):
         return values, log_probs[self._tensor(chosen)], entropy
 
     def predict_values(self, obs: PyTorchObs) -> Tensor:
-        return self.both_values(_array(obs))[:, MARGIN, None]
+        return self._both_values(_array(obs))[:, MARGIN, None]
 
-    def both_values(self, observations: Array) -> Tensor:
+    def _both_values(self, observations: Array) -> Tensor:
         """[B, 2] The network's `values`, which need no moves."""
         values: Tensor = self.network(
             extract_moves(self.rules, observations, _NO_MOVES, _NO_MOVES)

@@ -6,7 +6,7 @@ from stable_baselines3.common.logger import Logger
 
 from small_islands_agents.agent import derive_seed
 from small_islands_agents.network.model import MARGIN_UNIT
-from small_islands_train.ppo.optimizer import Soap
+from small_islands_train.optimizer import Soap
 from small_islands_train.ppo.trainer import Learner
 from small_islands_train.recipe import TRAINING_SEEDS
 from small_islands_train.run import Run
@@ -20,7 +20,12 @@ from small_islands_train.sb3.vec_env import SmallIslandsVecEnv
 def learn(recipe: SB3Recipe, run: Run) -> None:
     """A resumed run keeps its weights, optimizer and pool, and begins with new games."""
     (rules,) = recipe.setups
-    pool = SnapshotPool(rules, recipe.snapshots, recipe.snapshot_every, recipe.current_share)
+    pool = SnapshotPool(
+        rules,
+        size=recipe.snapshots,
+        every=recipe.snapshot_every,
+        current_share=recipe.current_share,
+    )
     env = SmallIslandsVecEnv(
         recipe.envs,
         rules,
@@ -57,7 +62,7 @@ def learn(recipe: SB3Recipe, run: Run) -> None:
     learner = _Checkpointed(policy, pool)
     if run.restored:
         learner.restore(run.restored)
-        pool.rollouts = run.iteration
+        pool._rollouts = run.iteration
 
     rollout = recipe.envs * recipe.rollout_steps
     while run.going:
@@ -81,4 +86,4 @@ class _Checkpointed(Learner):
 
     def __init__(self, policy: MovePolicy, pool: SnapshotPool) -> None:
         assert isinstance(policy.optimizer, Soap)
-        self.network, self.optimizer, self.past = policy.network, policy.optimizer, pool.snapshots
+        self.network, self.optimizer, self.past = policy.network, policy.optimizer, pool._snapshots

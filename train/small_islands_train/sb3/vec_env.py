@@ -36,7 +36,7 @@ class SmallIslandsVecEnv(VecEnv):
         self._games: SeatedBatch = SeatedBatch(num_envs, rules, **options)
         games = self._games
         self.rules, self.render_mode = games.rules, games.display.mode
-        self.reward_scale: float = float(reward_scale)
+        self._reward_scale: float = float(reward_scale)
         self._returns: Array = np.zeros(games.size)
         self._lengths: Array = np.zeros(games.size, int)
         self._began: float = time.monotonic()
@@ -66,7 +66,7 @@ class SmallIslandsVecEnv(VecEnv):
             games.reset(which=ended)
         if self.render_mode == "human":
             games.render()
-        return games.observe(), rewards * self.reward_scale, ended, infos
+        return games.observe(), rewards * self._reward_scale, ended, infos
 
     def action_masks(self) -> Bools:
         """[B, A] True for the legal actions."""
