@@ -8,11 +8,11 @@ import numpy as np
 import torch
 
 from small_islands_agents.workers import Workers
-from small_islands_train.memory import keep_freed_memory
 from small_islands_train.ppo import rollout
 from small_islands_train.ppo.samples import Samples
 from small_islands_train.ppo.trainer import Learner, share_out
 from small_islands_train.ppo.update import update
+from small_islands_train.process import keep_freed_memory
 from small_islands_train.recipe_files import load_recipe
 
 ITERATIONS = 3
@@ -50,7 +50,7 @@ def measure(count: int) -> dict[str, float]:
         for iteration in range(ITERATIONS + 1):
             tasks, began = share_out(recipe.games, iteration, max(count, 1)), time.perf_counter()
             played = workers.map(rollout.play, tasks, recipe, learner.network, None)
-            samples = Samples.joined([part for part, _ in played if part])
+            samples = Samples.joined([part.samples for part in played if part.samples])
             between = time.perf_counter()
             update(learner.network, learner.optimizer, samples, recipe, 0, rng)
             seconds = (between - began, time.perf_counter() - between)

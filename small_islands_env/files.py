@@ -82,6 +82,20 @@ def parse_json(text: str) -> Any:
     return _parse(lambda source: json.loads(source, object_pairs_hook=_unique), text, "JSON")
 
 
+def check_writable(path: PathLike) -> None:
+    """Refuse, before long work, a place where `write_whole` would fail."""
+    file = Path(os.path.realpath(os.path.expanduser(path)))
+    folder = next(filter(os.path.exists, file.parents), file.parent)
+    obstacles = {
+        "it is not a plain file": os.path.exists(file) and not os.path.isfile(file),
+        f"{folder} is not a folder": not os.path.isdir(folder),
+        f"{folder} is read-only": not os.access(folder, os.W_OK),
+    }
+    for cause, is_in_the_way in obstacles.items():
+        if is_in_the_way:
+            raise InvalidInput(f"{path}: cannot be written: {cause}")
+
+
 def write_whole(path: PathLike, content: str | bytes) -> None:
     """Replace a file in one step, so that a crash leaves the old content or the new."""
     file = Path(os.path.realpath(os.path.expanduser(path)))  # a link stays a link

@@ -103,6 +103,7 @@ def _seats(value: object, players: int) -> tuple[int, ...]:
     if isinstance(value, str):
         word = checks.word(value, "reveal", ("all", "none"))
         return tuple(range(players)) if word == "all" else ()
+    value = [value] if isinstance(value, int) else value
     if not isinstance(value, list | tuple | set | range):
         raise InvalidInput(f"reveal: must be a list of seats or 'all', not {checks.show(value)}")
     return tuple(sorted({checks.whole(seat, "reveal", 0, players - 1) for seat in value}))

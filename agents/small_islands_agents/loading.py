@@ -78,7 +78,7 @@ def _source(base: str) -> object:
     name = base if is_path else base.lower()
     if name in BUILT_IN:
         if name in _NEED_TORCH:
-            extras.require("train", f"The agent {name!r}", "torch", "safetensors")
+            extras.require("train", f"The agent {name!r}", *extras.FOR_NETWORKS)
         return factories.find(BUILT_IN[name])
     if not is_path and _REFERENCE.fullmatch(base):
         return factories.find(base)
@@ -95,7 +95,7 @@ def _source(base: str) -> object:
 def _from_file(path: str, rules: Rules, seed: int) -> Agent:
     if path.endswith(".py"):
         raise InvalidInput(f"{path}: name the factory in it, as in {path}:make_agent")
-    extras.require("train", "An agent file", "torch", "safetensors")
+    extras.require("train", "An agent file", *extras.FOR_NETWORKS)
     load_agent: Any = factories.find("small_islands_agents.network:load_agent")
     agent: Agent = load_agent(Path(path).expanduser(), rules, seed)
     return agent

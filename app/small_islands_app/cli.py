@@ -17,6 +17,8 @@ COMMANDS = {
     "train": "train an agent from a recipe",
     "exploit": "train a best response to an agent, to see how beatable it is",
     "arena": "play a match, a tournament or the benchmark",
+    "study": "measure how an agent hides, reads and times its cards",
+    "beliefs": "train a model that reads an agent's card from its play",
     "play": "play against agents in the browser",
     "replay": "show a recorded game as a page, a film or a picture",
     "advise": "rank the moves in a record's last position",

@@ -26,7 +26,7 @@ def show(result: Result, console: Console) -> None:
     tournament = len(result.names) > 2
     order = result.ranking if tournament else range(len(result.names))
     console.print(
-        f"{_setting(result.rules)}: {_count(result.games, 'game')} "
+        f"{setting(result.rules)}: {_count(result.games, 'game')} "
         f"on {_count(result.deals, 'deal')}, seed {result.seed}"
     )
     table = _table("agent", *["rating"] * tournament, "win share", "score", "per move")
@@ -124,13 +124,15 @@ def _spaced(table: Table) -> Group:
     return Group("", table)
 
 
-def _setting(rules: Rules) -> str:
+def setting(rules: Rules) -> str:
     parts = [f"Solo ({rules.difficulty})" if rules.solo else f"{rules.players} players"]
     parts.append(f"{rules.mode} mode")
     if rules.components != Rules().components:
         parts.append(f"components {printable(rules.component_set.name)}")
     if not rules.house_spots:
         parts.append("no house spots")
+    if rules.reveal:
+        parts.append(f"cards revealed to seat {' and '.join(map(str, rules.reveal))}")
     return ", ".join(parts)
 
 

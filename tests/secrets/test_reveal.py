@@ -62,7 +62,7 @@ def test_a_record_notes_the_option_only_if_it_is_set():
     assert np.array_equal(again.observe(), game.observe())
 
 
-@pytest.mark.parametrize("reveal", [[2], [-1], [True], ["0"], "everyone", True, 0, None])
+@pytest.mark.parametrize("reveal", [[2], [-1], [True], ["0"], "everyone", True, 2, None])
 def test_other_values_are_refused(reveal):
     with pytest.raises(si.InvalidInput, match="reveal"):
         si.Rules(2, reveal=reveal)

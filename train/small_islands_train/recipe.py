@@ -1,6 +1,5 @@
 """What every training recipe says, whatever its algorithm."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from itertools import product
@@ -119,11 +118,7 @@ def _checked(name: str, value: Any, default: object, metadata: Mapping[str, Any]
         is_whole = isinstance(value, float) and value.is_integer()  # as in steps = 2e6
         return checks.whole(int(value) if is_whole else value, name, least, most)
     if isinstance(default, float):
-        if type(value) not in (int, float) or not least <= value <= most or math.isnan(value):
-            raise InvalidInput(
-                f"{name}: must be a number from {least:g} to {most:g}, not {checks.show(value)}"
-            )
-        return float(value)
+        return checks.number(value, name, least, most)
     if not isinstance(value, str):
         raise InvalidInput(f"{name}: must be text, not {checks.show(value)}")
     return value

@@ -118,4 +118,4 @@ class Run:
             checks.keys(header, "header", header, ("iteration", "steps", "seconds"))
             self.iteration = checks.whole(header["iteration"], "iteration", 0, 2**62)
             self.steps = checks.whole(header["steps"], "steps", 0, 2**62)
-            self.seconds = float(header["seconds"])
+            self.seconds = checks.number(header["seconds"], "seconds", 0, 1e12)

@@ -7,15 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from rich import progress
-from rich.console import Console
 
 from small_islands_agents import Result
 from small_islands_agents.network import load_network
 from small_islands_env import InvalidInput, Rules, files
 from small_islands_train import judging
 from small_islands_train.folder import RunFolder
-from small_islands_train.memory import keep_freed_memory
+from small_islands_train.pace import progress_bar
+from small_islands_train.process import tuned
 from small_islands_train.recipe import Recipe
 from small_islands_train.recipe_files import algorithm, load_recipe
 from small_islands_train.run import Run
@@ -62,20 +61,14 @@ def train(
     _check_device(chosen.device)
     chosen.check_needs(fresh=not (resuming and folder.checkpoint.exists()))
 
-    keep_freed_memory()
-    threads = torch.get_num_threads()
-    with folder.locked(), _progress_bar(quiet) as bar:
+    with folder.locked(), tuned(chosen.threads), progress_bar(quiet, "Training") as bar:
         if overwrite:
             folder.clear()
         run = Run(chosen, folder, bar)
-        try:
-            torch.set_num_threads(chosen.threads)
-            with run.attended():
-                algorithm(chosen.algorithm).learn(chosen, run)
-            bar.stop()
-            matches = _final_matches(chosen, run) if run.finished else {}
-        finally:
-            torch.set_num_threads(threads)
+        with run.attended():
+            algorithm(chosen.algorithm).learn(chosen, run)
+        bar.stop()
+        matches = _final_matches(chosen, run) if run.finished else {}
     out_of_time = run.finished and run.progress < 1
     stopped_by = None if run.finished else run.stopped_by
     return Outcome(
@@ -110,16 +103,3 @@ def _final_matches(recipe: Recipe, run: Run) -> dict[str, Result]:
         run.folder.results, json.dumps(summary | {"matches": tables}, indent=1) + "\n"
     )
     return matches
-
-
-def _progress_bar(quiet: bool) -> progress.Progress:
-    return progress.Progress(
-        progress.TextColumn("Training"),
-        progress.BarColumn(bar_width=24),
-        progress.TaskProgressColumn(),
-        progress.TimeRemainingColumn(compact=True, elapsed_when_finished=True),
-        progress.TextColumn("{task.description}", markup=False),
-        console=Console(stderr=True),
-        disable=quiet,
-        refresh_per_second=2,
-    )

@@ -13,7 +13,7 @@ from small_islands_agents.loading import BUILT_IN, combine
 from small_islands_agents.network.agent import NetworkAgent
 from small_islands_agents.network.features import FEATURES_VERSION
 from small_islands_agents.network.model import Network, Shape
-from small_islands_agents.network.tensor_files import read_tensors, write_tensors
+from small_islands_agents.network.tensor_files import fit_tensors, read_tensors, write_tensors
 from small_islands_agents.skills import SKILLS
 from small_islands_env import InvalidInput, Rules, checks, files
 from small_islands_env.engine.fields import LAYOUT_VERSION
@@ -81,14 +81,7 @@ def load_network(path: files.PathLike) -> Network:
 def _with_weights(shape: Shape, weights: Mapping[str, torch.Tensor]) -> Network:
     with torch.device("meta"):  # so that a header cannot ask for more memory than its file has
         network = Network(shape)
-    wanted = {name: (w.shape, w.dtype) for name, w in network.state_dict().items()}
-    given = {name: (w.shape, w.dtype) for name, w in weights.items()}
-    for name in sorted(wanted.keys() | given.keys()):
-        if wanted.get(name) != given.get(name):
-            raise InvalidInput(f"the tensor {checks.show(name)} does not fit the network's shape")
-        if not weights[name].isfinite().all():
-            raise InvalidInput(f"the tensor {checks.show(name)} holds a value that is not finite")
-    network.load_state_dict(weights, assign=True)
+    fit_tensors(network, weights)
     return network
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import safetensors
 import safetensors.torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from small_islands_env import InvalidInput, checks, files
 
@@ -21,7 +21,7 @@ def write_tensors(
 
 
 def read_tensors(path: files.PathLike, kind: str) -> tuple[Mapping[str, Any], dict[str, Tensor]]:
-    """The header and the tensors of a file of this kind: "agent" or "checkpoint"."""
+    """The header and the tensors of a file of this kind: "agent", "beliefs" or "checkpoint"."""
     file = files.check_file(path, MAX_BYTES)
     with files.naming(path):
         try:
@@ -35,6 +35,18 @@ def read_tensors(path: files.PathLike, kind: str) -> tuple[Mapping[str, Any], di
                 f"is not a whole {kind} file in safetensors format ({error})"
             ) from None
         return checks.table(files.parse_json(header), "header"), tensors
+
+
+def fit_tensors(network: nn.Module, weights: Mapping[str, Tensor]) -> None:
+    """Give a network the weights from a file, if they are all that it needs."""
+    wanted = {name: (w.shape, w.dtype) for name, w in network.state_dict().items()}
+    given = {name: (w.shape, w.dtype) for name, w in weights.items()}
+    for name in sorted(wanted.keys() | given.keys()):
+        if wanted.get(name) != given.get(name):
+            raise InvalidInput(f"the tensor {checks.show(name)} does not fit the network's shape")
+        if not weights[name].isfinite().all():
+            raise InvalidInput(f"the tensor {checks.show(name)} holds a value that is not finite")
+    network.load_state_dict(weights, assign=True)
 
 
 def _key(kind: str) -> str:

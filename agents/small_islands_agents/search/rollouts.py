@@ -5,15 +5,15 @@ import numpy as np
 from small_islands_agents.agent import Policy, Reseedable, derive_seed
 from small_islands_agents.loading import Spec, load, name_of
 from small_islands_agents.search.worlds import GAMES_AT_ONCE, MAX_ROLLOUTS, imagine
-from small_islands_env import Observation, Rules, checks, layout
+from small_islands_env import Batch, Observation, Rules, checks, files, layout
 from small_islands_env.engine.constants import Array, Bools, Bytes, Index
 from small_islands_env.errors import InvalidInput
 
-ROLLOUTS = 64
+ROLLOUTS = 96
 CANDIDATES = 5
-HORIZON = 100
-LEAST_ODDS = 0.02  # against the policy's favourite; a move below that is not tried
-PRIOR_WEIGHT = 0.2  # one nat of the policy's preference counts as this much reward in one world
+HORIZON = 6
+LEAST_ODDS = 0.005  # against the policy's favourite; a move below that is not tried
+PRIOR_WEIGHT = 0.08  # one nat of the policy's preference counts as this much reward in one world
 
 
 class Search:
@@ -22,7 +22,8 @@ class Search:
     policy: proposes the moves, plays all seats in the rollouts, and values where they stop.
     rollouts: the budget for one move, shared among the candidates.
     candidates: the most moves to try. Where the policy has only one likely move, that is played.
-    horizon: a rollout stops at the seat's first decision in the next round, or after so many moves.
+    horizon: a rollout stops at the seat's first decision after so many moves, or in a new round.
+    beliefs: a belief file or "champion", by which rivals' cards are imagined; else evenly.
     """
 
     def __init__(
@@ -34,6 +35,7 @@ class Search:
         rollouts: int = ROLLOUTS,
         candidates: int = CANDIDATES,
         horizon: int = HORIZON,
+        beliefs: files.PathLike | None = None,
     ) -> None:
         self._rollouts = checks.whole(rollouts, "rollouts", 2, MAX_ROLLOUTS)
         self._candidates = min(checks.whole(candidates, "candidates", 2, 256), rollouts)
@@ -44,6 +46,11 @@ class Search:
                 f"policy: {checks.show(name_of(policy))} has no `evaluate`, which search needs"
             )
         self._rules, self._policy = rules, guide
+        self._beliefs = None
+        if beliefs is not None:
+            from small_islands_agents.beliefs import load_beliefs  # only this needs torch
+
+            self._beliefs = load_beliefs(str(beliefs), rules)
         self._kinds = list(layout(rules).actions.values())
         self.reseed(seed)
 
@@ -79,20 +86,22 @@ class Search:
         """[B, candidates] Summed over the worlds, so that a larger budget outweighs the prior."""
         counts, totals = tried.sum(axis=1), np.zeros(moves.shape)
         rows = np.flatnonzero(counts)
-        row_of_world = rows.repeat(self._rollouts // counts[rows])
+        beliefs = self._beliefs and self._beliefs.predict(observations[rows])
+        searched = np.arange(len(rows)).repeat(self._rollouts // counts[rows])  # for each world
         at_once = max(1, GAMES_AT_ONCE // self._candidates)
-        for start in range(0, len(row_of_world), at_once):
-            rows = row_of_world[start : start + at_once]
-            world, candidate = tried[rows].nonzero()
-            returns = self._roll_out(observations[rows], world, moves[rows[world], candidate])
-            np.add.at(totals, (rows[world], candidate), returns)
+        for start in range(0, len(searched), at_once):
+            part = searched[start : start + at_once]
+            believed = None if beliefs is None else beliefs[part]
+            worlds = imagine(self._rules, observations[rows[part]], self._rng, believed)
+            world, candidate = tried[rows[part]].nonzero()
+            trials = rows[part[world]], candidate
+            np.add.at(totals, trials, self._roll_out(worlds.select(world), moves[trials]))
         return totals
 
-    def _roll_out(self, observations: Bytes, world: Index, first_moves: Index) -> Array:
-        """[R] What each first move comes to for its seat, in the world drawn for an observation."""
-        batch = imagine(self._rules, observations, self._rng).select(world)
-        seat, round_ = batch.seat, Observation(self._rules, observations).round[world]
-        returns, live, played = np.zeros(len(world)), np.arange(len(world)), 1
+    def _roll_out(self, batch: Batch, first_moves: Index) -> Array:
+        """[R] What each first move comes to for its seat."""
+        seat, round_ = batch.seat, Observation(self._rules, batch.observe()).round.copy()
+        returns, live, played = np.zeros(len(batch)), np.arange(len(batch)), 1
         batch.step(first_moves)
         while True:
             seen, masks, done = batch.observe(), batch.mask(), batch.done
@@ -108,5 +117,8 @@ class Search:
             if not going.all():
                 batch, live = batch.select(going), live[going]
                 seen, masks = seen[going], masks[going]
-            batch.step(self._policy.act(seen, masks))
+            # Until a tile is drawn, a seat sees the same in all worlds, and is asked only once.
+            rows = seen.view(f"V{seen.shape[1]}")[:, 0]
+            _, firsts, twin = np.unique(rows, return_index=True, return_inverse=True)
+            batch.step(np.asarray(self._policy.act(seen[firsts], masks[firsts]))[twin])
             played += 1

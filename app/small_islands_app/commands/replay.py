@@ -9,6 +9,7 @@ Without --out, the position is printed as text.
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.progress import track
 
@@ -19,9 +20,12 @@ from small_islands_app.chronicle import Chronicle
 from small_islands_app.cli import printable
 from small_islands_app.review import review
 from small_islands_app.table.page import replay_page
-from small_islands_env import InvalidInput, checks, files, render
+from small_islands_env import InvalidInput, Rules, checks, files, render
 from small_islands_env.render import scene
 from small_islands_env.render.view import COLOURS, check_seat, view_of
+
+if TYPE_CHECKING:
+    from small_islands_agents.beliefs import Beliefs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,6 +42,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("review, for .html")
     group.add_argument("--agent", help="adds win chances, its preferred moves, and costly moves")
     group.add_argument(
+        "--beliefs",
+        metavar="FILE",
+        help="adds guesses at rivals' cards (default with --agent: champion, where that fits)",
+    )
+    group.add_argument(
         "--worlds", type=int, default=32, metavar="N", help="to imagine (default: %(default)s)"
     )
     group.add_argument(
@@ -48,8 +57,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     out = arguments.out
     kind = out is not None and pictures.kind_of(out, (".html", ".gif", *pictures.STILLS))
-    if arguments.agent is not None and kind != ".html":
-        raise InvalidInput("--agent: a review needs a page; add --out game.html")
+    for flag in ("agent", "beliefs"):
+        if getattr(arguments, flag) is not None and kind != ".html":
+            raise InvalidInput(f"--{flag}: a review needs a page; add --out game.html")
     outputs.check(out, inputs=[arguments.record])
     chronicle = Chronicle.load(arguments.record)
     if arguments.move is not None:
@@ -88,11 +98,21 @@ def _write_film(chronicle: Chronicle, observer: int | None, out: str) -> None:
 
 
 def _write_page(chronicle: Chronicle, observer: int | None, arguments: argparse.Namespace) -> None:
-    verdict = None
+    verdict, beliefs = None, _beliefs(chronicle.game.rules, arguments)
     if arguments.agent is not None:
         worlds = checks.whole(arguments.worlds, "--worlds", 2, advice.MAX_WORLDS)
         agent = agents.load(arguments.agent, chronicle.game.rules, arguments.seed)
         with tables.terminal(stderr=True).status("Reviewing"):
             verdict = review(chronicle, agent, name_of(arguments.agent), worlds, arguments.seed)
     title = Path(arguments.record).name
-    files.write_whole(arguments.out, replay_page(chronicle, title, observer, verdict))
+    files.write_whole(arguments.out, replay_page(chronicle, title, observer, verdict, beliefs))
+
+
+def _beliefs(rules: Rules, arguments: argparse.Namespace) -> "Beliefs | None":
+    standard = rules.component_set.fingerprint == Rules().component_set.fingerprint
+    shipped_fits = standard and advice.DEFAULT_AGENT == "champion"
+    if rules.solo or not (arguments.beliefs or (arguments.agent and shipped_fits)):
+        return None
+    from small_islands_agents.beliefs import load_beliefs
+
+    return load_beliefs(arguments.beliefs or "champion", rules)

@@ -70,7 +70,7 @@ def _tile(tile: Tile, turnable: bool = False) -> Json:
     return {"name": tile.name, "words": words.tile(tile), "art": turns}
 
 
-def _card(role: str, card: Card) -> Json:
+def card_face(role: str, card: Card) -> Json:
     lines = zip(cards.formulas(card), words.card(card), strict=True)
     drawn = [{"art": drawing, "width": width, "words": text} for (drawing, width), text in lines]
     return {"role": role, "name": card.name, "lines": drawn}
@@ -110,7 +110,7 @@ def _player(view: View, player: Player, chronicle: Chronicle) -> Json:
         "hasShip": player.has_ship,
         "tokens": player.tokens,
         "hand": [tile and _tile(tile, turnable=own) for tile in player.hand],
-        "cards": [_card(role, card) for role, card in player.cards],
+        "cards": [card_face(role, card) for role, card in player.cards],
         "scoring": [{"points": n, "words": text} for n, text in _scoring(player, chronicle)],
     }
 

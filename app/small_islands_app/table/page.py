@@ -7,21 +7,30 @@ import re
 from dataclasses import asdict
 from importlib import resources
 from string import Template
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.review import Review
 from small_islands_app.table import frames
+from small_islands_app.table.guesses import guesses
+
+if TYPE_CHECKING:
+    from small_islands_agents.beliefs import Beliefs
 
 _STATIC = resources.files("small_islands_app.table") / "static"
 _IMPORT = re.compile(r'from "\./([\w-]+\.js)"')
 
 
 def replay_page(
-    chronicle: Chronicle, title: str, observer: int | None, review: Review | None
+    chronicle: Chronicle,
+    title: str,
+    observer: int | None,
+    review: Review | None,
+    beliefs: "Beliefs | None" = None,
 ) -> str:
     """`observer` is the view that the page opens with. The page holds them all."""
-    observers = [*range(chronicle.game.rules.players), None]
+    seats = range(chronicle.game.rules.players)
+    observers = [*seats, None]
     views = [
         {
             "frames": [frames.frame(chronicle, n, seat) for n in range(len(chronicle.positions))],
@@ -34,6 +43,7 @@ def replay_page(
         "views": views,
         "firstView": observers.index(observer),
         "review": review and asdict(review),
+        "guesses": beliefs and [guesses(chronicle, beliefs, seat) for seat in seats],
     }
     return Template(_read("replay.html")).substitute(
         title=html.escape(title.encode(errors="replace").decode()),

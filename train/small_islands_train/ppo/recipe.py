@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from small_islands_agents import SKILLS, load
+from small_islands_agents.beliefs.belief_files import load_belief_network
 from small_islands_agents.network import load_network
 from small_islands_agents.workers import Workers
 from small_islands_env import InvalidInput, checks, files
@@ -37,6 +38,9 @@ class PPORecipe(Recipe):
     value_weight: float = between(0.5, 0, 100)
     moves_kept: float = between(12.0, 1, 10**9)  # about the most that a sample keeps; see `thin`
 
+    conceal: float = between(0.0, 0, 1_000)  # points of margin charged for a bit given away
+    observer: str = ""  # a belief file or "champion", from which the learner's observer starts
+
     workers: int = between(0, 0, 1_024)  # Ray workers that play the games; 0 for none
     address: str = ""  # of a Ray cluster
 
@@ -47,6 +51,8 @@ class PPORecipe(Recipe):
             checks.one_of(skill, "skills", SKILLS)
         if not self.win_weight and not self.margin_weight:
             raise InvalidInput("win_weight and margin_weight: with both 0 there is no reward")
+        if self.conceal and not self.margin_weight:
+            raise InvalidInput("conceal: is charged in points, so margin_weight must be above 0")
 
     @property
     def learned_skills(self) -> tuple[tuple[str, ...], str]:
@@ -62,3 +68,7 @@ class PPORecipe(Recipe):
         if self.start_from and fresh:
             with files.naming("start_from"):
                 load_network(self.start_from)
+        if self.conceal and self.observer and fresh:
+            with files.naming("observer"):
+                for setup in self.setups:
+                    load_belief_network(self.observer, setup)

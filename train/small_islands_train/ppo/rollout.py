@@ -5,30 +5,45 @@ A rollout depends on the games' indices and the weights alone, so any worker can
 
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from small_islands_agents import Agent, load
+from small_islands_agents.beliefs.history import now
+from small_islands_agents.beliefs.model import BeliefNetwork
 from small_islands_agents.network import Network, NetworkAgent, extract
 from small_islands_agents.network.agent import best_by
 from small_islands_agents.network.model import MARGIN, MARGIN_UNIT, WIN
 from small_islands_agents.skills import SKILLS
-from small_islands_env import Batch, Rules
+from small_islands_env import Batch, Observation, Rules
 from small_islands_env.engine.constants import MAX_SEATS, Array, Index
-from small_islands_train.memory import keep_freed_memory
-from small_islands_train.ppo import credit
+from small_islands_env.reveal import in_turns
+from small_islands_train.beliefs.rounds import Rounds, Witness
+from small_islands_train.ppo import credit, secrecy
 from small_islands_train.ppo.recipe import PPORecipe
 from small_islands_train.ppo.samples import Samples, thin
 from small_islands_train.ppo.statistics import Statistics
 from small_islands_train.ppo.tables import Tables
+from small_islands_train.process import keep_freed_memory
 from small_islands_train.recipe import TRAINING_SEEDS
 
 
+class Rollout(NamedTuple):
+    samples: Samples | None  # the learner's decisions, if it had any
+    statistics: Statistics
+    rounds: list[Rounds]  # for the observer, if there is one
+
+
 def play(
-    games: range, recipe: PPORecipe, network: Network, opponent: str | Network | None
-) -> tuple[Samples | None, Statistics]:
-    """The learner's decisions in these games of the run, if it had any, and figures about them."""
+    games: range,
+    recipe: PPORecipe,
+    network: Network,
+    opponent: str | Network | None,
+    observer: BeliefNetwork | None = None,
+) -> Rollout:
+    """These games of the run."""
     torch.set_num_threads(recipe.threads)  # this may be a worker's process
     keep_freed_memory()
     rng = np.random.default_rng([recipe.seed, games.start])
@@ -37,6 +52,8 @@ def play(
     outcomes = np.zeros((firsts[-1], MAX_SEATS, 2), np.float32)
     steps: dict[str, list[Array]] = defaultdict(list)
     statistics = Statistics()
+    for group in groups if observer else ():
+        group.witness = Witness(group.batch)
 
     while playing := [
         (g, at) for g, at in zip(groups, firsts, strict=False) if not g.batch.done.all()
@@ -56,11 +73,18 @@ def play(
             rewards = group.batch.rewards
             outcomes[first : first + len(rewards), : rewards.shape[1], WIN] += rewards
 
+    rounds = []
     for group, first in zip(groups, firsts, strict=False):
         margins = group.margins() / MARGIN_UNIT
         outcomes[first : first + len(margins), : margins.shape[1], MARGIN] = margins
         statistics.note_games(group.batch, group.learner_seats)
-    return (_with_credit(steps, outcomes.reshape(-1, 2), recipe) if steps else None), statistics
+        rounds += group.witness.rounds(first, rng, group.learner_seats) if group.witness else []
+    if not steps:
+        return Rollout(None, statistics, rounds)
+    costs = None
+    if observer and rounds:
+        costs = _costs(steps, rounds, observer, recipe, statistics)
+    return Rollout(_with_credit(steps, outcomes.reshape(-1, 2), costs, recipe), statistics, rounds)
 
 
 def _seat(
@@ -133,12 +157,31 @@ def _decide(
     }
 
 
-def _with_credit(steps: dict[str, list[Array]], outcomes: Array, recipe: PPORecipe) -> Samples:
+def _costs(
+    steps: Mapping[str, list[Array]],
+    rounds: list[Rounds],
+    observer: BeliefNetwork,
+    recipe: PPORecipe,
+    statistics: Statistics,
+) -> list[Array]:
+    """[n, 2] for each step: what its decisions are charged for giving their cards away."""
+    views = (Observation(rounds[0].rules, rows) for rows in steps["observations"])
+    moments = np.concatenate([np.where(in_turns(seen.phase), now(seen), -1) for seen in views])
+    bits = secrecy.bits_given_away(observer, rounds, np.concatenate(steps["players"]), moments)
+    statistics.note("secrecy/bits_per_round", bits, sum(map(len, rounds)))
+    costs = np.zeros((len(bits), 2), np.float32)
+    costs[:, MARGIN] = recipe.conceal * bits / MARGIN_UNIT
+    return np.split(costs, np.cumsum([len(players) for players in steps["players"]])[:-1])
+
+
+def _with_credit(
+    steps: dict[str, list[Array]], outcomes: Array, costs: list[Array] | None, recipe: PPORecipe
+) -> Samples:
     players, values = steps.pop("players"), steps.pop("values")
     weights = np.zeros(2, np.float32)
     weights[WIN], weights[MARGIN] = recipe.win_weight, recipe.margin_weight
-    advantages = credit.advantages(players, values, outcomes, recipe.gae_lambda) @ weights
-    targets = credit.advantages(players, values, outcomes, recipe.value_lambda)
+    advantages = credit.advantages(players, values, outcomes, recipe.gae_lambda, costs) @ weights
+    targets = credit.advantages(players, values, outcomes, recipe.value_lambda, costs)
     targets += np.concatenate(values)
     targets[:, MARGIN] -= np.concatenate(steps.pop("margins"))
     rest = {key: np.concatenate(parts) for key, parts in steps.items()}

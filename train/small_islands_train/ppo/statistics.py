@@ -15,9 +15,9 @@ class Statistics:
         self._sums: dict[str, float] = defaultdict(float)
         self._counts: dict[str, float] = defaultdict(float)
 
-    def note(self, name: str, values: Array) -> None:
+    def note(self, name: str, values: Array, count: int | None = None) -> None:
         self._sums[name] += float(values.sum())
-        self._counts[name] += values.size
+        self._counts[name] += values.size if count is None else count
 
     def note_decisions(self, phases: Array, position: Index, log_probs: Array) -> None:
         entropy = np.bincount(position, -np.exp(log_probs) * log_probs, len(phases))

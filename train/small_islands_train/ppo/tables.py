@@ -7,6 +7,7 @@ from small_islands_agents.agent import ask
 from small_islands_agents.skills import PLACEMENT, SHIP_TIMING, Router
 from small_islands_env import Batch, Observation, layout
 from small_islands_env.engine.constants import MAX_SEATS, Array, Bools, Bytes, Index
+from small_islands_train.beliefs.rounds import Witness
 
 
 class Tables:
@@ -23,6 +24,7 @@ class Tables:
         self.batch, self.learner_seats = batch, learner_seats
         self._opponent, self._learned, self._partner = opponent, learned, partner
         self._router, self._no_op = Router(batch.rules), layout(batch.rules).actions["pass"].start
+        self.witness: Witness | None = None
 
     def questions(self) -> tuple[Index, Bytes, Bools]:
         """The games in which the learner decides now, with their observations and masks."""
@@ -46,6 +48,8 @@ class Tables:
         self._actions[self._asked] = actions
         if self._learned[SHIP_TIMING] and not self._learned[PLACEMENT]:
             self._let(self._partner, self._hand_over(self._asked))
+        if self.witness:
+            self.witness.watch(np.arange(len(self.batch)), self._actions)
         self.batch.step(self._actions)
 
     def rivals_cards(self, games: Index) -> Array:

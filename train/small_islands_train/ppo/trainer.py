@@ -1,19 +1,23 @@
 """The loop: play whole games, learn from them, and again."""
 
 from collections import deque
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from small_islands_agents.beliefs.belief_files import load_belief_network
+from small_islands_agents.beliefs.model import BeliefNetwork
 from small_islands_agents.network import Network, load_network
 from small_islands_agents.workers import Workers
 from small_islands_env import InvalidInput
-from small_islands_train.ppo import rollout
-from small_islands_train.ppo.optimizer import Soap
+from small_islands_train.beliefs.fitting import new_network
+from small_islands_train.optimizer import Soap
+from small_islands_train.ppo import rollout, secrecy
 from small_islands_train.ppo.recipe import PAST, PPORecipe
 from small_islands_train.ppo.samples import Samples
 from small_islands_train.ppo.statistics import Statistics
@@ -25,23 +29,26 @@ _IDLE_GAMES = 2_000  # without one decision for the learner, before a run gives 
 
 def learn(recipe: PPORecipe, run: Run) -> None:
     """All chance follows from the seed and the iteration, so a resumed run goes on exactly."""
-    resumes_other = run.restored and recipe.start_from  # the shape is the run's own by now
-    learner = Learner(
-        replace(recipe, start_from=str(run.folder.agent)) if resumes_other else recipe
-    )
-    if run.restored:
+    if run.restored:  # what it started from may be gone, and the shape is the run's own by now
+        own_file = recipe.start_from and str(run.folder.agent)
+        learner = Learner(replace(recipe, start_from=own_file, observer=""))
         learner.restore(run.restored)
+    else:
+        learner = Learner(recipe)
     with Workers(recipe.workers, recipe.address or None) as workers:
         while run.going:
             rng = np.random.default_rng([recipe.seed, run.iteration, 1])
             tasks = share_out(recipe.games, run.iteration, max(workers.count, 1))
             player = deepcopy(learner.network).cpu() if workers.count else learner.network
-            parts, statistics = [], Statistics()
-            for samples, figures in workers.map(
-                rollout.play, tasks, recipe, player, learner.opponent(rng)
+            parts, statistics, rounds = [], Statistics(), []
+            for played in workers.map(
+                rollout.play, tasks, recipe, player, learner.opponent(rng), learner.observer
             ):
-                parts += [] if samples is None else [samples]
-                statistics.merge(figures)
+                parts += [] if played.samples is None else [played.samples]
+                statistics.merge(played.statistics)
+                rounds += played.rounds
+            if learner.observer:
+                secrecy.keep_up(learner.observer, learner.observer_optimizer, rounds, rng)
             curves = statistics.means()
             if parts:
                 batch = Samples.joined(parts)
@@ -61,7 +68,9 @@ def share_out(games: int, iteration: int, workers: int) -> list[range]:
 
 
 class Learner:
-    """All that a checkpoint must hold: the network, its optimizer and its past versions."""
+    """All that a checkpoint must hold: the network, its past versions, its observer, optimizers."""
+
+    observer: BeliefNetwork | None = None
 
     def __init__(self, recipe: PPORecipe) -> None:
         self._opponents = recipe.opponents
@@ -72,6 +81,9 @@ class Learner:
             )
         self.network = network.to(recipe.device)
         self.optimizer = Soap(self.network.parameters())
+        if recipe.conceal:
+            self.observer = _observer(recipe)
+            self.observer_optimizer = Soap(self.observer.parameters())
         self.past: deque[Network] = deque(maxlen=recipe.snapshots)
 
     def opponent(self, rng: np.random.Generator) -> str | Network | None:
@@ -83,9 +95,10 @@ class Learner:
         return self.past[rng.integers(len(self.past))] if self.past else None
 
     def state(self) -> Tensors:
-        groups = {"network": self.network.state_dict()}
-        groups |= {f"past {at}": network.state_dict() for at, network in enumerate(self.past)}
-        groups |= {f"moments {at}": s for at, s in self.optimizer.state_dict()["state"].items()}
+        groups = {f"past {at}": network.state_dict() for at, network in enumerate(self.past)}
+        for name, network, moments, optimizer in self._learning():
+            groups[name] = network.state_dict()
+            groups |= {f"{moments} {at}": s for at, s in optimizer.state_dict()["state"].items()}
         return {
             f"{group}/{name}": t for group, tensors in groups.items() for name, t in tensors.items()
         }
@@ -96,14 +109,27 @@ class Learner:
         except (KeyError, RuntimeError, ValueError):
             raise InvalidInput("checkpoint: its tensors do not fit the run's recipe") from None
 
+    def _learning(self) -> Iterator[tuple[str, nn.Module, str, Soap]]:
+        """Networks and their optimizers, each after its name in a checkpoint."""
+        yield "network", self.network, "moments", self.optimizer
+        if self.observer:
+            yield "observer", self.observer, "observer_moments", self.observer_optimizer
+
     def _restore(self, state: Tensors) -> None:
         groups: dict[str, dict[str, Tensor]] = {}
         for key, tensor in state.items():
             group, _, name = key.partition("/")
             groups.setdefault(group, {})[name] = tensor
-        self.network.load_state_dict(groups["network"])
+        for name, network, moments, optimizer in self._learning():
+            network.load_state_dict(groups[name])
+            kept = {int(g.split()[1]): s for g, s in groups.items() if g.startswith(moments)}
+            optimizer.load_state_dict(optimizer.state_dict() | {"state": kept})
         while (weights := groups.get(f"past {len(self.past)}")) is not None:
             self.past.append(deepcopy(self.network).cpu())
             self.past[-1].load_state_dict(weights)
-        moments = {int(g.split()[1]): s for g, s in groups.items() if g.startswith("moments")}
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+
+
+def _observer(recipe: PPORecipe) -> BeliefNetwork:
+    if recipe.observer:
+        return load_belief_network(recipe.observer, recipe.setups[0])
+    return new_network(recipe.seed)

@@ -4,6 +4,7 @@ import { adoptArt } from "./art.js";
 import { Board, cameraKeys } from "./board.js";
 import { chart } from "./chart.js";
 import { byId, fill, html, percent } from "./dom.js";
+import { guessList } from "./guesses.js";
 import { choiceList, heatMap } from "./heat.js";
 import { listenToKeys } from "./keys.js";
 import { legend, logLine, seat, supply } from "./panels.js";
@@ -19,7 +20,8 @@ function unpack(values) {
   return values.at(-1);
 }
 
-const { art, views, firstView, review } = unpack(JSON.parse(byId("content").textContent));
+const content = unpack(JSON.parse(byId("content").textContent));
+const { art, views, firstView, review, guesses } = content;
 const last = views[0].log.length;
 const board = new Board();
 let view = firstView;
@@ -109,6 +111,9 @@ function draw() {
   fill(byId("count"), `${position} / ${last}`);
   byId("position").value = position;
   const seats = frame.players.map((player) => seat(frame, player));
+  for (const player of guesses ? frame.players : []) {
+    seats[player.seat].append(guessList(guesses, frame, position, player) ?? "");
+  }
   const { scrollTop } = byId("side");
   fill(byId("side"), review && last > 0 && reviewBox(frame), supply(frame), seats);
   byId("side").scrollTop = scrollTop;

@@ -1,10 +1,25 @@
-"""Keeping freed memory for the next iteration."""
+"""Settings of the process that make small tensors fast."""
 
 import ctypes
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
+import torch
+
 _TRIM_THRESHOLD, _MMAP_MAX = -1, -4  # options of glibc's mallopt
+
+
+@contextmanager
+def tuned(threads: int = 1) -> Iterator[None]:
+    keep_freed_memory()
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 @cache

@@ -1,0 +1,47 @@
+"""Belief files: a belief network's weights, and the components that it knows."""
+
+from pathlib import Path
+
+from small_islands_agents.beliefs.clues import CLUES_VERSION
+from small_islands_agents.beliefs.model import BeliefNetwork
+from small_islands_agents.beliefs.predictor import Beliefs
+from small_islands_agents.network.tensor_files import fit_tensors, read_tensors, write_tensors
+from small_islands_env import InvalidInput, Rules, checks, files
+from small_islands_env.rules import check_rules
+
+BELIEF_FORMAT = 1
+CHAMPION_FILE = Path(__file__).with_name("champion.safetensors")
+_KIND = "beliefs"
+_VERSIONS = {"format": BELIEF_FORMAT, "clues": CLUES_VERSION}
+
+
+def load_beliefs(source: files.PathLike, rules: Rules) -> Beliefs:
+    """The model in a file; or with "champion", the one that was trained on the champion's games."""
+    return Beliefs(load_belief_network(source, rules), rules)
+
+
+def load_belief_network(source: files.PathLike, rules: Rules) -> BeliefNetwork:
+    rules, shipped = check_rules(rules), isinstance(source, str) and source.lower() == "champion"
+    header, weights = read_tensors(CHAMPION_FILE if shipped else source, _KIND)
+    with files.naming(source):
+        for key, newest in _VERSIONS.items():
+            checks.version(header.get(key), key, newest)
+        checks.keys(header, "header", header, ("rules",))
+        known = [Rules.from_dict(r) for r in checks.items(header["rules"], "rules", 1, 64)]
+        if known[0].component_set.fingerprint != rules.component_set.fingerprint:
+            raise InvalidInput(
+                f"these beliefs are for other components ({known[0].component_set.name!r}); "
+                "train your own with `small-islands beliefs`"
+            )
+        if rules.mode not in {setup.mode for setup in known}:
+            raise InvalidInput(f"these beliefs have seen no game in {rules.mode} mode")
+        network = BeliefNetwork()
+        fit_tensors(network, weights)
+        if network.temperature <= 0:
+            raise InvalidInput("the tensor 'temperature' must be above 0")
+    return network
+
+
+def save_belief_network(path: files.PathLike, network: BeliefNetwork, setups: list[Rules]) -> None:
+    header = {**_VERSIONS, "rules": [rules.to_dict() for rules in setups]}
+    write_tensors(path, _KIND, header, network.state_dict())

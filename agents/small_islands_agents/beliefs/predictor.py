@@ -1,0 +1,49 @@
+"""A belief network at the table."""
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+
+from small_islands_agents.beliefs.clues import gather_clues
+from small_islands_agents.beliefs.model import BeliefNetwork
+from small_islands_agents.beliefs.prospects import cards_in_play
+from small_islands_env import Observation, Rules
+from small_islands_env.engine.constants import Array
+from small_islands_env.imagine.plausible import check
+
+CHUNK = 256  # observations
+
+
+class Beliefs:
+    """Guesses each rival's played card from one seat's observation alone."""
+
+    def __init__(self, network: BeliefNetwork, rules: Rules) -> None:
+        self._network, self.rules = network, rules
+
+    def predict(self, observations: ArrayLike) -> Array:
+        """[B, rivals, card numbers] Probabilities, which sum to 1 over each deck of the mode.
+
+        Rivals go clockwise from the observer, and `si.layout(rules).cards` names the cards.
+        """
+        seen, rivals = Observation(self.rules, observations), self.rules.players - 1
+        chances = np.zeros((len(seen), rivals, len(seen.tables.cards.names)))
+        if not chances.size:
+            return chances
+        check(seen)
+        for start in range(0, len(seen), CHUNK):
+            rows = slice(start, start + CHUNK)
+            chances[rows, :, cards_in_play(self.rules)] = self._guess(seen.rows[rows])
+        shown = seen.revealed[np.arange(len(seen)), 1 : rivals + 1, seen.round]
+        game, rival, deck = shown.nonzero()
+        chances[game, rival] = 0
+        chances[game, rival, shown[game, rival, deck]] = 1
+        return chances
+
+    def _guess(self, observations: Array) -> Array:
+        """[B, rivals, C]"""
+        shape = (len(observations), self.rules.players - 1)
+        games, rivals = np.indices(shape).reshape(2, -1)
+        clues = gather_clues(Observation(self.rules, observations), games, rivals + 1)
+        with torch.inference_mode():
+            log_probs = self._network(clues, self.rules)[clues.last]
+        return log_probs.double().exp().numpy().reshape(*shape, -1)

@@ -1,0 +1,71 @@
+"""Measure an agent's hidden-objective strategy, in games against itself.
+
+  small-islands study leakage champion
+  small-islands study timing runs/quick --players 4
+  small-islands study cards greedy --components mine.toml     are these cards balanced?
+  small-islands study information champion                    first trains three agents
+
+It prints tables with 95% intervals, and writes them as JSON and CSV, with a figure.
+"""
+
+import argparse
+from pathlib import Path
+
+from small_islands_app import options, outputs, tables
+from small_islands_app.cli import printable
+from small_islands_env import checks
+from small_islands_train.studies import STUDIES, study
+from small_islands_train.studies.running import GAMES, MINUTES
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    names = "; ".join(f"{name}: {summary}" for name, summary in STUDIES.items())
+    parser.add_argument("name", metavar="NAME", help=names)
+    parser.add_argument("agent", metavar="AGENT", help="as in `small-islands arena`")
+    parser.add_argument("--out", metavar="DIR", help="(default: a new folder in studies/)")
+    parser.add_argument(
+        "--games", type=int, default=GAMES, metavar="N", help=f"for each table (default: {GAMES})"
+    )
+    parser.add_argument(
+        "--minutes",
+        type=float,
+        default=MINUTES,
+        metavar="M",
+        help=f"a slow agent plays fewer games to end by then; 0 for never (default: {MINUTES:g})",
+    )
+    options.add_seed(parser)
+    own = parser.add_argument_group("for one study")
+    own.add_argument(
+        "--beliefs",
+        metavar="FILE",
+        help="leakage: judge by this belief model, or by champion, and train no fresh observer",
+    )
+    own.add_argument(
+        "--steps", type=int, metavar="N", help="information: of training for each condition"
+    )
+    options.add_rules(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    name, rules = checks.word(arguments.name, "study", STUDIES), options.rules_from(arguments)
+    out = arguments.out or outputs.unused(Path("studies", name))
+    own = {
+        key: value for key in ("beliefs", "steps") if (value := vars(arguments)[key]) is not None
+    }
+    report = study(
+        name,
+        arguments.agent,
+        rules,
+        arguments.games,
+        arguments.seed,
+        out=out,
+        minutes=arguments.minutes,
+        **own,
+    )
+    console = tables.terminal()
+    console.print(
+        printable(f"{name} of {report.agent}: {tables.setting(rules)}, seed {report.seed}")
+    )
+    console.print()
+    console.print(report)
+    console.print(printable(f"The tables and the figure are in {out}."))

@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+import torch
+
+import small_islands_agents as agents
+import small_islands_env as si
+from small_islands_agents.beliefs import load_beliefs
+from small_islands_agents.network.tensor_files import read_tensors, write_tensors
+from small_islands_agents.search import rollouts
+from small_islands_app.cli import main
+from small_islands_train import study, train_beliefs
+from support import DATA, SETUPS, odd_rules, step_randomly
+
+SAMPLE = DATA / "formats" / "beliefs-1.safetensors"
+
+
+@pytest.mark.parametrize(("players", "mode"), SETUPS)
+def test_every_position_gets_probabilities_that_imagine_takes(players, mode):
+    rules = si.Rules(players, mode)
+    batch, seen = si.Batch(rules, 1), []
+    while not batch.done.all():
+        seen.append(step_randomly(batch, 3).observe(players - 1)[0])
+    chances, views = load_beliefs("champion", rules).predict(seen), si.Observation(rules, seen)
+    assert chances.shape == (len(seen), players - 1, 37)
+    assert chances.sum(axis=2) == pytest.approx(len(rules.decks), abs=1e-4)
+    for row, of_rivals in enumerate(chances):
+        assert not of_rivals[:, views.cards[row]].any()
+        for rival, cards in enumerate(views.revealed[row, 1:players, views.round[row]]):
+            assert (of_rivals[rival, cards[cards > 0]] == 1).all()
+    worlds = si.Batch.imagine(rules, seen, beliefs=chances)
+    assert np.array_equal(worlds.observe(players - 1), seen)
+
+
+def test_a_guess_does_not_depend_on_the_other_rows():
+    rules = si.Rules(3)
+    seen = [step_randomly(si.Batch(rules, 1, seed), 9 * seed).observe()[0] for seed in range(8)]
+    beliefs = load_beliefs("champion", rules)
+    alone = np.concatenate([beliefs.predict(row) for row in seen])
+    assert beliefs.predict(seen) == pytest.approx(alone, abs=1e-4)
+
+
+def test_the_shipped_model_reads_the_champion():
+    summary = study("leakage", "champion", games=24, beliefs="champion", quiet=True).tables[
+        "summary"
+    ]
+    assert {row["per round"]: row["value"] for row in summary}["bits given away by play"].low > 0.5
+
+
+def test_search_imagines_the_cards_that_it_believes_in(monkeypatch):
+    rules, given = si.Rules(), []
+    imagine = rollouts.imagine
+    monkeypatch.setattr(rollouts, "imagine", lambda *args: given.append(args) or imagine(*args))
+    batch = step_randomly(si.Batch(rules, 5), 14)
+    search = agents.load("search,policy=random,rollouts=10,beliefs=champion", rules)
+    batch.step(search.act(batch.observe(), batch.mask()))
+    ((_, observations, _, beliefs),) = given
+    assert beliefs == pytest.approx(load_beliefs("champion", rules).predict(observations), abs=1e-4)
+
+
+def test_a_model_for_odd_components_is_saved_and_kept_to_them(tmp_path):
+    rules, file = next(r for r in odd_rules() if r.players > 2), tmp_path / "odd.safetensors"
+    trained = train_beliefs("random", file, rules, games=16, quiet=True)
+    seen = step_randomly(si.Batch(rules, 4), 16).observe()
+    assert np.array_equal(load_beliefs(file, rules).predict(seen), trained.predict(seen))
+    with pytest.raises(si.InvalidInput, match="other components"):
+        load_beliefs(file, si.Rules())
+
+
+def test_the_stored_sample_gives_the_guess_that_it_always_gave():
+    seen = si.Game.load(DATA / "formats" / "beliefs-1-position.json").observe()
+    chances = load_beliefs(SAMPLE, si.Rules()).predict(seen)[0, 0]
+    assert (chances.argmax(), chances.max()) == pytest.approx((0, 0), abs=1e-3)
+    with pytest.raises(si.InvalidInput, match="no game in advanced mode"):
+        load_beliefs(SAMPLE, si.Rules(mode="advanced"))
+
+
+@pytest.mark.parametrize(
+    ("header", "tensors", "cause"),
+    [
+        ({"format": 2}, {}, "newer"),
+        ({"clues": 2}, {}, "newer"),
+        ({"rules": []}, {}, "rules"),
+        ({}, {"habits": torch.zeros(3)}, "does not fit"),
+        ({}, {"temperature": torch.zeros(())}, "above 0"),
+    ],
+)
+def test_a_damaged_file_is_refused(tmp_path, header, tensors, cause):
+    stored, weights = read_tensors(SAMPLE, "beliefs")
+    write_tensors(tmp_path / "b", "beliefs", stored | header, weights | tensors)
+    with pytest.raises(si.InvalidInput, match=cause):
+        load_beliefs(tmp_path / "b", si.Rules())
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("random --out b --players 1", "automaton has no cards"),
+        ("random --out b --games 999999", "games: must be from"),
+        ("random --out .", "cannot be written"),
+        ("gredy --out b", "did you mean 'greedy'"),
+        ("random --out b --all-setups --mode normal", "takes neither"),
+        ("agent.safetensors --out agent.safetensors", "is read by this command"),
+    ],
+)
+def test_bad_commands_are_refused_before_any_work(line, cause, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["beliefs", *line.split()]) == 2
+    assert cause in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())

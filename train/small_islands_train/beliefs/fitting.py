@@ -1,0 +1,83 @@
+"""Fitting a belief network to rounds."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+
+import numpy as np
+import torch
+from scipy.optimize import minimize_scalar
+
+from small_islands_agents.beliefs.model import BeliefNetwork, within_decks
+from small_islands_env import InvalidInput
+from small_islands_env.engine.constants import Index
+from small_islands_train.beliefs.rounds import Rounds
+from small_islands_train.optimizer import Soap
+from small_islands_train.pace import Pace
+
+EPOCHS, MINIBATCH, LEARNING_RATE = 3, 64, 0.006
+CHECKS = 6  # looks at the games set aside, in the course of a fit
+SET_ASIDE, MOST_SET_ASIDE = 8, 600  # one game in so many, up to so many of each set-up
+_TEMPERATURES = (0.25, 64)  # a model that found nothing must be able to say so
+
+
+def new_network(seed: int) -> BeliefNetwork:
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        return BeliefNetwork()
+
+
+def minibatches(sets: Sequence[Index], rng: np.random.Generator) -> list[tuple[int, Index]]:
+    """One pass over some sets of rounds: each minibatch's set, and its rounds."""
+    parts = [
+        (number, part)
+        for number, rounds in enumerate(sets)
+        for part in np.array_split(rng.permutation(rounds), max(len(rounds) // MINIBATCH, 1))
+        if part.size
+    ]
+    return [parts[at] for at in rng.permutation(len(parts))]
+
+
+def improve(network: BeliefNetwork, optimizer: Soap, rounds: Rounds, rate: float) -> None:
+    optimizer.param_groups[0]["lr"] = rate
+    optimizer.zero_grad()
+    rounds.surprise(network(rounds.clues, rounds.rules)).mean().backward()  # type: ignore[no-untyped-call]
+    torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+    optimizer.step()
+
+
+def fit(sets: Sequence[Rounds], seed: int, pace: Pace, share: float = 1) -> BeliefNetwork:
+    """A new network. Games that are set aside pick its weights and its temperature."""
+    aside = [(r.game % SET_ASIDE == 0) & (r.game < SET_ASIDE * MOST_SET_ASIDE) for r in sets]
+    checks = [r.select(np.flatnonzero(a)) for r, a in zip(sets, aside, strict=True) if a.any()]
+    rng, network = np.random.default_rng(seed), new_network(seed)
+    lessons = [np.flatnonzero(~a) for a in aside]
+    plan = [batch for _ in range(EPOCHS) for batch in minibatches(lessons, rng)]
+    if not plan or not checks:
+        raise InvalidInput("games: too few had a round that ended with a landing")
+    optimizer, best = Soap(network.parameters()), _calibrated(network, checks)
+    for chunk in pace.chunks("fitting an observer", len(plan), share, -(-len(plan) // CHECKS)):
+        for at in chunk:
+            number, rounds = plan[at]
+            rate = LEARNING_RATE * (1 - at / len(plan))
+            improve(network, optimizer, sets[number].select(rounds), rate)
+        if chunk.stop * CHECKS >= len(plan):
+            best = min(best, _calibrated(network, checks), key=lambda found: found[0])
+    return best[1]
+
+
+def _calibrated(network: BeliefNetwork, checks: Sequence[Rounds]) -> tuple[float, BeliefNetwork]:
+    """The least loss that a temperature gives, and a copy with that temperature."""
+    readings = [rounds.read_by(network) for rounds in checks]
+
+    def loss(log_temperature: float) -> float:
+        heat = float(np.exp(log_temperature))
+        parts = (
+            rounds.surprise(within_decks(reading / heat, rounds.rules))
+            for rounds, reading in zip(checks, readings, strict=True)
+        )
+        return float(torch.cat(list(parts)).mean())
+
+    found = minimize_scalar(loss, bounds=np.log(_TEMPERATURES), options={"xatol": 0.005})
+    twin = deepcopy(network)
+    twin.temperature *= float(np.exp(found.x))
+    return float(found.fun), twin

@@ -1,0 +1,67 @@
+"""What every study works with."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from small_islands_agents import Agent
+from small_islands_agents.loading import Spec
+from small_islands_agents.outcomes import win_shares
+from small_islands_env import Batch, Rules
+from small_islands_env.engine.constants import Array
+from small_islands_train import selfplay
+from small_islands_train.pace import Pace
+from small_islands_train.selfplay import Checked
+from small_islands_train.studies.estimates import Cell, mean, share
+
+
+@dataclass(frozen=True)
+class Bench:
+    spec: Spec
+    agent: Checked
+    rules: Rules
+    games: int
+    seed: int
+    pace: Pace
+    folder: Path | None
+
+    @property
+    def table(self) -> list[Agent]:
+        """The agent in every seat."""
+        return [self.agent] * self.rules.players
+
+    def batches(self, stage: str, time_share: float) -> Iterator[tuple[int, Batch]]:
+        """The study's games, newly dealt, each batch after the number of its first game."""
+        for games in self.pace.chunks(stage, self.games, time_share):
+            yield games.start, selfplay.dealt(self.rules, games, self.seed)
+
+    def duel(
+        self, stage: str, time_share: float, one: Agent, others: Agent, *, informed: bool = False
+    ) -> dict[str, Cell]:
+        """How one agent fares among others, in each seat of each deal.
+
+        informed: its seat, and no other, sees the rivals' played cards.
+        """
+        players, wins, leads = self.rules.players, [], []
+        for deals in self.pace.chunks(stage, -(-self.games // players), time_share):
+            for seat in range(players):
+                rules = replace(self.rules, reveal=[seat]) if informed else self.rules
+                table = [one if other == seat else others for other in range(players)]
+                scores = selfplay.play_out(selfplay.dealt(rules, deals, self.seed), table)
+                wins.append((win_shares(scores)[:, seat], deals))
+                leads.append(leads_of(scores)[:, seat])
+        deal = np.concatenate([deals for _, deals in wins])
+        return {
+            "games": len(deal),
+            "win share": share(np.concatenate([shares for shares, _ in wins]), deal),
+            "lead in points": mean(np.concatenate(leads), deal),
+        }
+
+
+def leads_of(scores: Array) -> Array:
+    """[…, seats] Each seat's points less the mean of its rivals'."""
+    seats = scores.shape[-1]
+    leads: Array = (scores * seats - scores.sum(axis=-1, keepdims=True)) / (seats - 1)
+    return leads

@@ -1,0 +1,71 @@
+"""95% intervals for things that happen several times in a game. Only games are independent."""
+
+from collections.abc import Callable
+from math import inf, sqrt
+
+import numpy as np
+from scipy.special import stdtrit
+
+from small_islands_agents import Estimate
+from small_islands_agents.arena.intervals import ERROR_RATE, wilson
+from small_islands_env.engine.constants import Array, Bools, Index
+
+RESAMPLES = 400
+
+
+class Share(Estimate):
+    """An estimate that is shown in percent."""
+
+
+Cell = str | int | Estimate | None  # None where nothing was seen
+
+
+def mean(values: Array, games: Index, among: Bools | None = None) -> Estimate | None:
+    """Of the values [N] from these games [N], or of those `among` them."""
+    if among is not None:
+        values, games = values[among], games[among]
+    if not len(values):
+        return None
+    centre, error, count = _spread(values, games)
+    reach = float(stdtrit(count - 1, 1 - ERROR_RATE / 2)) * error if count > 1 else inf
+    return Estimate(centre, centre - reach, centre + reach)
+
+
+def share(values: Array, games: Index, among: Bools | None = None) -> Share | None:
+    """Like `mean`, for values from 0 to 1. The interval is honest at 0% and at 100% too."""
+    if among is not None:
+        values, games = values[among], games[among]
+    if not len(values):
+        return None
+    centre, error, count = _spread(values, games)
+    widest = centre * (1 - centre)
+    trials = widest / (error**2 + widest / count**2) if widest > 0 else count
+    return as_share(wilson(centre, max(trials, count)))
+
+
+def as_share(estimate: Estimate | None) -> Share | None:
+    return estimate and Share(estimate.mean, estimate.low, estimate.high)
+
+
+def resampled(statistic: Callable[[Array], Array], games: Index) -> list[Estimate]:
+    """Bootstrap intervals for [K] statistics, computed from a weight for each item [N]."""
+    distinct, which = np.unique(games, return_inverse=True)
+    rng, count = np.random.default_rng(0), len(distinct)
+    draws = [
+        statistic(np.bincount(rng.integers(count, size=count), minlength=count)[which])
+        for _ in range(RESAMPLES)
+    ]
+    lows, highs = np.quantile(draws, [ERROR_RATE / 2, 1 - ERROR_RATE / 2], axis=0)
+    centres = statistic(np.ones(len(games)))
+    return [
+        Estimate(float(centre), float(min(low, centre)), float(max(high, centre)))
+        for centre, low, high in zip(centres, lows, highs, strict=True)
+    ]
+
+
+def _spread(values: Array, games: Index) -> tuple[float, float, int]:
+    """The mean, its standard error by games, and the number of games."""
+    centre = float(np.mean(values, dtype=np.float64))
+    residuals = np.bincount(np.unique(games, return_inverse=True)[1], values - centre)
+    count = len(residuals)
+    return centre, sqrt(residuals @ residuals * count / max(count - 1, 1)) / len(values), count

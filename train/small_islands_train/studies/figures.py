@@ -1,0 +1,87 @@
+"""Charts of a study's tables."""
+
+import io
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from small_islands_agents import Estimate
+from small_islands_env.engine.constants import Array
+from small_islands_train.studies.estimates import Share
+from small_islands_train.studies.report import Row
+
+COLOURS = ("#1f6f8b", "#e07b39", "#5a9e4b")
+GREY = "#777777"
+
+
+def panels(*titles: str, height: float = 3.6) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(4.2 * len(titles), height), layout="constrained")
+    row = list(figure.subplots(1, len(titles), squeeze=False)[0])
+    for axes, title in zip(row, titles, strict=True):
+        axes.set_title(title, loc="left", fontsize=11)
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure, row
+
+
+def dots(axes: Axes, rows: Sequence[Row], *columns: str, even: float | None = None) -> None:
+    """A line for each row, named by its first cell, with a dot and an interval for each column."""
+    for at, column in enumerate(columns):
+        means, errors = _numbers(rows, column)
+        heights = np.arange(len(rows)) + 0.25 * (at - (len(columns) - 1) / 2)
+        axes.errorbar(means, heights, xerr=errors, fmt="o", ms=4, color=COLOURS[at], label=column)
+    axes.set_yticks(range(len(rows)), _labels(rows))
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    axes.grid(axis="x", alpha=0.25)
+    if even is not None:
+        axes.axvline(even, color=GREY, linewidth=1, linestyle="--")
+    if _in_percent(rows, columns[0]):
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.locator_params(axis="x", nbins=5)
+    if len(columns) > 1:
+        axes.legend(frameon=False, ncols=3, loc="upper center", bbox_to_anchor=(0.5, -0.08))
+    else:
+        axes.set_xlabel(columns[0])
+
+
+def lines(axes: Axes, rows: Sequence[Row], *columns: str) -> None:
+    """Each column against the rows' first cells."""
+    for column, colour in zip(columns, COLOURS, strict=False):
+        means, errors = _numbers(rows, column)
+        axes.errorbar(range(len(rows)), means, errors, fmt="o-", ms=4, color=colour, label=column)
+    axes.set_xticks(range(len(rows)), _labels(rows), fontsize=9)
+    axes.set_xlabel(next(iter(rows[0])))
+    axes.grid(axis="y", alpha=0.25)
+    if _in_percent(rows, columns[0]):
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.set_ylim(0, 1)
+    if len(columns) > 1:
+        axes.legend(frameon=False)
+    else:
+        axes.set_ylabel(columns[0])
+
+
+def png(figure: Figure) -> bytes:
+    content = io.BytesIO()
+    figure.savefig(content, format="png", dpi=100, metadata={"Software": None})
+    return content.getvalue()
+
+
+def _numbers(rows: Sequence[Row], column: str) -> tuple[Array, Array]:
+    """Means [N], and how far their intervals reach down and up [2, N]."""
+    cells = [row[column] for row in rows]
+    mean, low, high = np.transpose(
+        [(c.mean, c.low, c.high) if isinstance(c, Estimate) else (math.nan,) * 3 for c in cells]
+    )
+    return mean, np.nan_to_num([mean - low, high - mean], posinf=0).clip(0)
+
+
+def _labels(rows: Sequence[Row]) -> list[str]:
+    return [str(next(iter(row.values()))) for row in rows]
+
+
+def _in_percent(rows: Sequence[Row], column: str) -> bool:
+    return any(isinstance(row[column], Share) for row in rows)

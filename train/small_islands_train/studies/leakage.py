@@ -1,0 +1,147 @@
+"""How much of its card an agent gives away, and by which moves."""
+
+import numpy as np
+
+from small_islands_agents.beliefs.belief_files import load_belief_network
+from small_islands_agents.beliefs.model import BeliefNetwork
+from small_islands_agents.beliefs.moves import (
+    ADD_PORT,
+    COVER,
+    DISCARD,
+    KINDS,
+    PASS,
+    PLACE,
+    START,
+    TAKE,
+)
+from small_islands_agents.beliefs.prospects import decks_in_play
+from small_islands_env import files
+from small_islands_env.engine.constants import HAND, Array, Bools, Index
+from small_islands_train.beliefs.fitting import fit
+from small_islands_train.beliefs.rounds import Rounds, watch_selfplay
+from small_islands_train.beliefs.training import landed, rounds_to_learn
+from small_islands_train.studies import figures
+from small_islands_train.studies.bench import Bench
+from small_islands_train.studies.estimates import Cell, as_share, mean, resampled, share
+from small_islands_train.studies.report import Findings, Row
+
+MISLEADING = 0.25  # bits: the true card's probability falls by a sixth
+TURNS, BINS = 6, 10
+_PARTS = {"taking": [TAKE], "placing": [PLACE, DISCARD], "tokens": [COVER, ADD_PORT, PASS]}
+
+
+def run(bench: Bench, *, beliefs: files.PathLike | None = None) -> Findings:
+    """beliefs: a belief file or "champion" to judge by, in place of a fresh observer."""
+    rules = bench.rules
+    observer = _fresh_observer(bench) if beliefs is None else load_belief_network(beliefs, rules)
+    chunks = bench.pace.chunks("games to judge", bench.games, 0.25 if beliefs is None else 0.85)
+    rounds = landed(watch_selfplay(bench.agent, rules, chunks, bench.seed))
+    log_probs = rounds.read_by(observer)
+    surprise = rounds.surprise(log_probs).numpy()
+    guesses = _guesses(rounds, log_probs[rounds.clues.last].exp().numpy())
+    tables = {
+        "summary": _summary(rounds, surprise, *guesses),
+        "kinds": _by_kind(rounds, rounds.leaks(surprise)),
+        "turns": _by_turn(rounds, rounds.leaks(surprise)),
+        "calibration": _calibration(*guesses),
+    }
+    figure, (turns, kinds, calibration) = figures.panels(
+        "Bits given away in a turn", "Bits given away by one move", "The best guess at the landing"
+    )
+    figures.lines(turns, tables["turns"], "taking", "placing", "tokens")
+    figures.dots(kinds, [row for row in tables["kinds"] if row["moves"]], "bits a move", even=0)
+    figures.lines(calibration, tables["calibration"], "expected", "right")
+    return tables, figures.png(figure)
+
+
+def _fresh_observer(bench: Bench) -> BeliefNetwork:
+    seed = bench.seed % 2**32
+    lessons = rounds_to_learn(bench.agent, bench.rules, 2 * bench.games, seed, bench.pace, 0.4)
+    return fit([lessons], seed, bench.pace, 0.25)
+
+
+def _guesses(rounds: Rounds, chances: Array) -> tuple[Array, Array, Index]:
+    """For each round and deck: the likeliest card's probability, whether it is right, the game."""
+    ends = np.cumsum([len(deck) for deck in decks_in_play(rounds.rules)])
+    decks = np.split(chances, ends[:-1], axis=1)
+    best = np.column_stack(
+        [end - deck.shape[1] + deck.argmax(1) for end, deck in zip(ends, decks, strict=True)]
+    )
+    sure = np.take_along_axis(chances, best, axis=1)
+    return sure.ravel(), (best == rounds.truth).ravel(), rounds.game.repeat(len(decks))
+
+
+def _summary(rounds: Rounds, surprise: Array, sure: Array, right: Array, games: Index) -> list[Row]:
+    first, last, game = surprise[rounds.clues.first], surprise[rounds.clues.last], rounds.game
+    blind = sum(np.log2(len(deck) - HAND) for deck in decks_in_play(rounds.rules))
+
+    def calibration_error(weights: Array) -> Array:
+        return (
+            np.array([abs(np.bincount(_bins(sure), weights * (sure - right))).sum()])
+            / weights.sum()
+        )
+
+    measures = {
+        "bits unknown at the round's first turn": mean(first, game),
+        "bits unknown at the landing": mean(last, game),
+        "bits given away by play": mean(first - last, game),
+        "bits given away by taste in cards": mean(blind - first, game),
+        "best guess right at the landing": share(right, games),
+        "expected calibration error": resampled(calibration_error, games)[0],
+    }
+    count = len(np.unique(game))
+    return [{"per round": name, "games": count, "value": value} for name, value in measures.items()]
+
+
+def _by_kind(rounds: Rounds, leaks: Array) -> list[Row]:
+    clues = rounds.clues
+    game = rounds.game[clues.subject]
+    return [
+        {
+            "move": name,
+            "moves": int((made := clues.kind == kind).sum()),
+            "bits a move": mean(leaks, game, made),
+            "bits a round": mean(np.bincount(clues.subject, leaks * made), rounds.game),
+            "misleads": share(leaks <= -MISLEADING, game, made),
+        }
+        for kind, name in enumerate(KINDS)
+        if kind != START
+    ]
+
+
+def _by_turn(rounds: Rounds, leaks: Array) -> list[Row]:
+    clues = rounds.clues
+    turns = clues.turn[clues.last]
+
+    def bits(turn: int, counted: Bools) -> Cell:
+        return mean(np.bincount(clues.subject, leaks * counted), rounds.game, turns >= turn)
+
+    return [
+        {
+            "own turn": turn,
+            "rounds": int((turns >= turn).sum()),
+            **{
+                part: bits(turn, (clues.turn == turn) & np.isin(clues.kind, kinds))
+                for part, kinds in _PARTS.items()
+            },
+            "so far": bits(turn, clues.turn <= turn),
+        }
+        for turn in range(1, TURNS + 1)
+    ]
+
+
+def _calibration(sure: Array, right: Array, games: Index) -> list[Row]:
+    return [
+        {
+            "probability from": f"{at / BINS:.0%}",
+            "guesses": int((inside := _bins(sure) == at).sum()),
+            "expected": as_share(mean(sure, games, inside)),
+            "right": share(right, games, inside),
+        }
+        for at in range(BINS)
+    ]
+
+
+def _bins(sure: Array) -> Index:
+    bins: Index = np.minimum(sure * BINS, BINS - 1).astype(np.intp)
+    return bins
