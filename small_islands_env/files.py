@@ -98,24 +98,27 @@ def check_writable(path: PathLike) -> None:
 
 def write_whole(path: PathLike, content: str | bytes) -> None:
     """Replace a file in one step, so that a crash leaves the old content or the new."""
+    check_writable(path)
     file = Path(os.path.realpath(os.path.expanduser(path)))  # a link stays a link
-    if os.path.exists(file) and not os.path.isfile(file):
-        raise InvalidInput(f"{path}: cannot be written: it is not a plain file")
     draft = file.parent / f".{uuid.uuid4().hex}.part"
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as stream:
                 stream.write(content.encode() if isinstance(content, str) else content)
-                stream.flush()
-                os.fsync(stream.fileno())
-            if file.exists():
-                shutil.copymode(file, draft)
-            draft.replace(file)
+            put_in_place(draft, file)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InvalidInput(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def put_in_place(draft: Path, file: Path) -> None:
+    with draft.open("rb+") as stream:
+        os.fsync(stream.fileno())
+    if file.exists():
+        shutil.copymode(file, draft)
+    draft.replace(file)
 
 
 def _decode(data: bytes) -> str:

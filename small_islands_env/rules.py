@@ -99,6 +99,19 @@ class Rules:
             return cls(**content)
 
 
+def summary(rules: Rules) -> str:
+    """For a heading."""
+    parts = [f"Solo ({rules.difficulty})" if rules.solo else f"{rules.players} players"]
+    parts.append(f"{rules.mode} mode")
+    if rules.components != Rules().components:
+        parts.append(f"components {rules.component_set.name}")
+    if not rules.house_spots:
+        parts.append("no house spots")
+    if rules.reveal:
+        parts.append(f"cards revealed to seat {' and '.join(map(str, rules.reveal))}")
+    return ", ".join(parts)
+
+
 def _seats(value: object, players: int) -> tuple[int, ...]:
     if isinstance(value, str):
         word = checks.word(value, "reveal", ("all", "none"))

@@ -61,7 +61,7 @@ def has_picture(notebook):
 
 
 def test_there_are_notebooks():
-    assert len(NOTEBOOKS) >= 3
+    assert len(NOTEBOOKS) >= 4
 
 
 @every_notebook

@@ -15,12 +15,12 @@ def is_stdout(path: str | None) -> bool:
     return path in _STDOUT
 
 
-def check(*paths: str | None, inputs: Iterable[str] = ()) -> None:
+def check(*paths: str | None, inputs: Iterable[str | None] = ()) -> None:
     """Refuse, before the work, a file that cannot be written or that the command needs otherwise.
 
     A path that is None was not asked for.
     """
-    taken = dict.fromkeys(map(_real, inputs), "is read by this command")
+    taken = dict.fromkeys(map(_real, filter(None, inputs)), "is read by this command")
     for path in paths:
         if path is None:
             continue

@@ -11,7 +11,7 @@ from rich.text import Text
 from small_islands_agents import Benchmark, Estimate, Result
 from small_islands_agents.arena.heatmap import colour
 from small_islands_app.cli import printable
-from small_islands_env import Rules
+from small_islands_env.rules import summary
 
 _WIDTH_OF_A_FILE = 1_000
 _ENDINGS = {
@@ -26,7 +26,7 @@ def show(result: Result, console: Console) -> None:
     tournament = len(result.names) > 2
     order = result.ranking if tournament else range(len(result.names))
     console.print(
-        f"{setting(result.rules)}: {_count(result.games, 'game')} "
+        f"{printable(summary(result.rules))}: {_count(result.games, 'game')} "
         f"on {_count(result.deals, 'deal')}, seed {result.seed}"
     )
     table = _table("agent", *["rating"] * tournament, "win share", "score", "per move")
@@ -122,18 +122,6 @@ def _table(first: str, *others: str) -> Table:
 
 def _spaced(table: Table) -> Group:
     return Group("", table)
-
-
-def setting(rules: Rules) -> str:
-    parts = [f"Solo ({rules.difficulty})" if rules.solo else f"{rules.players} players"]
-    parts.append(f"{rules.mode} mode")
-    if rules.components != Rules().components:
-        parts.append(f"components {printable(rules.component_set.name)}")
-    if not rules.house_spots:
-        parts.append("no house spots")
-    if rules.reveal:
-        parts.append(f"cards revealed to seat {' and '.join(map(str, rules.reveal))}")
-    return ", ".join(parts)
 
 
 def _name(name: str) -> Text:

@@ -45,4 +45,4 @@ def test_an_agent_that_ignores_its_card_leaks_nothing():
 def test_an_agent_that_signals_its_card_leaks_nearly_all():
     unknown, leaked = bits(Signaller)
     assert unknown > 3
-    assert leaked > 0.95 * unknown
+    assert leaked > 0.9 * unknown

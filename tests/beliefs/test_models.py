@@ -69,7 +69,7 @@ def test_a_model_for_odd_components_is_saved_and_kept_to_them(tmp_path):
 def test_the_stored_sample_gives_the_guess_that_it_always_gave():
     seen = si.Game.load(DATA / "formats" / "beliefs-1-position.json").observe()
     chances = load_beliefs(SAMPLE, si.Rules()).predict(seen)[0, 0]
-    assert (chances.argmax(), chances.max()) == pytest.approx((0, 0), abs=1e-3)
+    assert (chances.argmax(), chances.max()) == pytest.approx((9, 0.768), abs=1e-3)
     with pytest.raises(si.InvalidInput, match="no game in advanced mode"):
         load_beliefs(SAMPLE, si.Rules(mode="advanced"))
 
@@ -77,8 +77,8 @@ def test_the_stored_sample_gives_the_guess_that_it_always_gave():
 @pytest.mark.parametrize(
     ("header", "tensors", "cause"),
     [
-        ({"format": 2}, {}, "newer"),
-        ({"clues": 2}, {}, "newer"),
+        ({"format": 2}, {}, "not 2"),
+        ({"clues": 2}, {}, "not 2"),
         ({"rules": []}, {}, "rules"),
         ({}, {"habits": torch.zeros(3)}, "does not fit"),
         ({}, {"temperature": torch.zeros(())}, "above 0"),

@@ -64,6 +64,7 @@ def test_every_command_is_listed_and_has_help(command, capsys):
         ("arena random random --components none.toml", "none.toml"),
         ("arena random random --json .", "cannot be written"),
         ("arena random random --json a --csv ./a", "a file of their own"),
+        ("arena random random --components mine.toml --json mine.toml", "is read by this command"),
         ("arena random random --heatmap map.pdf", ".svg or .png"),
         ("arena random random --benchmark", "one agent"),
         ("arena random --benchmark --seed 0", "takes no --seed"),

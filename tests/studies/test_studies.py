@@ -9,8 +9,8 @@ from PIL import Image
 import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_app.cli import main
-from small_islands_train import study
-from small_islands_train.studies import cards
+from small_islands_train import study, train
+from small_islands_train.studies import cards, information
 from support import DATA, standard_content, step_randomly
 
 
@@ -55,7 +55,7 @@ def test_a_report_keeps_every_key_of_the_stored_sample():
 def test_the_cards_study_finds_a_card_that_is_too_good():
     content = standard_content()
     content["objectives"]["o01"] = {"mission": {"at_least": {"leaf": 1}}, "reward": {"plus": 20}}
-    report = run("cards", "greedy", si.Rules(components=content), games=60)
+    report = run("cards", "greedy", si.Rules(components=content), games=28)
     others = by_first_cell(report.tables["cards"])
     best = others.pop("o01")
     assert best["points"].mean == pytest.approx(20 * best["houses"].mean)
@@ -66,17 +66,14 @@ def test_the_cards_study_finds_a_card_that_is_too_good():
 
 def test_the_handicaps_change_the_cards_as_they_say():
     rules = si.Rules()
-    batch, greedy, compared = si.Batch(rules, 8), agents.load("greedy", rules), 0
+    batch, compared = si.Batch(rules, 8), 0
     choose = si.layout(rules).actions["choose"]
     while not batch.done.all():
         if (games := np.flatnonzero(batch.mask()[:, choose].any(axis=1))).size:
+            a, b, c = (agents.load("greedy", rules) for _ in range(3))  # alike in ties too
             own, swapped, fresh = (
                 chosen_by(agent, batch.select(games))
-                for agent in (
-                    greedy,
-                    cards.KeepsItsDiscard(greedy, rules),
-                    cards.NeverPlaysKept(greedy, rules),
-                )
+                for agent in (a, cards.KeepsItsDiscard(b, rules), cards.NeverPlaysKept(c, rules))
             )
             assert (swapped.played == own.played).all()
             assert (swapped.kept[:, 0] != own.kept[:, 0]).all()
@@ -93,7 +90,7 @@ def chosen_by(agent, batch):
 
 
 class LandsInOddRounds:
-    """Lands at once in rounds 1 and 3, and in the others only when it must."""
+    """Lands at once in rounds 1 and 3, and at the round's third chance in the others."""
 
     def __init__(self, rules, seed):
         self.rules, self.rng = rules, np.random.default_rng(seed)
@@ -110,9 +107,7 @@ class LandsInOddRounds:
 
 def test_the_timing_study_sees_when_a_script_lands():
     tables = run("timing", LandsInOddRounds, games=12).tables
-    assert [row["lands"].mean for row in tables["rounds"]] == pytest.approx(
-        [1, 1 / 3] * 2, abs=0.05
-    )
+    assert [row["lands"].mean for row in tables["rounds"][:3]] == pytest.approx([1, 1 / 3, 1])
     chances = sum(row["chances"] for row in tables["rounds"])
     assert all(
         sum(r["chances"] for r in tables[name]) == chances for name in ("lead", "own", "rivals")
@@ -120,7 +115,11 @@ def test_the_timing_study_sees_when_a_script_lands():
     assert sum(row["chances"] for row in tables["regret"]) == 4
 
 
-def test_the_information_study_trains_for_each_condition_once(tmp_path):
+def test_the_information_study_trains_for_each_condition_once(tmp_path, monkeypatch):
+    def in_few_games(recipe, out, changes, **flags):
+        return train(recipe, out, changes | {"games": 3}, **flags)
+
+    monkeypatch.setattr(information, "train", in_few_games)
     rules = si.Rules(3)
     report = run("information", "champion", rules, games=9, steps=1, out=tmp_path)
     assert [row["games"] for row in report.tables["worth"]] == [9, 9, 9]

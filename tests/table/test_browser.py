@@ -208,6 +208,13 @@ def test_a_replay_page_opened_from_disk(page, tmp_path):
     assert (white.locator(".card").count(), page.locator(".choices").count()) == (3, 1)
     assert page.locator("#log code").all_inner_texts() == moves
 
+    assert page.locator(".guesses").count() == 0  # nobody has a card in play yet
+    page.locator("#position").fill("12")
+    assert [seat.locator(".guesses li").count() for seat in page.locator(".seat").all()] == [3, 3]
+    page.get_by_role("button", name="Red", exact=True).click()
+    expect(page.locator(".guesses h3")).to_have_text("Its card, as Red reads its play")
+    assert (white.locator(".guesses li").count(), page.locator(".true").count()) == (3, 0)
+
     page.keyboard.press("End")
     expect(page.locator("#count")).to_have_text("24 / 24")
     assert page.locator(".chart polyline").count() == 2

@@ -5,6 +5,7 @@ import numpy as np
 from small_islands_agents.arena.intervals import Estimate
 from small_islands_agents.arena.results import Result
 from small_islands_env.render.markup import INK, MUTED, box, document, label
+from small_islands_env.rules import summary
 
 _CELL_WIDTH, _CELL_HEIGHT, _MARGIN, _TOP = 104, 62, 24, 108
 _LETTER, _LONGEST_NAME, _LEAST_WIDTH = 8.5, 40, 560
@@ -19,11 +20,12 @@ def heat_map(result: Result) -> str:
         f"{place}  {_short(result.names[a], _LONGEST_NAME)}" for place, a in enumerate(order, 1)
     ]
     left = _MARGIN + _LETTER * max(map(len, names)) + 12
-    width = max(left + _CELL_WIDTH * len(order) + _MARGIN, _LEAST_WIDTH)
+    note = (
+        f"{_short(summary(result.rules), 120)}, {result.games:,} games. 95% intervals over deals."
+    )
+    width = max(left + _CELL_WIDTH * len(order) + _MARGIN, _LEAST_WIDTH, 7 * len(note) + _MARGIN)
     height = _TOP + _CELL_HEIGHT * len(order) + _MARGIN
-    title, rules = "How often the row scores more than the column", result.rules
-    setting = "Solo" if rules.solo else f"{rules.players} players"
-    note = f"{setting}, {rules.mode} mode, {result.games:,} games. 95% intervals over deals."
+    title = "How often the row scores more than the column"
     parts = [
         box(0, 0, width, height, "#ffffff"),
         label(_MARGIN, 38, title, 19, bold=True),

@@ -1,7 +1,6 @@
 """Writing decisions as the games end."""
 
 import os
-import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -32,8 +31,7 @@ class DecisionFile:
         import pyarrow.parquet as pq
 
         with self._writing():
-            if self._file.exists() and not self._file.is_file():
-                raise InvalidInput(f"{self._path}: cannot be written: it is not a plain file")
+            files.check_writable(self._path)
             self._file.parent.mkdir(parents=True, exist_ok=True)
             self._writer = pq.ParquetWriter(
                 self._draft, self._schema, compression="zstd", write_page_checksum=True
@@ -55,11 +53,7 @@ class DecisionFile:
             return
         with self._writing():
             self._writer.close()
-            with self._draft.open("rb+") as stream:
-                os.fsync(stream.fileno())
-            if self._file.exists():
-                shutil.copymode(self._file, self._draft)
-            self._draft.replace(self._file)
+            files.put_in_place(self._draft, self._file)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

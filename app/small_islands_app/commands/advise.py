@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     top = checks.whole(arguments.top, "--top", 1, 1000)
     worlds = checks.whole(arguments.worlds, "--worlds", 2, advice.MAX_WORLDS)
-    outputs.check(arguments.json, inputs=[arguments.record])
+    outputs.check(arguments.json, inputs=[arguments.record, arguments.agent])
     game = Game.load(arguments.record)
     if game.done:
         raise InvalidInput(

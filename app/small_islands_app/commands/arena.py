@@ -16,9 +16,7 @@ or module:factory. Options follow after commas:
 """
 
 import argparse
-import itertools
 import json
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -30,13 +28,12 @@ from rich.progress import MofNCompleteColumn, Progress, TextColumn
 from small_islands_agents import AgentFailed, Benchmark, Result, benchmark, match
 from small_islands_agents.arena import export
 from small_islands_agents.arena.heatmap import heat_map
-from small_islands_app import options, tables
+from small_islands_app import options, outputs, tables
 from small_islands_app.cli import printable
 from small_islands_env import InvalidInput, files
 from small_islands_env.render import raster
 
 DEFAULT_GAMES = 1_000
-STDOUT = "-"
 _FIXED_BY_BENCHMARK = ("games", "seed", "stop_early", "records", "decisions", "heatmap")
 
 
@@ -87,7 +84,7 @@ def run(arguments: argparse.Namespace) -> None:
         _salvage(so_far, "failed", arguments)
         if not isinstance(error, AgentFailed) or error.record is None:
             raise
-        file = _unused(Path(arguments.records or "."), "failed-game")
+        file = outputs.unused(Path(arguments.records or ".", "failed-game.json"))
         with files.naming(error):
             files.write_whole(file, json.dumps(error.record) + "\n")
         raise InvalidInput(f"{error}. The game's record is in {file}") from None
@@ -123,25 +120,19 @@ def _check(arguments: argparse.Namespace) -> None:
     picture = arguments.heatmap
     if picture is not None and Path(picture).suffix.lower() not in (".svg", ".png"):
         raise InvalidInput(f"--heatmap: {picture} must end in .svg or .png")
-    named = (arguments.json, arguments.csv, picture, arguments.decisions)
-    outputs = [path for path in named if path is not None]
-    if len({os.path.realpath(path) for path in outputs}) < len(outputs):
-        raise InvalidInput("--json, --csv, --heatmap and --decisions each need a file of their own")
-    for path in outputs:
-        file = Path(path).expanduser().absolute()
-        folder = next(parent for parent in (*file.parents, file) if parent.exists())
-        writable = folder.is_dir() and os.access(folder, os.W_OK)
-        if not _is_stdout(path) and (not writable or (file.exists() and not file.is_file())):
-            raise InvalidInput(f"{path}: a file cannot be written there")
+    read = [*arguments.agents, arguments.components]
+    outputs.check(arguments.json, arguments.csv, picture, arguments.decisions, inputs=read)
 
 
 def _report(found: Result | Benchmark, arguments: argparse.Namespace) -> None:
-    console = tables.terminal(stderr=_is_stdout(arguments.json) or _is_stdout(arguments.csv))
+    console = tables.terminal(
+        stderr=outputs.is_stdout(arguments.json) or outputs.is_stdout(arguments.csv)
+    )
     try:  # files first: whoever reads the terminal may have left
         if arguments.json:
-            _write(arguments.json, json.dumps(found.to_dict(), indent=2) + "\n")
+            outputs.write(arguments.json, json.dumps(found.to_dict(), indent=2) + "\n")
         if arguments.csv:
-            _write(arguments.csv, found.to_csv())
+            outputs.write(arguments.csv, found.to_csv())
         if arguments.heatmap and isinstance(found, Result):
             svg, as_png = heat_map(found), arguments.heatmap.lower().endswith(".png")
             files.write_whole(arguments.heatmap, raster.png(svg) if as_png else svg)
@@ -160,9 +151,9 @@ def _salvage(so_far: list[Result], status: str, arguments: argparse.Namespace) -
         if arguments.json:
             matches = [result.to_dict() for result in results]
             content = {**export.heading("benchmark"), "status": status, "matches": matches}
-            _write(arguments.json, json.dumps(content, indent=2) + "\n")
+            outputs.write(arguments.json, json.dumps(content, indent=2) + "\n")
         for result in results:
-            tables.show(result, tables.terminal(stderr=_is_stdout(arguments.json)))
+            tables.show(result, tables.terminal(stderr=outputs.is_stdout(arguments.json)))
 
 
 @contextmanager
@@ -185,19 +176,3 @@ def _progress(so_far: list[Result]) -> Iterator[Callable[[Result], None]]:
             bar.update(task, completed=result.games, total=result.planned_games)
 
         yield update
-
-
-def _is_stdout(path: str | None) -> bool:
-    return path in (STDOUT, "/dev/stdout")
-
-
-def _write(path: str, text: str) -> None:
-    if _is_stdout(path):
-        sys.stdout.write(text)
-    else:
-        files.write_whole(path, text.encode(errors="replace"))
-
-
-def _unused(folder: Path, stem: str) -> Path:
-    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    return next(file for name in names if not (file := folder / f"{name}.json").exists())

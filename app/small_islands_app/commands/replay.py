@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace) -> None:
     for flag in ("agent", "beliefs"):
         if getattr(arguments, flag) is not None and kind != ".html":
             raise InvalidInput(f"--{flag}: a review needs a page; add --out game.html")
-    outputs.check(out, inputs=[arguments.record])
+    outputs.check(out, inputs=[arguments.record, arguments.agent, arguments.beliefs])
     chronicle = Chronicle.load(arguments.record)
     if arguments.move is not None:
         chronicle = chronicle.until(checks.whole(arguments.move, "--move", 0, len(chronicle.moves)))

@@ -14,6 +14,7 @@ from pathlib import Path
 from small_islands_app import options, outputs, tables
 from small_islands_app.cli import printable
 from small_islands_env import checks
+from small_islands_env.rules import summary
 from small_islands_train.studies import STUDIES, study
 from small_islands_train.studies.running import GAMES, MINUTES
 
@@ -63,9 +64,7 @@ def run(arguments: argparse.Namespace) -> None:
         **own,
     )
     console = tables.terminal()
-    console.print(
-        printable(f"{name} of {report.agent}: {tables.setting(rules)}, seed {report.seed}")
-    )
+    console.print(printable(f"{name} of {report.agent}: {summary(rules)}, seed {report.seed}"))
     console.print()
     console.print(report)
     console.print(printable(f"The tables and the figure are in {out}."))

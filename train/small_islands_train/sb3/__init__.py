@@ -1,6 +1,5 @@
 """Stable-Baselines3: a native `VecEnv`, a policy that suits the game, and self-play with them."""
 
-# ruff: noqa: E402
 
 from small_islands_env import extras as _extras
 
