@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from small_islands_agents.beliefs.history import History
+from small_islands_agents.beliefs.history import PER_TURN, History
 from small_islands_agents.beliefs.moves import COVER, KINDS, PLACE, START, TAKE, Moves, moves_of
 from small_islands_agents.beliefs.prospects import Prospects, cards_in_play, likings
 from small_islands_env import Observation
@@ -42,12 +42,12 @@ class Clues:
     @property
     def first(self) -> Index:
         """[N] Each subject's start."""
-        return self.lengths.cumsum() - self.lengths
+        return np.cumsum(self.lengths) - self.lengths
 
     @property
     def last(self) -> Index:
         """[N] Each subject's latest move."""
-        return self.lengths.cumsum() - 1
+        return self.first + self.lengths - 1
 
     def select(self, subjects: Index) -> "Clues":
         lengths = self.lengths[subjects]
@@ -130,7 +130,7 @@ def _memories(seen: Observation, moves: Moves, cards: Array) -> list[Bools]:
 def _plain_facts(seen: Observation, moves: Moves) -> list[Array]:
     """[E] or [E, n] each."""
     game, counts = moves.game, seen.tables.tiles.counts[..., :6].sum(axis=1) / 2
-    taken_now = seen.taken_at[game, moves.seat, moves.tile] == moves.moment // 3
+    taken_now = seen.taken_at[game, moves.seat, moves.tile] == moves.moment // PER_TURN
     placed = (moves.kind == PLACE)[:, None]
     return [
         _one_hot(moves.kind, len(KINDS)),

@@ -34,7 +34,7 @@ class History:
 
     def board(self, games: Index, moments: Index) -> tuple[Array, Bools]:
         """Just before these moments [N]: counts [8, N, islands], and houses [N, 4, islands]."""
-        seen, rows = self._seen, np.arange(len(games))
+        seen = self._seen
         island_of = self._island_of[games, (self._laid[games] < moments[:, None]).sum(axis=1)]
         row, region = island_of.nonzero()
         island, game = island_of[row, region], games[row]
@@ -55,8 +55,8 @@ class History:
         region = seen.house_region[games] * (seen.house_round < seen.round[:, None, None])[games]
         settled = np.zeros((*region.shape[:2], island_of.shape[1]), np.bool_)
         row, seat, house = region.nonzero()
-        island = island_of[rows[row], region[row, seat, house]]
-        np.add.at(counts, (HOUSES, row, island), 1)
+        island = island_of[row, region[row, seat, house]]
+        np.add.at(counts[HOUSES], (row, island), 1)
         settled[row, seat, island] = True
         return counts, settled
 

@@ -46,4 +46,5 @@ class Beliefs:
         clues = gather_clues(Observation(self.rules, observations), games, rivals + 1)
         with torch.inference_mode():
             log_probs = self._network(clues, self.rules)[clues.last]
-        return log_probs.double().exp().numpy().reshape(*shape, -1)
+        chances: Array = log_probs.double().exp().numpy()
+        return chances.reshape(*shape, -1)

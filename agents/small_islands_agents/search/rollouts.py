@@ -86,7 +86,7 @@ class Search:
         """[B, candidates] Summed over the worlds, so that a larger budget outweighs the prior."""
         counts, totals = tried.sum(axis=1), np.zeros(moves.shape)
         rows = np.flatnonzero(counts)
-        beliefs = self._beliefs and self._beliefs.predict(observations[rows])
+        beliefs = self._beliefs.predict(observations[rows]) if self._beliefs else None
         searched = np.arange(len(rows)).repeat(self._rollouts // counts[rows])  # for each world
         at_once = max(1, GAMES_AT_ONCE // self._candidates)
         for start in range(0, len(searched), at_once):

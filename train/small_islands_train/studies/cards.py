@@ -1,6 +1,6 @@
 """Which cards are played and kept, what they earn, and whether the seats are equal."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,7 @@ from small_islands_train import selfplay
 from small_islands_train.studies import figures
 from small_islands_train.studies.bench import Bench, leads_of
 from small_islands_train.studies.estimates import mean, share
-from small_islands_train.studies.report import Findings, Row
+from small_islands_train.studies.report import Findings, Row, Tables
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def run(bench: Bench) -> Findings:
         parts.append(_watch(batch, bench.table, first))
         finals.append(batch.scores)
     choices = Choices(*map(np.concatenate, zip(*parts, strict=True)))
-    tables = {
+    tables: Tables = {
         "cards": list(_by_card(choices, bench.rules)),
         "carried": _carried(choices),
         "keeping": [
@@ -79,9 +79,8 @@ def _watch(batch: Batch, table: list[Agent], first: int) -> tuple[Array, ...]:
     end, finals = Observation(rules, batch.observe(0)), batch.scores
     starts = np.where(starts < 0, (finals - end.ship_points[:, : rules.players])[:, None], starts)
     points = np.diff(starts, axis=1)[game, round_, seat]
-    houses = (
-        (end.house_round[game, seat] == round_[:, None]) & (end.house_region[game, seat] > 0)
-    ).sum(1)
+    built_in = np.where(end.house_region > 0, end.house_round, ROUNDS)[game, seat]
+    houses = (built_in == round_[:, None]).sum(axis=1)
     lead = leads_of(finals[:, None] - starts)[game, round_, seat]
     return first + game, round_, cards, played, kept, points, houses, lead
 
@@ -151,4 +150,4 @@ class NeverPlaysKept:
         return self._agent.act(observations, narrowed)
 
 
-_HANDICAPS = {"keeps its discard": KeepsItsDiscard, "never plays a kept card": NeverPlaysKept}
+_HANDICAPS: dict[str, Callable[[Agent, Rules], Agent]] = {"keeps its discard": KeepsItsDiscard, "never plays a kept card": NeverPlaysKept}

@@ -44,7 +44,7 @@ def share(values: Array, games: Index, among: Bools | None = None) -> Share | No
 
 
 def as_share(estimate: Estimate | None) -> Share | None:
-    return estimate and Share(estimate.mean, estimate.low, estimate.high)
+    return None if estimate is None else Share(estimate.mean, estimate.low, estimate.high)
 
 
 def resampled(statistic: Callable[[Array], Array], games: Index) -> list[Estimate]:

@@ -76,16 +76,14 @@ def _summary(rounds: Rounds, surprise: Array, sure: Array, right: Array, games: 
     blind = sum(np.log2(len(deck) - HAND) for deck in decks_in_play(rounds.rules))
 
     def calibration_error(weights: Array) -> Array:
-        return (
-            np.array([abs(np.bincount(_bins(sure), weights * (sure - right))).sum()])
-            / weights.sum()
-        )
+        gaps = np.bincount(_bins(sure), weights * (sure - right))
+        return np.array([abs(gaps).sum() / weights.sum()])
 
     measures = {
         "bits unknown at the round's first turn": mean(first, game),
         "bits unknown at the landing": mean(last, game),
         "bits given away by play": mean(first - last, game),
-        "bits given away by taste in cards": mean(blind - first, game),
+        "bits known before any move": mean(blind - first, game),
         "best guess right at the landing": share(right, games),
         "expected calibration error": resampled(calibration_error, games)[0],
     }
