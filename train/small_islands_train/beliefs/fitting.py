@@ -54,15 +54,15 @@ def fit(sets: Sequence[Rounds], seed: int, pace: Pace, share: float = 1) -> Beli
     plan = [batch for _ in range(EPOCHS) for batch in minibatches(lessons, rng)]
     if not plan or not checks:
         raise InvalidInput("games: too few had a round that ended with a landing")
-    optimizer, best = Soap(network.parameters()), _calibrated(network, checks)
+    optimizer, candidates = Soap(network.parameters()), []
     for chunk in pace.chunks("fitting an observer", len(plan), share, -(-len(plan) // CHECKS)):
+        if chunk.start * CHECKS >= len(plan):
+            candidates.append(_calibrated(network, checks))
         for at in chunk:
             number, rounds = plan[at]
             rate = LEARNING_RATE * (1 - at / len(plan))
             improve(network, optimizer, sets[number].select(rounds), rate)
-        if chunk.stop * CHECKS >= len(plan):
-            best = min(best, _calibrated(network, checks), key=lambda found: found[0])
-    return best[1]
+    return min([*candidates, _calibrated(network, checks)], key=lambda found: found[0])[1]
 
 
 def _calibrated(network: BeliefNetwork, checks: Sequence[Rounds]) -> tuple[float, BeliefNetwork]:

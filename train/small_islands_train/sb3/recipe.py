@@ -31,7 +31,7 @@ class SB3Recipe(Recipe):
     def __post_init__(self) -> None:
         super().__post_init__()
         if len(self.setups) > 1:
-            raise InvalidInput("players and mode: the algorithm 'sb3' takes one of each")
+            raise InvalidInput("players, mode and reveal: the algorithm 'sb3' takes one of each")
         rollout = self.envs * self.rollout_steps
         if rollout > MAX_ROLLOUT:
             raise InvalidInput(
