@@ -36,9 +36,11 @@ class Pace:
         return self._bar.disable
 
     @contextmanager
-    def paused(self) -> Iterator[None]:
+    def paused(self, reason: str) -> Iterator[None]:
         """Makes way for another bar."""
         self._bar.stop()
+        if not self.quiet:
+            self._bar.console.print(reason, markup=False, highlight=False)
         yield
         self._bar.start()
 

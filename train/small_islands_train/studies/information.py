@@ -56,7 +56,7 @@ def _trained(bench: Bench, folder: Path, steps: int) -> dict[str, Agent]:
     changes |= {"seed": bench.seed % 2**32, "evaluations": 0, "final_games": 0}
     agents: dict[str, Agent] = {}
     for name, reveal in CONDITIONS.items():
-        with bench.pace.paused():
+        with bench.pace.paused(f"Agent {len(agents) + 1} of {len(CONDITIONS)}, for {name} cards"):
             outcome = train(
                 "reveal",
                 folder / name,
