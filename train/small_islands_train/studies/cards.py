@@ -150,4 +150,7 @@ class NeverPlaysKept:
         return self._agent.act(observations, narrowed)
 
 
-_HANDICAPS: dict[str, Callable[[Agent, Rules], Agent]] = {"keeps its discard": KeepsItsDiscard, "never plays a kept card": NeverPlaysKept}
+_HANDICAPS: dict[str, Callable[[Agent, Rules], Agent]] = {
+    "keeps its discard": KeepsItsDiscard,
+    "never plays a kept card": NeverPlaysKept,
+}
