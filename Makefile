@@ -10,7 +10,7 @@ train: $(VENV)/.train
 	$(BIN)/small-islands train $(RECIPE) $(ARGS)
 
 test: lint
-	$(BIN)/pytest -q $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
