@@ -37,7 +37,8 @@ class Run:
             self._restore()
         folder.write_recipe(recipe)
         self._writer = SummaryWriter(str(folder.logs), purge_step=self.steps + 1)
-        self._bar, self._task = bar, bar.add_task("the first run compiles for a minute", total=1)
+        warning = "" if self.restored else "the first run compiles for a minute"
+        self._bar, self._task = bar, bar.add_task(warning, total=1)
         bar.update(self._task, completed=self.progress)
         self._headline = ""
         self._clock = self._saved_at = time.monotonic()

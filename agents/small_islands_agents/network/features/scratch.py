@@ -4,7 +4,6 @@ import threading
 
 import numpy as np
 
-from small_islands_agents.network.features.columns import ISLAND
 from small_islands_env.components.clean import MAX_DECK
 from small_islands_env.engine.capacity import LARGEST
 from small_islands_env.engine.constants import MAX_SEATS, Array
@@ -34,7 +33,6 @@ SCRATCH = np.dtype(
         ("hopes", np.float32, (LARGEST.regions, MAX_DECK)),  # each island's pay, less for its lacks
         ("sites", SITE, LARGEST.regions),
         ("site", SITE),
-        ("trial", ISLAND),
         ("choices", CHOICE, 2),  # played, kept
         ("missions", np.intp),  # positions in `guide.decks`
         ("rewards", np.intp),
