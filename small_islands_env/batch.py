@@ -207,9 +207,7 @@ class Batch:
         before = state.score[:, :seats].copy()
         self._backend.step(state, actions)
         gains = state.score[:, :seats] - before
-        if self._reward == "margin":
-            gains = (gains * seats - gains.sum(axis=1, keepdims=True)) / (seats - 1)
-        state.rewards[:, :seats] = gains
+        state.rewards[:, :seats] = leads_of(gains) if self._reward == "margin" else gains
 
     def _legal(self, actions: ArrayLike) -> Index:
         state, given = self._state, _array(actions)
@@ -233,6 +231,13 @@ class Batch:
                 f"games: a mask must have shape [{len(self)}], not {list(given.shape)}"
             )
         return given.nonzero()[0]
+
+
+def leads_of(scores: Array) -> Array:
+    """[…, seats] Each seat's points less the mean of its rivals'."""
+    seats = scores.shape[-1]
+    leads: Array = (scores * seats - scores.sum(axis=-1, keepdims=True)) / (seats - 1)
+    return leads
 
 
 def check_seed(seed: object) -> int:

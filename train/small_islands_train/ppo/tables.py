@@ -6,6 +6,7 @@ from small_islands_agents import Agent
 from small_islands_agents.agent import ask
 from small_islands_agents.skills import PLACEMENT, SHIP_TIMING, Router
 from small_islands_env import Batch, Observation, layout
+from small_islands_env.batch import leads_of
 from small_islands_env.engine.constants import MAX_SEATS, Array, Bools, Bytes, Index
 from small_islands_train.beliefs.rounds import Witness
 
@@ -63,10 +64,7 @@ class Tables:
 
     def margins(self) -> Array:
         """Privileged: [games, seats] Each seat's lead over the mean of its rivals."""
-        scores = self.batch.scores
-        seats = scores.shape[1]
-        margins: Array = (scores * seats - scores.sum(axis=1, keepdims=True)) / (seats - 1)
-        return margins
+        return leads_of(self.batch.scores)
 
     def _let(self, agent: Agent | None, games: Index) -> None:
         if agent is not None and games.size:

@@ -10,7 +10,7 @@ from small_islands_agents import Agent
 from small_islands_agents.loading import Spec
 from small_islands_agents.outcomes import win_shares
 from small_islands_env import Batch, Rules
-from small_islands_env.engine.constants import Array
+from small_islands_env.batch import leads_of
 from small_islands_train import selfplay
 from small_islands_train.pace import Pace
 from small_islands_train.selfplay import Checked
@@ -58,10 +58,3 @@ class Bench:
             "win share": share(np.concatenate([shares for shares, _ in wins]), deal),
             "lead in points": mean(np.concatenate(leads), deal),
         }
-
-
-def leads_of(scores: Array) -> Array:
-    """[…, seats] Each seat's points less the mean of its rivals'."""
-    seats = scores.shape[-1]
-    leads: Array = (scores * seats - scores.sum(axis=-1, keepdims=True)) / (seats - 1)
-    return leads

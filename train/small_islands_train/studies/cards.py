@@ -9,11 +9,12 @@ from small_islands_agents import Agent
 from small_islands_agents.beliefs.prospects import decks_in_play
 from small_islands_agents.outcomes import win_shares
 from small_islands_env import Batch, Observation, Rules, layout
+from small_islands_env.batch import leads_of
 from small_islands_env.engine.actions import PAIRS
 from small_islands_env.engine.constants import CHOOSE, ROUNDS, Array, Bools, Bytes, Index
 from small_islands_train import selfplay
 from small_islands_train.studies import figures
-from small_islands_train.studies.bench import Bench, leads_of
+from small_islands_train.studies.bench import Bench
 from small_islands_train.studies.estimates import mean, share
 from small_islands_train.studies.report import Findings, Row, Tables
 

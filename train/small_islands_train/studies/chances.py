@@ -7,9 +7,10 @@ import numpy as np
 from small_islands_agents import Agent
 from small_islands_agents.outcomes import win_shares
 from small_islands_env import Batch, InvalidInput, Observation, Rules, layout
+from small_islands_env.batch import leads_of
 from small_islands_env.engine.constants import HOUSE, Array, Bools, Bytes, Index
 from small_islands_train import selfplay
-from small_islands_train.studies.bench import Bench, leads_of
+from small_islands_train.studies.bench import Bench
 
 WORLDS = 16  # for each of the two choices
 

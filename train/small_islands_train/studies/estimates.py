@@ -22,22 +22,18 @@ Cell = str | int | Estimate | None  # None where nothing was seen
 
 def mean(values: Array, games: Index, among: Bools | None = None) -> Estimate | None:
     """Of the values [N] from these games [N], or of those `among` them."""
-    if among is not None:
-        values, games = values[among], games[among]
-    if not len(values):
+    if (spread := _spread(values, games, among)) is None:
         return None
-    centre, error, count = _spread(values, games)
+    centre, error, count = spread
     reach = float(stdtrit(count - 1, 1 - ERROR_RATE / 2)) * error if count > 1 else inf
     return Estimate(centre, centre - reach, centre + reach)
 
 
 def share(values: Array, games: Index, among: Bools | None = None) -> Share | None:
     """Like `mean`, for values from 0 to 1. The interval is honest at 0% and at 100% too."""
-    if among is not None:
-        values, games = values[among], games[among]
-    if not len(values):
+    if (spread := _spread(values, games, among)) is None:
         return None
-    centre, error, count = _spread(values, games)
+    centre, error, count = spread
     widest = centre * (1 - centre)
     trials = widest / (error**2 + widest / count**2) if widest > 0 else count
     return as_share(wilson(centre, max(trials, count)))
@@ -63,8 +59,12 @@ def resampled(statistic: Callable[[Array], Array], games: Index) -> list[Estimat
     ]
 
 
-def _spread(values: Array, games: Index) -> tuple[float, float, int]:
-    """The mean, its standard error by games, and the number of games."""
+def _spread(values: Array, games: Index, among: Bools | None) -> tuple[float, float, int] | None:
+    """The mean, its standard error by games, and the number of games; None without values."""
+    if among is not None:
+        values, games = values[among], games[among]
+    if not len(values):
+        return None
     centre = float(np.mean(values, dtype=np.float64))
     residuals = np.bincount(np.unique(games, return_inverse=True)[1], values - centre)
     count = len(residuals)
