@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 from scipy.stats import binomtest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from small_islands_train.recipe_files import load_recipe
+from small_islands_train.runs.recipe_files import load_recipe
 
 
 def main() -> None:

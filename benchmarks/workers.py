@@ -12,8 +12,8 @@ from small_islands_train.ppo import rollout
 from small_islands_train.ppo.samples import Samples
 from small_islands_train.ppo.trainer import Learner, share_out
 from small_islands_train.ppo.update import update
-from small_islands_train.process import keep_freed_memory
-from small_islands_train.recipe_files import load_recipe
+from small_islands_train.runs.recipe_files import load_recipe
+from small_islands_train.runtime.process import keep_freed_memory
 
 ITERATIONS = 3
 GIGABIT = 125e6  # bytes a second

@@ -12,7 +12,7 @@ from ray.tune import register_env
 from torch import nn
 
 import small_islands_env as si
-from small_islands_agents.workers import private_cluster
+from small_islands_agents.toolkit import private_cluster
 
 ITERATIONS, STEPS_PER_ITERATION = 2, 500
 

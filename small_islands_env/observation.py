@@ -7,24 +7,25 @@ from numpy.typing import ArrayLike
 
 from small_islands_env.engine.blocks import bind, fields
 from small_islands_env.engine.capacity import Capacity
-from small_islands_env.engine.constants import Array, Bytes
-from small_islands_env.engine.fields import Seat, Secrets, Table, Viewpoint
-from small_islands_env.engine.sight import BLOCKS, observation_dtype
-from small_islands_env.engine.tables import tables_for
-from small_islands_env.errors import InvalidInput
-from small_islands_env.rules import Rules, check_rules
+from small_islands_env.engine.fields import Public, Seat, Secrets, Viewpoint
+from small_islands_env.engine.lookup import lookup_for
+from small_islands_env.engine.observing import BLOCKS, observation_dtype
+from small_islands_env.rules import Rules
+from small_islands_env.toolkit import checks
+from small_islands_env.toolkit.errors import InvalidInput
+from small_islands_env.typing import Array, Bytes
 
 
-class Observation(Viewpoint, Table, Seat, Secrets):
+class Observation(Viewpoint, Public, Seat, Secrets):
     """Observations [B, O] as named arrays [B, …] that share their memory; one [O] gives B = 1.
 
     Arrays by seat are [B, 4, …], with the observer first. docs/environment.md lists them all.
     """
 
     def __init__(self, rules: Rules, observations: ArrayLike) -> None:
-        self.rules = check_rules(rules)
-        self.tables = tables_for(rules.component_set)
-        self.records = records_of(self.tables.capacity, observations)  # [B]
+        self.rules = checks.instance(rules, "rules", Rules)
+        self.lookup = lookup_for(rules.component_set)
+        self.records = records_of(self.lookup.capacity, observations)  # [B]
         self.rows: Bytes = self.records[:, None].view(np.uint8)  # [B, O]
         bind(self, self.records)
 

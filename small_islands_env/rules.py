@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from small_islands_env import checks, files
 from small_islands_env.components import BUILT_IN, Components, load_components
 from small_islands_env.components.load import Source
 from small_islands_env.components.model import DIFFICULTIES
-from small_islands_env.errors import InvalidInput
+from small_islands_env.toolkit import checks, files
+from small_islands_env.toolkit.errors import InvalidInput
 
 MODES = ("normal", "advanced")
 KEYS = ("players", "mode", "components", "house_spots", "difficulty", "reveal")
@@ -98,18 +98,17 @@ class Rules:
                 checks.one_of(content["components"], "components", BUILT_IN)
             return cls(**content)
 
-
-def summary(rules: Rules) -> str:
-    """For a heading."""
-    parts = [f"Solo ({rules.difficulty})" if rules.solo else f"{rules.players} players"]
-    parts.append(f"{rules.mode} mode")
-    if rules.components != Rules().components:
-        parts.append(f"components {rules.component_set.name}")
-    if not rules.house_spots:
-        parts.append("no house spots")
-    if rules.reveal:
-        parts.append(f"cards revealed to seat {' and '.join(map(str, rules.reveal))}")
-    return ", ".join(parts)
+    def summary(self) -> str:
+        """The rules in a few words, for a heading."""
+        parts = [f"Solo ({self.difficulty})" if self.solo else f"{self.players} players"]
+        parts.append(f"{self.mode} mode")
+        if self.components != Rules().components:
+            parts.append(f"components {self.component_set.name}")
+        if not self.house_spots:
+            parts.append("no house spots")
+        if self.reveal:
+            parts.append(f"cards revealed to seat {' and '.join(map(str, self.reveal))}")
+        return ", ".join(parts)
 
 
 def _seats(value: object, players: int) -> tuple[int, ...]:
@@ -120,9 +119,3 @@ def _seats(value: object, players: int) -> tuple[int, ...]:
     if not isinstance(value, list | tuple | set | range):
         raise InvalidInput(f"reveal: must be a list of seats or 'all', not {checks.show(value)}")
     return tuple(sorted({checks.whole(seat, "reveal", 0, players - 1) for seat in value}))
-
-
-def check_rules(rules: object) -> Rules:
-    if not isinstance(rules, Rules):
-        raise InvalidInput(f"rules: must be a Rules, not {checks.show(rules)}")
-    return rules

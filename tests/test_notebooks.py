@@ -85,7 +85,7 @@ def test_it_uses_only_the_public_interface(path):
     [
         "import small_islands_env.engine",
         "from small_islands_env import checks",
-        "from small_islands_env.batch import Batch",
+        "from small_islands_env.games.batch import Batch",
         "import small_islands_env as si; si.engine.step",
         "import small_islands_env.render; small_islands_env.render.raster",
         "from small_islands_env import render as draw; draw.view_of",

@@ -6,7 +6,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from small_islands_env import IllegalMove
-from small_islands_env.engine.constants import Array, Bools, Bytes, Index
+from small_islands_env.typing import Array, Bools, Bytes, Index
 
 
 @runtime_checkable

@@ -8,7 +8,7 @@ import numpy as np
 from small_islands_agents.agent import Agent, IllegalAction, Policy, Reseedable, ask, derive_seed
 from small_islands_agents.skills import PLACEMENT, SHIP_TIMING, SKILLS, Router
 from small_islands_env import Rules
-from small_islands_env.engine.constants import Array, Bools, Bytes, Index
+from small_islands_env.typing import Array, Bools, Bytes, Index
 
 Part = TypeVar("Part", bound=Agent)
 

@@ -10,8 +10,8 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from small_islands_env import Rules, checks
-from small_islands_env.errors import InvalidInput
+from small_islands_env import InvalidInput, Rules
+from small_islands_env.toolkit import checks
 
 _OWN_CODE = ("<frozen", str(Path(__file__).parent), str(Path(importlib.__file__).parent))
 

@@ -8,19 +8,17 @@ from typing import Any
 
 from small_islands_agents import factories, specs
 from small_islands_agents.agent import Agent, derive_seed
-from small_islands_agents.chance import Noisy
 from small_islands_agents.combined import by_skill
+from small_islands_agents.random_agents import Noisy
 from small_islands_agents.skills import SKILLS
-from small_islands_env import Rules, checks, extras, files
-from small_islands_env.batch import check_seed
-from small_islands_env.errors import InvalidInput
-from small_islands_env.rules import check_rules
+from small_islands_env import InvalidInput, Rules
+from small_islands_env.toolkit import checks, extras, files
 
 Spec = str | os.PathLike[str] | Agent | Callable[..., Agent]
 
 # Each is imported only when it is asked for.
 BUILT_IN = {
-    "random": "small_islands_agents.chance:Random",
+    "random": "small_islands_agents.random_agents:Random",
     "greedy": "small_islands_agents.greedy:Greedy",
     "champion": "small_islands_agents.network.agent_files:load_champion",
     "search": "small_islands_agents.search:Search",
@@ -37,7 +35,7 @@ def load(spec: Spec, rules: Rules, seed: int | None = 0) -> Agent:
     Options follow after commas: "greedy,placement=runs/tiles" or "search,rollouts=500".
     An object with `act` is returned as it is.
     """
-    rules, seed = check_rules(rules), check_seed(seed)
+    rules, seed = checks.instance(rules, "rules", Rules), checks.seed(seed)
     if isinstance(spec, os.PathLike):
         return _from_file(os.fspath(spec), rules, seed)
     if not isinstance(spec, str):
@@ -54,7 +52,7 @@ def load(spec: Spec, rules: Rules, seed: int | None = 0) -> Agent:
 
 def combine(base: Spec, rules: Rules, seed: int | None = 0, **skills: Spec) -> Agent:
     """`base`, with other agents for some of `SKILLS`: `placement=…`, `ship_timing=…`."""
-    seed = check_seed(seed)
+    seed = checks.seed(seed)
     parts = dict.fromkeys(SKILLS, load(base, rules, seed))
     for key, spec in skills.items():
         skill = checks.one_of(key.replace("_", "-"), "skill", SKILLS)

@@ -7,7 +7,7 @@ A turn on which a ship may land belongs to ship timing. Any `take` action is its
 import numpy as np
 
 from small_islands_env import PHASES, Observation, Rules, layout
-from small_islands_env.engine.constants import Bools, Bytes, Index
+from small_islands_env.typing import Bools, Bytes, Index
 
 SKILLS = ("cards", "placement", "resources", "ship-timing", "houses")
 CARDS, PLACEMENT, RESOURCES, SHIP_TIMING, HOUSES = range(len(SKILLS))

@@ -3,8 +3,8 @@
 import os
 import re
 
-from small_islands_env import checks
-from small_islands_env.errors import InvalidInput
+from small_islands_env import InvalidInput
+from small_islands_env.toolkit import checks
 
 MAX_LENGTH = 4_000
 MAX_NESTING = 8

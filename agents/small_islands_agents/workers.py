@@ -10,8 +10,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Self, TypeVar
 from unittest import mock
 
-from small_islands_env import checks, extras
-from small_islands_env.errors import InvalidInput
+from small_islands_env import InvalidInput
+from small_islands_env.toolkit import checks, extras
 
 MAX_WORKERS = 1_024
 RETRIES = 5

@@ -7,9 +7,11 @@ from importlib.util import find_spec
 import numpy as np
 
 import small_islands_agents as agents
-from small_islands_agents.agent import ask
-from small_islands_env import Batch, Game, InvalidInput, extras
-from small_islands_env.engine.constants import TURN, Array, Bools, Bytes
+from small_islands_agents.toolkit import ask
+from small_islands_env import Batch, Game, InvalidInput
+from small_islands_env.engine.constants import TURN
+from small_islands_env.toolkit import extras
+from small_islands_env.typing import Array, Bools, Bytes
 
 DEFAULT_AGENT = "champion" if all(map(find_spec, extras.FOR_NETWORKS)) else "greedy"
 MAX_WORLDS = 10_000

@@ -4,8 +4,9 @@ import copy
 from collections.abc import Iterable
 from typing import Any, Self
 
-from small_islands_env import Game, files
+from small_islands_env import Game
 from small_islands_env.render.view import ALL, View, view_of
+from small_islands_env.toolkit import files
 
 
 class Chronicle:

@@ -2,10 +2,8 @@
 
 import argparse
 
-from small_islands_env import Rules
-from small_islands_env.backends import BACKENDS
-from small_islands_env.components.model import DIFFICULTIES
-from small_islands_env.rules import KEYS, MODES
+from small_islands_env import BACKENDS, DIFFICULTIES, MODES, Rules
+from small_islands_env.rules import KEYS
 
 
 def add_rules(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,8 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from small_islands_env import InvalidInput, files
+from small_islands_env import InvalidInput
+from small_islands_env.toolkit import files
 
 _STDOUT = ("-", "/dev/stdout")
 

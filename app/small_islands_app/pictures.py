@@ -6,8 +6,9 @@ from pathlib import Path
 
 from PIL import Image
 
-from small_islands_env import InvalidInput, checks, files
+from small_islands_env import InvalidInput
 from small_islands_env.render import raster
+from small_islands_env.toolkit import checks, files
 
 STILLS = (".svg", ".png")
 _FRAME_MS, _LAST_FRAME_MS = 600, 4000

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import small_islands_agents as agents
-from small_islands_agents.agent import derive_seed
+from small_islands_agents.toolkit import derive_seed
 from small_islands_app import advice
 from small_islands_app.chronicle import Chronicle
 

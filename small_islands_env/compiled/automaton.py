@@ -10,12 +10,12 @@ NOWHERE = -1
 
 
 @rule
-def decides_to_land(game: Record, tables: Record) -> bool:
+def decides_to_land(game: Record, lookup: Record) -> bool:
     if game.navigation > 0:
         return False
     waited = game.automaton_waited
     game.automaton_waited = waited + 1
-    if game.grey_ships == 0 or nearest(game, tables, wide(SHIP))[0] == NOWHERE:
+    if game.grey_ships == 0 or nearest(game, lookup, wide(SHIP))[0] == NOWHERE:
         return False
     due: bool = waited >= game.expeditions[game.round] or game.market[0] == 0
     if not due:
@@ -24,16 +24,16 @@ def decides_to_land(game: Record, tables: Record) -> bool:
 
 
 @rule
-def explore(game: Record, tables: Record) -> None:
+def explore(game: Record, lookup: Record) -> None:
     tile = supply.take_from_market(game, wide(0))
     game.seats[game.seat].played_at[tile] = game.clock
-    cell, rotation = nearest(game, tables, tile)
+    cell, rotation = nearest(game, lookup, tile)
     if cell != NOWHERE:
-        board.lay_tile(game, tables, tile, rotation, cell)
+        board.lay_tile(game, lookup, tile, rotation, cell)
 
 
 @rule
-def nearest(game: Record, tables: Record, tile: int) -> tuple[int, int]:
+def nearest(game: Record, lookup: Record, tile: int) -> tuple[int, int]:
     """The cell and the lowest rotation, for a tile or the ship."""
     best, least = (wide(NOWHERE), wide(0)), 1 << 32
     for cell in range(wide(game.cells_used)):
@@ -42,7 +42,7 @@ def nearest(game: Record, tables: Record, tile: int) -> tuple[int, int]:
         rank = (dx + dy) << 16 | wide(position)
         if rank < least:
             for rotation in range(4):
-                fits = board.tile_fits(game, tables, tile, rotation, cell)
+                fits = board.tile_fits(game, lookup, tile, rotation, cell)
                 if fits or (tile == SHIP and board.ship_fits(game, cell)):
                     best, least = (cell, rotation), rank
                     break
@@ -50,12 +50,12 @@ def nearest(game: Record, tables: Record, tile: int) -> tuple[int, int]:
 
 
 @rule
-def build_houses(game: Record, tables: Record) -> None:
+def build_houses(game: Record, lookup: Record) -> None:
     while True:
         largest = wide(0)  # the empty column
         for island in range(game.regions_laid + 1):
             larger = game.islands[SIZE, island] > game.islands[SIZE, largest]
-            if larger and legal.may_build(game, tables, island):
+            if larger and legal.may_build(game, lookup, island):
                 largest = island
         if largest == 0:
             return

@@ -8,12 +8,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from small_islands_env.backends import Backend
 from small_islands_env.compiled import kernels
 from small_islands_env.compiled.records import views
-from small_islands_env.engine.constants import Array, Bools, Bytes, Index
 from small_islands_env.engine.opening import opening
 from small_islands_env.engine.state import State
+from small_islands_env.games.backends import Backend
+from small_islands_env.typing import Array, Bools, Bytes, Index
 
 GAMES_PER_THREAD = 512  # fewer are done sooner than a thread wakes
 
@@ -34,16 +34,16 @@ class NumbaBackend(Backend):
         )
 
     def first_illegal(self, state: State, actions: Index) -> int:
-        return kernels.first_illegal(views(state).offers, actions)
+        return kernels.first_illegal(views(state).mask, actions)
 
     def step(self, state: State, actions: Index) -> None:
-        games, offers, tables, _ = views(state)
-        self._spread(kernels.step, (games, offers, actions), tables)
+        games, mask, lookup, _ = views(state)
+        self._spread(kernels.step, (games, mask, actions), lookup)
 
     def observe(self, state: State, observers: Index | None, seen: Bytes) -> None:
-        games, _, tables, dtype = views(state)
+        games, _, lookup, dtype = views(state)
         observers = np.full(len(games), -1) if observers is None else observers
-        self._spread(kernels.observe, (games, seen.view(dtype)[:, 0], observers), tables)
+        self._spread(kernels.observe, (games, seen.view(dtype)[:, 0], observers), lookup)
 
     def pick(self, masks: Bools, shares: Array) -> Index:
         actions = np.empty(len(masks), np.intp)

@@ -1,4 +1,4 @@
-"""The board, which has no grid: only a table of the empty cells next to its pieces."""
+"""The board, which has no grid: only a list of the empty cells next to its pieces."""
 
 from small_islands_env.compiled import islands
 from small_islands_env.compiled.jit import rule, wide
@@ -15,8 +15,8 @@ def apart(position: int, other: int) -> tuple[int, int]:
 
 
 @rule
-def tile_fits(game: Record, tables: Record, tile: int, rotation: int, cell: int) -> bool:
-    return bool(tables.tiles.clash[tile, rotation] & game.cells[cell] == 0)
+def tile_fits(game: Record, lookup: Record, tile: int, rotation: int, cell: int) -> bool:
+    return bool(lookup.tiles.clash[tile, rotation] & game.cells[cell] == 0)
 
 
 @rule
@@ -25,22 +25,22 @@ def ship_fits(game: Record, cell: int) -> bool:
 
 
 @rule
-def lay_tile(game: Record, tables: Record, tile: int, rotation: int, cell: int) -> None:
-    letters, across = tables.tiles.shores[tile, rotation], game.cell_edges[cell]
-    before = islands.add_tile(game, tables, tile, letters, across)
-    game.tile_position[tile] = fill_cell(game, tables, cell, tile, rotation, before)
+def lay_tile(game: Record, lookup: Record, tile: int, rotation: int, cell: int) -> None:
+    letters, across = lookup.tiles.shores[tile, rotation], game.cell_edges[cell]
+    before = islands.add_tile(game, lookup, tile, letters, across)
+    game.tile_position[tile] = fill_cell(game, lookup, cell, tile, rotation, before)
     game.tile_rotation[tile] = rotation
 
 
 @rule
-def lay_ship(game: Record, tables: Record, cell: int) -> int:
+def lay_ship(game: Record, lookup: Record, cell: int) -> int:
     none = wide(0)
-    return fill_cell(game, tables, cell, none, none, none)
+    return fill_cell(game, lookup, cell, none, none, none)
 
 
 @rule
 def fill_cell(
-    game: Record, tables: Record, cell: int, tile: int, rotation: int, before: int
+    game: Record, lookup: Record, cell: int, tile: int, rotation: int, before: int
 ) -> int:
     position = wide(game.cell_position[cell])
     edges = game.cell_edges[cell]
@@ -53,8 +53,8 @@ def fill_cell(
     for edge in range(4):
         if across[edge] == 0:
             slot = open_cells(game, position + STEPS[edge], cell)
-            letter = tables.tiles.shores[tile, rotation, edge]
-            game.cells[slot] |= tables.tiles.demands[tile, rotation, edge]
+            letter = lookup.tiles.shores[tile, rotation, edge]
+            game.cells[slot] |= lookup.tiles.demands[tile, rotation, edge]
             game.cell_edges[slot, edge ^ 2] = before + letter if letter else SEA
     return position
 

@@ -2,7 +2,8 @@
 
 from small_islands_env.compiled.jit import rule, wide
 from small_islands_env.compiled.records import Record
-from small_islands_env.engine.constants import SIZE, Array
+from small_islands_env.engine.constants import SIZE
+from small_islands_env.typing import Array
 
 
 @rule

@@ -14,25 +14,25 @@ from small_islands_env.engine.constants import (
     STARTING_TILES,
     STREAM_LENGTH,
     TILE_STREAM,
-    Array,
 )
+from small_islands_env.typing import Array
 
 
 @rule
-def deal(game: Record, tables: Record, seed: np.uint64, scratch: Array) -> None:
+def deal(game: Record, lookup: Record, seed: np.uint64, scratch: Array) -> None:
     """`scratch` has room for the numbers of one order."""
     key = mix(mix(mix(seed + GOLDEN) + game.index * GOLDEN) + game.resets * GOLDEN)
-    pile = game.pile[: tables.pile_size]
+    pile = game.pile[: lookup.pile_size]
     orders(key, wide(TILE_STREAM), wide(0), STARTING_TILES + 1, pile, scratch)
-    for deck in range(tables.decks):
+    for deck in range(lookup.decks):
         for round_ in range(ROUNDS):
-            order = game.card_orders[round_, deck][: tables.deck_sizes[deck]]
-            orders(key, CARD_STREAM + deck, round_, wide(tables.first_cards[deck]), order, scratch)
+            order = game.card_orders[round_, deck][: lookup.deck_sizes[deck]]
+            orders(key, CARD_STREAM + deck, round_, wide(lookup.first_cards[deck]), order, scratch)
     if game.advanced:
-        for won in range(tables.discoveries):
-            order = game.discovery_orders[won][: tables.discoveries]
+        for won in range(lookup.discoveries):
+            order = game.discovery_orders[won][: lookup.discoveries]
             orders(key, wide(DISCOVERY_STREAM), won, wide(0), order, scratch)
-    if tables.solo:
+    if lookup.solo:
         for round_ in range(ROUNDS):
             number = numbers(key, EXPEDITION_STREAM, round_)
             game.expeditions[round_] = number % np.uint64(MAX_EXPEDITION + 1)

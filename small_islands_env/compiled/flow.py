@@ -26,112 +26,112 @@ from small_islands_env.engine.constants import (
     TURN,
 )
 
-OFFERED, BEGIN_TURN, FIND_BUILDER, END_ROUND, OFFER_PLACING = range(5)
+MOVE_AWAITED, BEGIN_TURN, FIND_BUILDER, END_ROUND, ALLOW_PLACING = range(5)
 
 
 @rule
-def carry_on(game: Record, offers: Record, tables: Record, stage: int) -> None:
-    """Run stages until some seat has been offered a move, or the game is over."""
+def carry_on(game: Record, mask: Record, lookup: Record, stage: int) -> None:
+    """Run stages until some seat is to move, or the game is over."""
     while stage == BEGIN_TURN:
-        stage = begin_turn(game, offers, tables)
+        stage = begin_turn(game, mask, lookup)
     while stage == FIND_BUILDER:
-        stage = find_builder(game, offers, tables)
+        stage = find_builder(game, mask, lookup)
     if stage == END_ROUND:
-        end_round(game, offers, tables)
-    if stage == OFFER_PLACING:
-        legal.offer_placing(game, offers, tables)
+        end_round(game, mask, lookup)
+    if stage == ALLOW_PLACING:
+        legal.allow_placing(game, mask, lookup)
 
 
 @rule
-def begin_first_round(game: Record, offers: Record, tables: Record) -> None:
-    supply.draw_first_tiles(game, tables)
-    begin_round(game, offers, tables)
+def begin_first_round(game: Record, mask: Record, lookup: Record) -> None:
+    supply.draw_first_tiles(game, lookup)
+    begin_round(game, mask, lookup)
 
 
 @rule
-def begin_next_round(game: Record, offers: Record, tables: Record) -> None:
+def begin_next_round(game: Record, mask: Record, lookup: Record) -> None:
     game.round += 1
-    game.starter = tables.next_seat[game.lander]
-    begin_round(game, offers, tables)
+    game.starter = lookup.next_seat[game.lander]
+    begin_round(game, mask, lookup)
 
 
 @rule
-def begin_round(game: Record, offers: Record, tables: Record) -> None:
-    supply.deal_cards(game, tables)
+def begin_round(game: Record, mask: Record, lookup: Record) -> None:
+    supply.deal_cards(game, lookup)
     game.navigation = NAVIGATION
     game.round_began[game.round] = game.clock
-    for player in range(tables.players):
+    for player in range(lookup.players):
         seat = game.seats[player]
         seat.houses_allowed = min(HOUSES_PER_ROUND, HOUSES_PER_SEAT - seat.houses_built)
-    if tables.solo:
+    if lookup.solo:
         game.seats[AUTOMATON].houses_allowed = AUTOMATON_HOUSES_PER_ROUND
         game.automaton_waited = game.least_expedition = 0
-    game.seat = game.starter % tables.players
+    game.seat = game.starter % lookup.players
     game.phase = CHOOSE
-    legal.offer_cards(offers)
+    legal.allow_cards(mask)
 
 
 @rule
-def next_chooser(game: Record, offers: Record, tables: Record) -> int:
-    game.seat = (game.seat + 1) % tables.players
-    if game.seat == game.starter % tables.players:
+def next_chooser(game: Record, mask: Record, lookup: Record) -> int:
+    game.seat = (game.seat + 1) % lookup.players
+    if game.seat == game.starter % lookup.players:
         game.seat = game.starter
         return BEGIN_TURN
-    legal.offer_cards(offers)
-    return OFFERED
+    legal.allow_cards(mask)
+    return MOVE_AWAITED
 
 
 @rule
-def begin_turn(game: Record, offers: Record, tables: Record) -> int:
-    if tables.solo and game.seat == AUTOMATON:
-        return automaton_turn(game, tables)
-    return player_turn(game, offers)
+def begin_turn(game: Record, mask: Record, lookup: Record) -> int:
+    if lookup.solo and game.seat == AUTOMATON:
+        return automaton_turn(game, lookup)
+    return player_turn(game, mask)
 
 
 @rule
-def player_turn(game: Record, offers: Record) -> int:
+def player_turn(game: Record, mask: Record) -> int:
     game.clock += 1
     game.phase = TURN
-    return OFFERED if legal.offer_turn(game, offers) else strand(game)
+    return MOVE_AWAITED if legal.allow_turn(game, mask) else strand(game)
 
 
 @rule
-def automaton_turn(game: Record, tables: Record) -> int:
+def automaton_turn(game: Record, lookup: Record) -> int:
     game.clock += 1
-    if automaton.decides_to_land(game, tables):
-        return automaton_lands(game, tables)
-    return automaton_explores(game, tables) if game.market[0] else strand(game)
+    if automaton.decides_to_land(game, lookup):
+        return automaton_lands(game, lookup)
+    return automaton_explores(game, lookup) if game.market[0] else strand(game)
 
 
 @rule
-def automaton_lands(game: Record, tables: Record) -> int:
-    cell, _ = automaton.nearest(game, tables, wide(automaton.SHIP))
-    return land(game, tables, cell, game.grey_ships > 0)
+def automaton_lands(game: Record, lookup: Record) -> int:
+    cell, _ = automaton.nearest(game, lookup, wide(automaton.SHIP))
+    return land(game, lookup, cell, game.grey_ships > 0)
 
 
 @rule
-def automaton_explores(game: Record, tables: Record) -> int:
-    automaton.explore(game, tables)
-    return end_turn(game, tables)
+def automaton_explores(game: Record, lookup: Record) -> int:
+    automaton.explore(game, lookup)
+    return end_turn(game, lookup)
 
 
 @rule
-def begin_bonus(game: Record, offers: Record, tables: Record) -> int:
+def begin_bonus(game: Record, mask: Record, lookup: Record) -> int:
     game.phase = BONUS
-    return OFFERED if legal.offer_bonus(game, offers) else end_turn(game, tables)
+    return MOVE_AWAITED if legal.allow_bonus(game, mask) else end_turn(game, lookup)
 
 
 @rule
-def end_turn(game: Record, tables: Record) -> int:
+def end_turn(game: Record, lookup: Record) -> int:
     supply.refill_market(game)
-    game.seat = tables.next_seat[game.seat]
+    game.seat = lookup.next_seat[game.seat]
     return BEGIN_TURN
 
 
 @rule
-def land(game: Record, tables: Record, cell: int, grey: bool) -> int:
+def land(game: Record, lookup: Record, cell: int, grey: bool) -> int:
     seat = game.seats[game.seat]
-    game.ships[game.round] = position = board.lay_ship(game, tables, cell)
+    game.ships[game.round] = position = board.lay_ship(game, lookup, cell)
     seat.landed[game.round] = GREY_SHIP if grey else OWN_SHIP
     if grey:
         game.grey_ships -= 1
@@ -157,34 +157,34 @@ def begin_scoring(game: Record) -> int:
 
 
 @rule
-def find_builder(game: Record, offers: Record, tables: Record) -> int:
-    if tables.solo and game.seat == AUTOMATON:
-        automaton.build_houses(game, tables)
-    return OFFERED if legal.offer_houses(game, offers, tables) else next_builder(game, tables)
+def find_builder(game: Record, mask: Record, lookup: Record) -> int:
+    if lookup.solo and game.seat == AUTOMATON:
+        automaton.build_houses(game, lookup)
+    return MOVE_AWAITED if legal.allow_houses(game, mask, lookup) else next_builder(game, lookup)
 
 
 @rule
-def next_builder(game: Record, tables: Record) -> int:
-    game.seat = tables.next_seat[game.seat]
+def next_builder(game: Record, lookup: Record) -> int:
+    game.seat = lookup.next_seat[game.seat]
     return END_ROUND if game.seat == game.lander else FIND_BUILDER
 
 
 @rule
-def end_round(game: Record, offers: Record, tables: Record) -> None:
+def end_round(game: Record, mask: Record, lookup: Record) -> None:
     if game.ending != STRANDED:
         if game.round == ROUNDS - 1:
             game.ending = ALL_SHIPS
         elif game.pile_size < NAVIGATION:
             game.ending = FEW_TILES
     if game.ending:
-        end_game(game, offers, tables)
+        end_game(game, mask, lookup)
     else:
-        begin_next_round(game, offers, tables)
+        begin_next_round(game, mask, lookup)
 
 
 @rule
-def end_game(game: Record, offers: Record, tables: Record) -> None:
-    scoring.score_ending(game, tables)
+def end_game(game: Record, mask: Record, lookup: Record) -> None:
+    scoring.score_ending(game, lookup)
     game.phase = OVER
     game.seat = 0
-    legal.offer_nothing(offers)
+    legal.allow_nothing(mask)

@@ -2,16 +2,17 @@
 
 from small_islands_env.compiled.jit import rule, wide
 from small_islands_env.compiled.records import Record
-from small_islands_env.engine.constants import SIZE, Array
+from small_islands_env.engine.constants import SIZE
+from small_islands_env.typing import Array
 
 
 @rule
-def add_tile(game: Record, tables: Record, tile: int, letters: Array, across: Array) -> int:
+def add_tile(game: Record, lookup: Record, tile: int, letters: Array, across: Array) -> int:
     """Returns the number before the tile's first region."""
     extended = 0
     for edge in range(4):
         extended = max(extended, wide(across[edge]) * (letters[edge] == 1))
-    before = add_regions(game, tables, tile, wide(game.island_of[extended]))
+    before = add_regions(game, lookup, tile, wide(game.island_of[extended]))
     for edge in range(4):  # the empty region 0 stands in where no land meets, which spares a branch
         meets = (letters[edge] > 0) & (across[edge] > 0)
         join(game, (before + letters[edge]) * meets, wide(across[edge]) * meets)
@@ -19,8 +20,8 @@ def add_tile(game: Record, tables: Record, tile: int, letters: Array, across: Ar
 
 
 @rule
-def add_regions(game: Record, tables: Record, tile: int, extended: int) -> int:
-    tiles, before = tables.tiles, wide(game.regions_laid)
+def add_regions(game: Record, lookup: Record, tile: int, extended: int) -> int:
+    tiles, before = lookup.tiles, wide(game.regions_laid)
     game.regions_laid = before + tiles.regions[tile]
     for letter in range(tiles.regions[tile]):
         region = before + letter + 1

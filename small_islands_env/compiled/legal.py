@@ -1,4 +1,4 @@
-"""What the seat to move may do. Each `offer` writes one phase's moves into `offers`."""
+"""What the seat to move may do. Each `allow_…` writes one phase's moves into `mask`."""
 
 from small_islands_env.compiled import cards
 from small_islands_env.compiled.jit import rule, wide
@@ -14,77 +14,77 @@ from small_islands_env.engine.constants import (
     SHIP_CLASH,
     SIZE,
     SPOTS,
-    Array,
 )
+from small_islands_env.typing import Array
 
 
 @rule
-def withdraw(game: Record, offers: Record, tables: Record) -> None:
-    clear(offers.all[tables.phase_spans[game.phase, 0] : tables.phase_spans[game.phase, 1]])
+def forbid_all(game: Record, mask: Record, lookup: Record) -> None:
+    clear(mask.all[lookup.phase_spans[game.phase, 0] : lookup.phase_spans[game.phase, 1]])
 
 
 @rule
-def offer_cards(offers: Record) -> None:
+def allow_cards(mask: Record) -> None:
     for pair in range(len(PAIRS)):
-        offers.choose[pair] = True
+        mask.choose[pair] = True
 
 
 @rule
-def offer_turn(game: Record, offers: Record) -> bool:
+def allow_turn(game: Record, mask: Record) -> bool:
     for slot in range(HAND):
-        offers.take[slot] = game.market[slot] > 0
+        mask.take[slot] = game.market[slot] > 0
     can_move: bool = game.market[0] > 0
     if game.navigation == 0:
         if game.seats[game.seat].own_ship == 0:
-            can_move |= _offer_cells(game, offers.ship, wide(SHIP_CLASH))
+            can_move |= _allow_cells(game, mask.ship, wide(SHIP_CLASH))
         if game.grey_ships > 0:
-            can_move |= _offer_cells(game, offers.grey, wide(SHIP_CLASH))
+            can_move |= _allow_cells(game, mask.grey, wide(SHIP_CLASH))
     return can_move
 
 
 @rule
-def offer_placing(game: Record, offers: Record, tables: Record) -> None:
+def allow_placing(game: Record, mask: Record, lookup: Record) -> None:
     hand, some_fit = game.secrets[game.seat].hand, False
     for slot in range(HAND):
         for rotation in range(4):
-            clash = wide(tables.tiles.clash[hand[slot], rotation])
-            some_fit |= _offer_cells(game, offers.place[slot, rotation], clash)
+            clash = wide(lookup.tiles.clash[hand[slot], rotation])
+            some_fit |= _allow_cells(game, mask.place[slot, rotation], clash)
     if not some_fit:
         for slot in range(HAND):
-            offers.discard[slot] = hand[slot] > 0
+            mask.discard[slot] = hand[slot] > 0
 
 
 @rule
-def offer_bonus(game: Record, offers: Record) -> bool:
+def allow_bonus(game: Record, mask: Record) -> bool:
     tokens, can_use = game.seats[game.seat].tokens, False
     for pair in range(len(PAIRS)):
         old, new = PAIRS[pair, 0], PAIRS[pair, 1]
         if tokens[new] or tokens[ANY_TOKEN]:
-            can_use |= _offer_regions(game, offers.cover[pair], game.islands[old])
+            can_use |= _allow_regions(game, mask.cover[pair], game.islands[old])
     for token in range(len(tokens)):
         if tokens[token]:
-            can_use |= _offer_regions(game, offers.port[token], game.port_room)
-    offers["pass"][0] = can_use
+            can_use |= _allow_regions(game, mask.port[token], game.port_room)
+    mask["pass"][0] = can_use
     return can_use
 
 
 @rule
-def offer_houses(game: Record, offers: Record, tables: Record) -> bool:
+def allow_houses(game: Record, mask: Record, lookup: Record) -> bool:
     can_build = False
     for island in range(game.regions_laid + 1):
-        offers.house[island] = allowed = may_build(game, tables, island)
+        mask.house[island] = allowed = may_build(game, lookup, island)
         can_build |= allowed
-    offers["pass"][0] = can_build
+    mask["pass"][0] = can_build
     return can_build
 
 
 @rule
-def offer_nothing(offers: Record) -> None:
-    offers["pass"][0] = True
+def allow_nothing(mask: Record) -> None:
+    mask["pass"][0] = True
 
 
 @rule
-def may_build(game: Record, tables: Record, island: int) -> bool:
+def may_build(game: Record, lookup: Record, island: int) -> bool:
     seat, counts = game.seats[game.seat], game.islands[:, island]
     if counts[SIZE] < MIN_ISLAND_SIZE:
         return False
@@ -92,23 +92,23 @@ def may_build(game: Record, tables: Record, island: int) -> bool:
     allowed &= (counts[SPOTS] > counts[HOUSES]) | (game.house_spots == 0)
     for house in range(HOUSES_PER_SEAT):
         allowed &= game.island_of[seat.house_region[house]] != island
-    allowed &= cards.meets(tables.cards, game.secrets[game.seat].played[0], counts)
+    allowed &= cards.meets(lookup.cards, game.secrets[game.seat].played[0], counts)
     return allowed  # type: ignore[no-any-return]
 
 
 @rule
-def _offer_cells(game: Record, offered: Array, clash: int) -> bool:
-    """Offer the cells where a piece fits. Returns whether there are any."""
+def _allow_cells(game: Record, flags: Array, clash: int) -> bool:
+    """Allow the cells where a piece fits. Returns whether there are any."""
     found = False
     for at in range(0, game.cells_used, RUN):
-        found |= flag(offered, game.cells, min(at, len(game.cells) - RUN), clash, False)
+        found |= flag(flags, game.cells, min(at, len(game.cells) - RUN), clash, False)
     return found
 
 
 @rule
-def _offer_regions(game: Record, offered: Array, counts: Array) -> bool:
-    """Offer the regions whose count is above 0. Returns whether there are any."""
+def _allow_regions(game: Record, flags: Array, counts: Array) -> bool:
+    """Allow the regions whose count is above 0. Returns whether there are any."""
     found = False
     for at in range(0, game.regions_laid + 1, RUN):
-        found |= flag(offered, counts, min(at, len(game.island_of) - RUN), -1, True)
+        found |= flag(flags, counts, min(at, len(game.island_of) - RUN), -1, True)
     return found

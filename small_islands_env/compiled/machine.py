@@ -8,7 +8,7 @@ from llvmlite import ir  # type: ignore[import-untyped]
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from small_islands_env.engine.constants import Array
+from small_islands_env.typing import Array
 
 CACHE_LINE = 64
 RUN = 32  # values that `flag` and `find` test at once, a bit of an _INT for each

@@ -1,7 +1,7 @@
 """One step of one game. Each phase's move returns the stage that follows it."""
 
 from small_islands_env.compiled import board, bonus, flow, legal, scoring, supply
-from small_islands_env.compiled.flow import FIND_BUILDER, OFFER_PLACING, OFFERED
+from small_islands_env.compiled.flow import ALLOW_PLACING, FIND_BUILDER, MOVE_AWAITED
 from small_islands_env.compiled.jit import rule, wide
 from small_islands_env.compiled.records import Record
 from small_islands_env.engine.actions import (
@@ -28,75 +28,75 @@ Move = tuple[int, int, int, int]  # the kind of action, and its arguments
 
 
 @rule
-def step(game: Record, offers: Record, tables: Record, action: int) -> None:
-    row, phase = tables.moves[action], game.phase
+def step(game: Record, mask: Record, lookup: Record, action: int) -> None:
+    row, phase = lookup.moves[action], game.phase
     move = wide(row[0]), wide(row[1]), wide(row[2]), wide(row[3])
-    legal.withdraw(game, offers, tables)
+    legal.forbid_all(game, mask, lookup)
     if phase == TURN:
-        stage = in_turn(game, tables, move)
+        stage = in_turn(game, lookup, move)
     elif phase in (PLACE, SETUP):
-        stage = in_place(game, offers, tables, move)
+        stage = in_place(game, mask, lookup, move)
     elif phase == BONUS:
-        stage = in_bonus(game, tables, move)
+        stage = in_bonus(game, lookup, move)
     elif phase == CHOOSE:
-        stage = in_choose(game, offers, tables, move)
+        stage = in_choose(game, mask, lookup, move)
     elif phase == HOUSE:
-        stage = in_house(game, tables, move)
+        stage = in_house(game, lookup, move)
     else:
-        stage = in_over(game, offers)
-    flow.carry_on(game, offers, tables, stage)
+        stage = in_over(game, mask)
+    flow.carry_on(game, mask, lookup, stage)
 
 
 @rule
-def in_choose(game: Record, offers: Record, tables: Record, move: Move) -> int:
+def in_choose(game: Record, mask: Record, lookup: Record, move: Move) -> int:
     mine, deck, pair = game.secrets[game.seat], game.deck, move[1]
     mine.played[deck] = mine.cards[deck, PAIRS[pair, 0]]
     mine.kept[deck] = mine.cards[deck, PAIRS[pair, 1]]
-    game.deck = more = deck + 1 < tables.decks
+    game.deck = more = deck + 1 < lookup.decks
     if more:
-        legal.offer_cards(offers)
-        return OFFERED
-    return flow.next_chooser(game, offers, tables)
+        legal.allow_cards(mask)
+        return MOVE_AWAITED
+    return flow.next_chooser(game, mask, lookup)
 
 
 @rule
-def in_turn(game: Record, tables: Record, move: Move) -> int:
+def in_turn(game: Record, lookup: Record, move: Move) -> int:
     if move[0] == TAKE_TILE:
         return take(game, move[1])
-    return flow.land(game, tables, move[1], move[0] == LAND_GREY)
+    return flow.land(game, lookup, move[1], move[0] == LAND_GREY)
 
 
 @rule
-def in_place(game: Record, offers: Record, tables: Record, move: Move) -> int:
+def in_place(game: Record, mask: Record, lookup: Record, move: Move) -> int:
     kind, slot, rotation, cell = move
     tile = supply.take_from_hand(game, slot)
     if kind == PLACE_TILE:
-        board.lay_tile(game, tables, tile, rotation, cell)
+        board.lay_tile(game, lookup, tile, rotation, cell)
     if game.phase == SETUP:
-        return continue_setup(game, offers, tables)
-    return flow.begin_bonus(game, offers, tables)
+        return continue_setup(game, mask, lookup)
+    return flow.begin_bonus(game, mask, lookup)
 
 
 @rule
-def in_bonus(game: Record, tables: Record, move: Move) -> int:
+def in_bonus(game: Record, lookup: Record, move: Move) -> int:
     if move[0] == COVER:
         bonus.cover(game, move[1], move[2])
     elif move[0] == ADD_PORT:
         bonus.add_port(game, move[1], move[2])
-    return flow.end_turn(game, tables)
+    return flow.end_turn(game, lookup)
 
 
 @rule
-def in_house(game: Record, tables: Record, move: Move) -> int:
-    return build(game, tables, move[1]) if move[0] == BUILD else flow.next_builder(game, tables)
+def in_house(game: Record, lookup: Record, move: Move) -> int:
+    return build(game, lookup, move[1]) if move[0] == BUILD else flow.next_builder(game, lookup)
 
 
 @rule
-def in_over(game: Record, offers: Record) -> int:
+def in_over(game: Record, mask: Record) -> int:
     for seat in range(MAX_SEATS):
         game.rewards[seat] = 0
-    legal.offer_nothing(offers)
-    return OFFERED
+    legal.allow_nothing(mask)
+    return MOVE_AWAITED
 
 
 @rule
@@ -104,18 +104,18 @@ def take(game: Record, slot: int) -> int:
     tile = supply.take_from_market(game, slot)
     game.secrets[game.seat].hand[HAND - 1] = game.seats[game.seat].open_hand[HAND - 1] = tile
     game.phase = PLACE
-    return OFFER_PLACING
+    return ALLOW_PLACING
 
 
 @rule
-def continue_setup(game: Record, offers: Record, tables: Record) -> int:
+def continue_setup(game: Record, mask: Record, lookup: Record) -> int:
     if game.secrets[0].hand[0]:
-        return OFFER_PLACING
-    flow.begin_first_round(game, offers, tables)
-    return OFFERED
+        return ALLOW_PLACING
+    flow.begin_first_round(game, mask, lookup)
+    return MOVE_AWAITED
 
 
 @rule
-def build(game: Record, tables: Record, island: int) -> int:
-    scoring.build_for_reward(game, tables, island)
+def build(game: Record, lookup: Record, island: int) -> int:
+    scoring.build_for_reward(game, lookup, island)
     return FIND_BUILDER

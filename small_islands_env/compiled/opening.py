@@ -6,13 +6,13 @@ from small_islands_env.compiled import chance
 from small_islands_env.compiled.jit import rule
 from small_islands_env.compiled.machine import copy
 from small_islands_env.compiled.records import Record
-from small_islands_env.engine.constants import Array
+from small_islands_env.typing import Array
 
 
 @rule
 def start(
     game: Record,
-    tables: Record,
+    lookup: Record,
     first: Record,
     seed: np.uint64,
     index: np.uint64,
@@ -22,4 +22,4 @@ def start(
     """`first` is the game without a deal that the NumPy engine's `opening` makes."""
     copy(game.bytes, first.bytes)
     game.index, game.resets = index, resets
-    chance.deal(game, tables, seed, scratch)
+    chance.deal(game, lookup, seed, scratch)

@@ -1,7 +1,7 @@
 """The engine's arrays seen as records, which compiled code passes around as bare pointers.
 
 `game` is one row of a state: `game.phase`, `game.seats[seat].score`, `game.secrets[seat].hand`.
-`offers` is its row of `legal`, by kind of action. `tables` holds the components and the rules.
+`mask` is its row of `legal`, by kind of action. `lookup` holds the components and the rules.
 """
 
 from functools import cache, lru_cache
@@ -15,12 +15,13 @@ from small_islands_env.components.model import DECKS
 from small_islands_env.engine.actions import KINDS, Actions
 from small_islands_env.engine.blocks import span
 from small_islands_env.engine.capacity import LARGEST, Capacity
-from small_islands_env.engine.constants import MAX_SEATS, Array
+from small_islands_env.engine.constants import MAX_SEATS
 from small_islands_env.engine.fields import CARD
-from small_islands_env.engine.sight import observation_dtype, opaque, padding
+from small_islands_env.engine.lookup import lookup_for
+from small_islands_env.engine.observing import observation_dtype, opaque, padding
 from small_islands_env.engine.state import State, state_dtype
-from small_islands_env.engine.tables import tables_for
 from small_islands_env.rules import Rules
+from small_islands_env.typing import Array
 
 Record = Any
 DType = np.dtype[np.void]
@@ -31,8 +32,8 @@ _HOT = {"seat": 200, "players": 300, "cell_edges": 130, "islands": 1500, "secret
 
 class Views(NamedTuple):
     games: Array  # [B]
-    offers: Array  # [B]
-    tables: Array  # [1]
+    mask: Array  # [B]
+    lookup: Array  # [1]
     seen: DType
 
 
@@ -42,28 +43,28 @@ _views: WeakKeyDictionary[State, Views] = WeakKeyDictionary()
 def views(state: State) -> Views:
     """Records that share the state's memory."""
     if (known := _views.get(state)) is None:
-        game, offers, seen = dtypes(state.tables.capacity)
-        games, legal = state.rows.view(game)[:, 0], state.legal.view(offers)[:, 0]
-        known = _views[state] = Views(games, legal, packed_tables(state.rules), seen)
+        game, mask, seen = dtypes(state.lookup.capacity)
+        games, legal = state.rows.view(game)[:, 0], state.legal.view(mask)[:, 0]
+        known = _views[state] = Views(games, legal, packed_lookup(state.rules), seen)
     return known
 
 
 @cache
 def dtypes(capacity: Capacity) -> tuple[DType, DType, DType]:
-    """Of a game, its offers and an observation. Fields in plain bytes overlap the named ones."""
+    """Of a game, its mask and an observation. Fields in plain bytes overlap the named ones."""
     whole: Any = without_bools(state_dtype(capacity))
     game = {name: whole.fields[name] for name in ("seats", "secrets")}
-    for block in ("hidden", "table"):
+    for block in ("hidden", "public"):
         kind, start = whole.fields[block]
         game |= {name: (field, start + at) for name, (field, at) in kind.fields.items()}
     game |= _as_bytes(whole)
 
     actions = Actions(capacity)
     kinds = zip(KINDS, actions.shapes, actions.starts, strict=True)
-    offers = {kind: (np.dtype((np.uint8, shape)), start) for kind, shape, start in kinds}
-    offers["all"] = (np.dtype((np.uint8, (actions.size,))), 0)
+    mask = {kind: (np.dtype((np.uint8, shape)), start) for kind, shape, start in kinds}
+    mask["all"] = (np.dtype((np.uint8, (actions.size,))), 0)
     seen = _as_bytes(observation_dtype(capacity))
-    return np.dtype(cast(Any, game)), np.dtype(cast(Any, offers)), np.dtype(cast(Any, seen))
+    return np.dtype(cast(Any, game)), np.dtype(cast(Any, mask)), np.dtype(cast(Any, seen))
 
 
 @cache
@@ -87,21 +88,21 @@ def _as_bytes(dtype: DType) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=64)
-def packed_tables(rules: Rules) -> Array:
+def packed_lookup(rules: Rules) -> Array:
     """[1] Padded to the largest component set, so that a new set needs no new compilation."""
-    tables = tables_for(rules.component_set)
-    tiles, cards, actions = vars(tables.tiles), vars(tables.cards), tables.actions
-    decks = [tables.cards.decks[name] for name in rules.decks]
+    lookup = lookup_for(rules.component_set)
+    tiles, cards, actions = vars(lookup.tiles), vars(lookup.cards), lookup.actions
+    decks = [lookup.cards.decks[name] for name in rules.decks]
     return _record(
         tiles=_record(**{k: _pad(v, LARGEST.tiles, 0) for k, v in _arrays(tiles).items()}),
         cards=_record(**{k: _pad(v, CARD + 1, -1) for k, v in _arrays(cards).items()}),
         moves=np.vstack([actions.kind, actions.arguments]).T.astype(np.uint8),
         phase_spans=np.array([(run.start, run.stop) for run in actions.phase_spans], np.uint16),
-        discovery_values=_pad(tables.discovery_values, LARGEST.discoveries, 0),
-        hot_bytes=_hot_bytes(tables.capacity),
-        padding=padding(tables.capacity).astype(np.uint16),
-        discoveries=len(tables.discovery_values),
-        pile_size=tables.pile_size,
+        discovery_values=_pad(lookup.discovery_values, LARGEST.discoveries, 0),
+        hot_bytes=_hot_bytes(lookup.capacity),
+        padding=padding(lookup.capacity).astype(np.uint16),
+        discoveries=len(lookup.discovery_values),
+        pile_size=lookup.pile_size,
         decks=len(decks),
         deck_sizes=_pad(np.array([len(deck) for deck in decks]), len(DECKS), 0),
         first_cards=_pad(np.array([deck[0] for deck in decks]), len(DECKS), 0),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from small_islands_env.compiled.jit import rule, wide
-from small_islands_env.engine.constants import Bools
+from small_islands_env.typing import Bools
 
 _RUN = 64  # flags that the CPU sums at once
 

@@ -7,12 +7,12 @@ from small_islands_env.engine.constants import HOUSES, TEMPLE
 
 
 @rule
-def build_for_reward(game: Record, tables: Record, island: int) -> None:
-    reward, counts = game.secrets[game.seat].played[tables.decks - 1], game.islands[:, island]
-    build(game, island, cards.points(tables.cards, reward, counts))
-    looks = min(counts[TEMPLE], tables.discoveries - game.discoveries_won)
-    if looks and tables.cards.discovery[reward]:
-        discover(game, tables, looks)
+def build_for_reward(game: Record, lookup: Record, island: int) -> None:
+    reward, counts = game.secrets[game.seat].played[lookup.decks - 1], game.islands[:, island]
+    build(game, island, cards.points(lookup.cards, reward, counts))
+    looks = min(counts[TEMPLE], lookup.discoveries - game.discoveries_won)
+    if looks and lookup.cards.discovery[reward]:
+        discover(game, lookup, looks)
 
 
 @rule
@@ -29,14 +29,14 @@ def build(game: Record, island: int, points: int) -> None:
 
 
 @rule
-def discover(game: Record, tables: Record, looks: int) -> None:
+def discover(game: Record, lookup: Record, looks: int) -> None:
     won, seen, best, highest = game.discoveries_won, 0, 0, -1
-    for place in range(tables.discoveries):
+    for place in range(lookup.discoveries):
         token = game.discovery_orders[won, place]
         if seen < looks and not game.discovery_gone[token]:
             seen += 1
-            if tables.discovery_values[token] > highest:
-                best, highest = token, tables.discovery_values[token]
+            if lookup.discovery_values[token] > highest:
+                best, highest = token, lookup.discovery_values[token]
     game.discovery_gone[best] = True
     game.secrets[game.seat].discovery_values[won] = highest
     game.seats[game.seat].discovered[won] = True
@@ -45,8 +45,8 @@ def discover(game: Record, tables: Record, looks: int) -> None:
 
 
 @rule
-def score_ending(game: Record, tables: Record) -> None:
-    seats, highest, winners = tables.seats, 0, 0
+def score_ending(game: Record, lookup: Record) -> None:
+    seats, highest, winners = lookup.seats, 0, 0
     for number in range(seats):
         seat = game.seats[number]
         seat.ship_points = _ports_around(game, seat.own_ship) if seat.own_ship else 0

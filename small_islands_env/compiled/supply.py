@@ -2,12 +2,13 @@
 
 from small_islands_env.compiled.jit import rule, wide
 from small_islands_env.compiled.records import Record
-from small_islands_env.engine.constants import HAND, HIDDEN_TILE, Array
+from small_islands_env.engine.constants import HAND, HIDDEN_TILE
+from small_islands_env.typing import Array
 
 
 @rule
-def draw_first_tiles(game: Record, tables: Record) -> None:
-    for player in range(tables.players):
+def draw_first_tiles(game: Record, lookup: Record) -> None:
+    for player in range(lookup.players):
         for slot in range(2):
             game.secrets[player].hand[slot] = _draw(game)
             game.seats[player].open_hand[slot] = HIDDEN_TILE
@@ -41,11 +42,11 @@ def refill_market(game: Record) -> None:
 
 
 @rule
-def deal_cards(game: Record, tables: Record) -> None:
+def deal_cards(game: Record, lookup: Record) -> None:
     held = min(game.round, 1)
-    for deck in range(tables.decks):
+    for deck in range(lookup.decks):
         order, top = game.card_orders[game.round, deck], 0
-        for player in range(tables.players):
+        for player in range(lookup.players):
             mine = game.secrets[player]
             for slot in range(HAND):
                 mine.last_cards[deck, slot] = mine.cards[deck, slot]
@@ -55,7 +56,7 @@ def deal_cards(game: Record, tables: Record) -> None:
                     top += 1
                 mine.cards[deck, slot] = order[top]
                 top += 1
-        for player in range(tables.players):
+        for player in range(lookup.players):
             game.secrets[player].played[deck] = game.secrets[player].kept[deck] = 0
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
-from small_islands_env import checks
 from small_islands_env.components.model import (
     CORNERS,
     DECKS,
@@ -15,7 +14,8 @@ from small_islands_env.components.model import (
     SYMBOLS,
     TOKENS,
 )
-from small_islands_env.errors import InvalidInput
+from small_islands_env.toolkit import checks
+from small_islands_env.toolkit.errors import InvalidInput
 
 FORMAT = 1
 MAX_DECK = 32
@@ -29,7 +29,7 @@ Content = dict[str, Any]
 
 def clean(raw: object) -> Content:
     """The content with defaults filled in and words respelled; raises if anything is wrong."""
-    content = checks.table(raw, "components")
+    content = checks.mapping(raw, "components")
     checks.version(content.get("format", FORMAT), "format", FORMAT)
     checks.keys(content, "components", _KEYS, _REQUIRED)
     if not isinstance(content["name"], str) or not content["name"].strip():
@@ -44,7 +44,7 @@ def clean(raw: object) -> Content:
     taken: dict[str, str] = {}
     for key, (least, most, clean_entry) in _SECTIONS.items():
         if key in content:
-            section = checks.table(content[key], key)
+            section = checks.mapping(content[key], key)
             checks.count(section, key, least, most)
             for name in section:
                 _claim_name(name, key, taken)
@@ -113,7 +113,7 @@ def _region(raw: object, entry: str) -> Content:
 
 
 def _by_symbol(raw: object, entry: str) -> dict[str, int]:
-    numbers = checks.table(raw, entry)
+    numbers = checks.mapping(raw, entry)
     symbols = [checks.word(symbol, entry, SYMBOLS) for symbol in numbers]
     _refuse_repeats(symbols, entry)
     return {s: _number(n, f"{entry}.{s}") for s, n in zip(symbols, numbers.values(), strict=True)}

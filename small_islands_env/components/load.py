@@ -7,7 +7,6 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
-from small_islands_env import checks, files
 from small_islands_env.components.clean import Content, clean
 from small_islands_env.components.model import (
     CORNERS,
@@ -22,7 +21,8 @@ from small_islands_env.components.model import (
     Reward,
     Tile,
 )
-from small_islands_env.errors import InvalidInput
+from small_islands_env.toolkit import checks, files
+from small_islands_env.toolkit.errors import InvalidInput
 
 BUILT_IN = ("standard-1",)
 

@@ -6,7 +6,8 @@ from math import prod
 import numpy as np
 
 from small_islands_env.engine.capacity import Capacity
-from small_islands_env.engine.constants import HAND, Array
+from small_islands_env.engine.constants import HAND
+from small_islands_env.typing import Array
 
 KINDS = ("choose", "take", "place", "discard", "ship", "grey", "cover", "port", "house", "pass")
 (
@@ -57,7 +58,7 @@ class Actions:
         self.size = sum(sizes)
         self.starts = tuple(sum(sizes[:kind]) for kind in range(len(KINDS)))
         self.spans = tuple(slice(at, at + n) for at, n in zip(self.starts, sizes, strict=True))
-        self.phase_spans = tuple(  # by phase: the numbers among which it offers
+        self.phase_spans = tuple(  # by phase: the numbers that it may allow
             slice(self.spans[first].start, self.spans[last].stop) for first, last in _KINDS_BY_PHASE
         )
         self.kind: Array = np.repeat(np.arange(len(KINDS)), sizes)  # [A]

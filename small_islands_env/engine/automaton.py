@@ -3,8 +3,9 @@
 import numpy as np
 
 from small_islands_env.engine import board, legal, scoring, supply
-from small_islands_env.engine.constants import SIZE, Array, Bools, Index, coordinates, some
+from small_islands_env.engine.constants import SIZE, coordinates, some
 from small_islands_env.engine.state import State
+from small_islands_env.typing import Array, Bools, Index
 
 
 def decides_to_land(state: State, games: Index) -> Bools:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from small_islands_env.engine.capacity import Capacity
-from small_islands_env.engine.constants import Array
+from small_islands_env.typing import Array
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,17 @@
-"""The board, which has no grid: only a table of the empty cells next to its pieces."""
+"""The board, which has no grid: only a list of the empty cells next to its pieces."""
 
 import numpy as np
 
 from small_islands_env.engine import islands
-from small_islands_env.engine.constants import (
-    FITS_NOTHING,
-    SEA,
-    SHIP_CLASH,
-    STEPS,
-    Array,
-    Bools,
-    Index,
-)
+from small_islands_env.engine.constants import FITS_NOTHING, SEA, SHIP_CLASH, STEPS
 from small_islands_env.engine.indexing import gather, where_true
 from small_islands_env.engine.state import State
+from small_islands_env.typing import Array, Bools, Index
 
 
 def tile_fits(state: State, games: Index, tiles: Array) -> Bools:
     """[G, tiles, rotations, cells] Where each of the tiles [G, tiles] fits."""
-    clashes = state.tables.clash_by_cell.take(tiles, axis=0)
+    clashes = state.lookup.clash_by_cell.take(tiles, axis=0)
     clashes &= gather(state.cells, games)[:, None, None].repeat(4, axis=2)  # for long inner loops
     fits: Bools = np.equal(clashes, 0, out=clashes.view(np.bool_))
     return fits
@@ -31,7 +24,7 @@ def ship_fits(state: State, games: Index) -> Bools:
 
 
 def lay_tile(state: State, games: Index, tile: Array, rotation: Array, cell: Array) -> None:
-    tiles, face = state.tables.tiles, 4 * tile.astype(np.intp) + rotation
+    tiles, face = state.lookup.tiles, 4 * tile.astype(np.intp) + rotation
     letters = tiles.shores.reshape(-1, 4).take(face, axis=0)  # [G, edges]
     across = gather(state.cell_edges, games, cell)
     regions = islands.add_tile(state, games, tile, letters.T.copy(), across.T.copy())
@@ -44,12 +37,12 @@ def lay_tile(state: State, games: Index, tile: Array, rotation: Array, cell: Arr
 def lay_ship(state: State, games: Index, cell: Array) -> Array:
     """Returns the ships' positions."""
     shores = np.full((len(games), 4), SEA, np.uint8)
-    demands = state.tables.tiles.demands[0, :1].repeat(len(games), axis=0)
+    demands = state.lookup.tiles.demands[0, :1].repeat(len(games), axis=0)
     return fill_cell(state, games, cell, shores, demands)
 
 
 def fill_cell(state: State, games: Index, cell: Array, shores: Array, demands: Array) -> Array:
-    """Take a cell out of the table, and tell its empty neighbours what now lies beside them."""
+    """Take a cell out of the list, and tell its empty neighbours what now lies beside them."""
     position = state.cell_position[games, cell]
     rows, edge = where_true(gather(state.cell_edges, games, cell) == 0)
     state.last_laid[games] = position

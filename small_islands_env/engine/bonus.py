@@ -3,8 +3,9 @@
 import numpy as np
 
 from small_islands_env.engine.actions import PAIRS
-from small_islands_env.engine.constants import ANY_TOKEN, PORT, Array, Index
+from small_islands_env.engine.constants import ANY_TOKEN, PORT
 from small_islands_env.engine.state import State
+from small_islands_env.typing import Array, Index
 
 
 def cover(state: State, games: Index, pair: Array, island: Array) -> None:

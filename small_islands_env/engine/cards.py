@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from small_islands_env.engine.constants import SIZE, Array, Bools
-from small_islands_env.engine.tables import EQUAL_PAIRS, CardTables
+from small_islands_env.engine.constants import SIZE
+from small_islands_env.engine.lookup import EQUAL_PAIRS, CardLookup
+from small_islands_env.typing import Array, Bools
 
 PAIRED_WITH = [second for _, second in EQUAL_PAIRS]
 
 
-def meets(cards: CardTables, card: Array, island: Array) -> Bools:
+def meets(cards: CardLookup, card: Array, island: Array) -> Bools:
     resources = island[:3]
     equal = (resources == resources[PAIRED_WITH]) & (resources > 0)
     met: Bools = (
@@ -19,7 +20,7 @@ def meets(cards: CardTables, card: Array, island: Array) -> Bools:
     return met
 
 
-def points(cards: CardTables, card: Array, island: Array) -> Array:
+def points(cards: CardLookup, card: Array, island: Array) -> Array:
     """The reward, apart from a discovery token."""
     resources = island[:3]
     commonest = resources.max(axis=0)

@@ -14,25 +14,24 @@ from small_islands_env.engine.constants import (
     STARTING_TILES,
     STREAM_LENGTH,
     TILE_STREAM,
-    Array,
-    Index,
 )
 from small_islands_env.engine.state import State
+from small_islands_env.typing import Array, Index
 
 
 def deal(state: State, games: Index, seed: int) -> None:
     """Fix all chance in these games, by the seed, each game's index and its count of resets."""
-    rules, tables = state.rules, state.tables
+    rules, lookup = state.rules, state.lookup
     keys = mix(_root(seed) + state.index[games] * GOLDEN)
     keys = mix(keys + state.resets[games] * GOLDEN)
-    order = orders(keys, TILE_STREAM, 1, tables.pile_size)[:, 0]
-    state.pile[games, : tables.pile_size] = order + STARTING_TILES + 1
+    order = orders(keys, TILE_STREAM, 1, lookup.pile_size)[:, 0]
+    state.pile[games, : lookup.pile_size] = order + STARTING_TILES + 1
     for deck, name in enumerate(rules.decks):
-        cards = tables.cards.decks[name]
+        cards = lookup.cards.decks[name]
         order = orders(keys, CARD_STREAM + deck, ROUNDS, len(cards))
         state.card_orders[games, :, deck, : len(cards)] = cards[order]
     if rules.mode == "advanced":
-        tokens = len(tables.discovery_values)
+        tokens = len(lookup.discovery_values)
         state.discovery_orders[games, :tokens, :tokens] = orders(
             keys, DISCOVERY_STREAM, tokens, tokens
         )

@@ -1,14 +1,8 @@
 """The numbers of the rules, and the codes that the arrays use."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
-Bools = NDArray[np.bool_]
-Bytes = NDArray[np.uint8]
-Index = NDArray[np.intp]
+from small_islands_env.typing import Array, Bools
 
 MAX_SEATS = 4
 AUTOMATON = 1  # its seat

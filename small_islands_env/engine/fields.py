@@ -23,7 +23,7 @@ POINTS = 2**18 - 1
 CLOCK = 66  # the setup, a turn for each tile and ship, and one to be stranded in
 
 
-class Table:
+class Public:
     """Known to all."""
 
     players = Field((), 4, "1 to 4")
@@ -117,7 +117,7 @@ class Hidden:
     discovery_orders = Field(("discoveries", "discoveries"), "discoveries", "the deal's tokens")
     discovery_gone = Field(("discoveries",), 1, "tokens already won", np.bool_)
     expeditions = Field((ROUNDS,), 3, "the deal's numbers for the automaton")
-    # Last, so that they share a cache line with the table's first numbers.
+    # Last, so that they share a cache line with the public block's first numbers.
     seat = Field((), 3, "the seat to move", np.intp)
     starter = Field((), 3, "the seat that started this round", np.intp)
     lander = Field((), 3, "the seat that landed last, or was stranded", np.intp)

@@ -1,6 +1,6 @@
 """The course of a game: what happens by itself between one move and the next.
 
-Each function offers its games a move, or hands them on to the next stage. The costly stages are put
+Each function gives its games a move, or hands them on to the next stage. The costly stages are put
 off with `later`, so that each runs once for all its games, however they came there.
 `games` always rises and is never empty; `among` sees to the second.
 """
@@ -28,11 +28,9 @@ from small_islands_env.engine.constants import (
     ROUNDS,
     STRANDED,
     TURN,
-    Array,
-    Bools,
-    Index,
 )
 from small_islands_env.engine.state import State
+from small_islands_env.typing import Array, Bools, Index
 
 
 def among(
@@ -51,8 +49,8 @@ def later(state: State, games: Index, stage: Callable[[State, Index], object]) -
 
 
 def carry_on(state: State) -> None:
-    """Run what was put off, until every game has offered a move or is over."""
-    for stage in (end_turn, begin_turn, find_builder, end_round, begin_round, legal.offer_placing):
+    """Run what was put off, until every game awaits a move or is over."""
+    for stage in (end_turn, begin_turn, find_builder, end_round, begin_round, legal.allow_placing):
         while waiting := state.agenda.pop(stage, None):
             stage(
                 state,
@@ -85,7 +83,7 @@ def begin_round(state: State, games: Index) -> None:
         state.automaton_waited[games] = state.least_expedition[games] = 0
     state.seat[games] = state.starter[games] % rules.players  # the automaton has no cards
     state.phase[games] = CHOOSE
-    legal.offer_cards(state, games)
+    legal.allow_cards(state, games)
 
 
 def next_chooser(state: State, games: Index) -> None:
@@ -94,7 +92,7 @@ def next_chooser(state: State, games: Index) -> None:
     all_chose = seat == starter % players
     state.seat[games] = np.where(all_chose, starter, seat)
     among(all_chose, later, state, games, stage=begin_turn)
-    among(~all_chose, legal.offer_cards, state, games)
+    among(~all_chose, legal.allow_cards, state, games)
 
 
 def begin_turn(state: State, games: Index) -> None:
@@ -109,7 +107,7 @@ def begin_turn(state: State, games: Index) -> None:
 def player_turn(state: State, games: Index) -> None:
     state.clock[games] += 1
     state.phase[games] = TURN
-    among(~legal.offer_turn(state, games), strand, state, games)
+    among(~legal.allow_turn(state, games), strand, state, games)
 
 
 def automaton_turn(state: State, games: Index) -> None:
@@ -132,7 +130,7 @@ def automaton_explores(state: State, games: Index) -> None:
 
 def begin_bonus(state: State, games: Index) -> None:
     state.phase[games] = BONUS
-    among(~legal.offer_bonus(state, games), later, state, games, stage=end_turn)
+    among(~legal.allow_bonus(state, games), later, state, games, stage=end_turn)
 
 
 def end_turn(state: State, games: Index) -> None:
@@ -165,10 +163,10 @@ def begin_scoring(state: State, games: Index) -> None:
 
 
 def find_builder(state: State, games: Index) -> None:
-    """Offer houses to the seat to move, or if it cannot build, to the next."""
+    """Let the seat to move build, or if it cannot, the next."""
     if state.rules.solo:
         among(state.seat[games] == AUTOMATON, automaton.build_houses, state, games)
-    among(~legal.offer_houses(state, games), next_builder, state, games)
+    among(~legal.allow_houses(state, games), next_builder, state, games)
 
 
 def next_builder(state: State, games: Index) -> None:
@@ -192,4 +190,4 @@ def end_game(state: State, games: Index) -> None:
     scoring.score_ending(state, games)
     state.phase[games] = OVER
     state.seat[games] = 0
-    legal.offer_nothing(state, games)
+    legal.allow_nothing(state, games)

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from small_islands_env.engine.constants import Array, Bools, Index
+from small_islands_env.typing import Array, Bools, Index
 
 _FEW = 64  # for fewer rows, the plain spelling wins
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from small_islands_env.engine.constants import SIZE, Array, Index, some
+from small_islands_env.engine.constants import SIZE, some
 from small_islands_env.engine.indexing import where_true
 from small_islands_env.engine.state import State
+from small_islands_env.typing import Array, Index
 
 
 def add_tile(state: State, games: Index, tile: Array, letters: Array, across: Array) -> Array:
@@ -28,7 +29,7 @@ def add_regions(state: State, games: Index, tile: Array, extended: Array) -> Arr
 
     Returns the number before the first of them.
     """
-    tiles = state.tables.tiles
+    tiles = state.lookup.tiles
     before = state.regions_laid[games]
     state.regions_laid[games] = before + tiles.regions[tile]
     rows, letter = where_true(tiles.has_region.take(tile, axis=0))

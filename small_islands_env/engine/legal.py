@@ -1,4 +1,4 @@
-"""What the seat to move may do. Each `offer` writes one phase's moves into `state.legal`."""
+"""What the seat to move may do. Each `allow_…` writes one phase's moves into `state.legal`."""
 
 import numpy as np
 
@@ -16,61 +16,53 @@ from small_islands_env.engine.actions import (
     PLACE_TILE,
     TAKE_TILE,
 )
-from small_islands_env.engine.constants import (
-    ANY_TOKEN,
-    HOUSES,
-    MIN_ISLAND_SIZE,
-    SIZE,
-    SPOTS,
-    Bools,
-    Index,
-    some,
-)
+from small_islands_env.engine.constants import ANY_TOKEN, HOUSES, MIN_ISLAND_SIZE, SIZE, SPOTS, some
 from small_islands_env.engine.indexing import gather, scatter, where_true
 from small_islands_env.engine.state import State
+from small_islands_env.typing import Bools, Index
 
 _OLD, _NEW = PAIRS.T
 
 
-def withdraw(state: State) -> None:
-    """Take back every offer."""
+def forbid_all(state: State) -> None:
+    """Clear the masks."""
     state.legal.fill(False)
 
 
-def offer_cards(state: State, games: Index) -> None:
-    state.offers[CHOOSE_CARDS][games] = True
+def allow_cards(state: State, games: Index) -> None:
+    state.legal_by_kind[CHOOSE_CARDS][games] = True
 
 
-def offer_turn(state: State, games: Index) -> Bools:
+def allow_turn(state: State, games: Index) -> Bools:
     """Take a tile, or land once navigation is 0. Returns who can do either."""
     market = gather(state.market, games) > 0
-    scatter(state.offers[TAKE_TILE], games, rows=market)
+    scatter(state.legal_by_kind[TAKE_TILE], games, rows=market)
     can_move: Bools = market[:, 0]
     rows = (state.navigation[games] == 0).nonzero()[0]
     if rows.size:
         games = games[rows]
         fits = board.ship_fits(state, games)
         own, grey = state.own_ship[games, state.seat[games]] == 0, state.grey_ships[games] > 0
-        state.offers[LAND_OWN][games] = fits & own[:, None]
-        state.offers[LAND_GREY][games] = fits & grey[:, None]
+        state.legal_by_kind[LAND_OWN][games] = fits & own[:, None]
+        state.legal_by_kind[LAND_GREY][games] = fits & grey[:, None]
         can_move[rows] |= fits.any(axis=1) & (own | grey)
     return can_move
 
 
-def offer_placing(state: State, games: Index) -> None:
+def allow_placing(state: State, games: Index) -> None:
     """Place a tile from the hand. Only if none fits anywhere, discard one."""
     hand = gather(state.hand, games, state.seat[games])
     fits = board.tile_fits(state, games, hand)
-    state.offers[PLACE_TILE][games] = fits
+    state.legal_by_kind[PLACE_TILE][games] = fits
     by_game = fits.reshape(len(games), -1)
     first = by_game.argmax(axis=1)  # which stops at the first that fits, unlike `any`
     stuck = (~by_game[np.arange(len(games)), first]).nonzero()[0]
     if stuck.size:
-        state.offers[DISCARD_TILE][games[stuck]] = hand[stuck] > 0
+        state.legal_by_kind[DISCARD_TILE][games[stuck]] = hand[stuck] > 0
 
 
-def offer_bonus(state: State, games: Index) -> Bools:
-    """Use a token, or pass. Returns who has a use for a token; the others are offered nothing."""
+def allow_bonus(state: State, games: Index) -> Bools:
+    """Use a token, or pass. Returns who has a use for a token; the others get no move."""
     tokens = gather(state.tokens, games, state.seat[games])
     can_use = some(tokens.T.copy(), 0)
     rows = can_use.nonzero()[0]
@@ -79,25 +71,25 @@ def offer_bonus(state: State, games: Index) -> Bools:
         can_pay = tokens[:, _NEW] | tokens[:, ANY_TOKEN, None]
         covers = (state.islands[games, :3] > 0).take(_OLD, axis=1) & can_pay[..., None]
         has_room = state.port_room[games] > 0
-        state.offers[COVER][games] = covers
-        state.offers[ADD_PORT][games] = tokens[..., None] & has_room[:, None]
+        state.legal_by_kind[COVER][games] = covers
+        state.legal_by_kind[ADD_PORT][games] = tokens[..., None] & has_room[:, None]
         can_use[rows] = some(has_room) | some(covers, (1, 2))
-        state.offers[PASS][games, 0] = can_use[rows]
+        state.legal_by_kind[PASS][games, 0] = can_use[rows]
     return can_use
 
 
-def offer_houses(state: State, games: Index) -> Bools:
-    """Build a house, or pass. Returns who can build; the others are offered nothing."""
+def allow_houses(state: State, games: Index) -> Bools:
+    """Build a house, or pass. Returns who can build; the others get no move."""
     sites = may_build(state, games)
     can_build = some(sites)
-    scatter(state.offers[BUILD], games, rows=sites)
-    state.offers[PASS][games, 0] = can_build
+    scatter(state.legal_by_kind[BUILD], games, rows=sites)
+    state.legal_by_kind[PASS][games, 0] = can_build
     return can_build
 
 
-def offer_nothing(state: State, games: Index) -> None:
+def allow_nothing(state: State, games: Index) -> None:
     """A finished game's one action does nothing."""
-    state.offers[PASS][games] = True
+    state.legal_by_kind[PASS][games] = True
 
 
 def may_build(state: State, games: Index) -> Bools:
@@ -107,7 +99,7 @@ def may_build(state: State, games: Index) -> Bools:
     rows, island = where_true(sites)
     counts = state.island_counts[games[rows], island]  # [8, N] of the large enough ones
     mission = state.played[games, seat, 0]  # the automaton's is card 0, which all meet
-    allowed = cards.meets(state.tables.cards, mission[rows], counts)
+    allowed = cards.meets(state.lookup.cards, mission[rows], counts)
     allowed &= state.houses_allowed[games, seat][rows] > 0
     if state.rules.house_spots:
         allowed &= counts[SPOTS] > counts[HOUSES]

@@ -12,19 +12,22 @@ from small_islands_env.engine.actions import (
     PLACE_TILE,
     TAKE_TILE,
 )
-from small_islands_env.engine.constants import HAND, PHASES, PLACE, SETUP, Array, Index
+from small_islands_env.engine.constants import HAND, PHASES, PLACE, SETUP
 from small_islands_env.engine.flow import among, later
 from small_islands_env.engine.state import State
+from small_islands_env.typing import Array, Index
 
 
 def step(state: State, actions: Index) -> None:
     """Play one action [B] in every game. They must be legal."""
-    phase, table = _MOVES_AS_IN.take(state.phase), state.tables.actions
-    legal.withdraw(state)
+    phase, numbering = _MOVES_AS_IN.take(state.phase), state.lookup.actions
+    legal.forbid_all(state)
     for present in np.bincount(phase).nonzero()[0].tolist():
         games = (phase == present).nonzero()[0]
         chosen = actions[games]
-        _BY_PHASE[present](state, games, table.kind[chosen], table.arguments.take(chosen, axis=1))
+        _BY_PHASE[present](
+            state, games, numbering.kind[chosen], numbering.arguments.take(chosen, axis=1)
+        )
     flow.carry_on(state)
 
 
@@ -35,7 +38,7 @@ def in_choose(state: State, games: Index, kind: Array, arguments: Array) -> None
     state.kept[games, seat, deck] = state.cards[games, seat, deck, keep]
     more = deck + 1 < len(state.rules.decks)
     state.deck[games] = more
-    among(more, legal.offer_cards, state, games)
+    among(more, legal.allow_cards, state, games)
     among(~more, flow.next_chooser, state, games)
 
 
@@ -68,7 +71,7 @@ def in_house(state: State, games: Index, kind: Array, arguments: Array) -> None:
 
 def in_over(state: State, games: Index, kind: Array, arguments: Array) -> None:
     state.rewards[games] = 0
-    legal.offer_nothing(state, games)
+    legal.allow_nothing(state, games)
 
 
 def take(state: State, games: Index, slot: Array) -> None:
@@ -76,12 +79,12 @@ def take(state: State, games: Index, slot: Array) -> None:
     tile = supply.take_from_market(state, games, seat, slot)
     state.hand[games, seat, HAND - 1] = state.open_hand[games, seat, HAND - 1] = tile
     state.phase[games] = PLACE
-    later(state, games, legal.offer_placing)
+    later(state, games, legal.allow_placing)
 
 
 def continue_setup(state: State, games: Index) -> None:
     more = state.hand[games, 0, 0] > 0
-    among(more, later, state, games, stage=legal.offer_placing)
+    among(more, later, state, games, stage=legal.allow_placing)
     among(~more, flow.begin_first_round, state, games)
 
 

@@ -12,11 +12,10 @@ from small_islands_env.engine.constants import (
     ORIGIN,
     SHIPS,
     STARTING_TILES,
-    Array,
-    Index,
 )
 from small_islands_env.engine.state import State
 from small_islands_env.rules import Rules
+from small_islands_env.typing import Array, Index
 
 
 def start(state: State, games: Index, seed: int, index: Array, resets: Array) -> None:
@@ -37,7 +36,7 @@ def opening(rules: Rules) -> State:
     state.pile_size[:] = len(components.tiles)
     state.grey_ships[:] = SHIPS - rules.players
     state.tokens[:, : rules.players] = [token in components.bonus_tokens for token in TOKENS]
-    state.tile_ports[:, : len(state.tables.tiles.ports)] = state.tables.tiles.ports
+    state.tile_ports[:, : len(state.lookup.tiles.ports)] = state.lookup.tiles.ports
     if rules.solo:
         state.score[:, AUTOMATON] = components.solo[DIFFICULTIES.index(rules.difficulty)]
 
@@ -46,5 +45,5 @@ def opening(rules: Rules) -> State:
     zero = np.zeros(1, np.intp)
     board.lay_tile(state, state.games, tile=zero + 1, rotation=zero, cell=zero)
     state.hand[:, 0] = state.open_hand[:, 0] = range(2, STARTING_TILES + 1)
-    legal.offer_placing(state, state.games)
+    legal.allow_placing(state, state.games)
     return state

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from small_islands_env.engine.constants import Array, Bools, Index
 from small_islands_env.engine.indexing import where_rare
+from small_islands_env.typing import Array, Bools, Index
 
 
 def pick(masks: Bools, shares: Array) -> Index:

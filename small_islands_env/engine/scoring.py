@@ -3,8 +3,9 @@
 import numpy as np
 
 from small_islands_env.engine import cards
-from small_islands_env.engine.constants import AROUND, HOUSES, TEMPLE, Array, Index
+from small_islands_env.engine.constants import AROUND, HOUSES, TEMPLE
 from small_islands_env.engine.state import State
+from small_islands_env.typing import Array, Index
 
 # By the difference of two positions. Nowhere, which is 0, is far from every cell.
 _IS_AROUND = np.zeros(2**16, np.bool_)
@@ -15,9 +16,9 @@ def build_for_reward(state: State, games: Index, island: Array) -> None:
     """The seat to move builds a house, and scores its reward for that island."""
     reward = state.played[games, state.seat[games], len(state.rules.decks) - 1]
     counts = state.island_counts[games, island]
-    build(state, games, island, cards.points(state.tables.cards, reward, counts))
-    left = len(state.tables.discovery_values) - state.discoveries_won[games]
-    looks = np.minimum(counts[TEMPLE], left) * state.tables.cards.discovery[reward]
+    build(state, games, island, cards.points(state.lookup.cards, reward, counts))
+    left = len(state.lookup.discovery_values) - state.discoveries_won[games]
+    looks = np.minimum(counts[TEMPLE], left) * state.lookup.cards.discovery[reward]
     rows = looks.nonzero()[0]
     if rows.size:
         discover(state, games[rows], looks[rows])
@@ -38,7 +39,7 @@ def build(state: State, games: Index, island: Array, points: Array | int) -> Non
 def discover(state: State, games: Index, looks: Array) -> None:
     """Look at some of the tokens not yet won, and win the highest, the first of equals."""
     values, seat, won = (
-        state.tables.discovery_values,
+        state.lookup.discovery_values,
         state.seat[games],
         state.discoveries_won[games],
     )

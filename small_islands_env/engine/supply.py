@@ -4,16 +4,17 @@ from functools import cache
 
 import numpy as np
 
-from small_islands_env.engine.constants import HAND, HIDDEN_TILE, Array, Index, some
+from small_islands_env.engine.constants import HAND, HIDDEN_TILE, some
 from small_islands_env.engine.indexing import gather, scatter
 from small_islands_env.engine.state import State
+from small_islands_env.typing import Array, Index
 
 _FIRST_LEFT, _SECOND_LEFT = np.array([[1, 0, 0], [2, 2, 1]])  # by the slot taken
 
 
 def draw_first_tiles(state: State, games: Index) -> None:
     """Two tiles for each player, then three for the market."""
-    players, size = state.rules.players, state.tables.pile_size
+    players, size = state.rules.players, state.lookup.pile_size
     drawn = state.pile[games, size - 2 * players - HAND : size][:, ::-1]
     state.hand[games, :players, :2] = drawn[:, :-HAND].reshape(-1, players, 2)
     state.open_hand[games, :players, :2] = HIDDEN_TILE
@@ -51,7 +52,7 @@ def deal_cards(state: State, games: Index) -> None:
     players, round_ = state.rules.players, state.round[games]
     picks = _picks(players).take(round_ > 0, axis=0)
     for deck, name in enumerate(state.rules.decks):
-        size = len(state.tables.cards.decks[name])
+        size = len(state.lookup.cards.decks[name])
         order = gather(state.card_orders[:, :, deck, :size], games, round_)
         kept = state.kept[games, :players, deck]
         is_kept = some(order == kept.T[..., None], 0)

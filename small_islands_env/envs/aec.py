@@ -7,16 +7,16 @@ import numpy as np
 from gymnasium import Space
 from pettingzoo import AECEnv
 
-from small_islands_env import checks
-from small_islands_env.engine.constants import Array, Bytes
 from small_islands_env.envs import privileged, spaces
 from small_islands_env.envs.display import RENDER_FPS, RENDER_MODES, Display
 from small_islands_env.envs.options import Dealer, rules_from
 from small_islands_env.envs.order import SET_BY_RESET, ResetNeeded
 from small_islands_env.envs.referee import Referee
-from small_islands_env.errors import IllegalMove
-from small_islands_env.game import Game
+from small_islands_env.games.game import Game
 from small_islands_env.rules import Rules
+from small_islands_env.toolkit import checks
+from small_islands_env.toolkit.errors import IllegalMove
+from small_islands_env.typing import Array, Bytes
 
 MaskedObservation = dict[str, Array]
 

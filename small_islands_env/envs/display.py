@@ -2,12 +2,13 @@
 
 import warnings
 
-from small_islands_env import checks, render
-from small_islands_env.engine.constants import Bytes
-from small_islands_env.game import Game
+from small_islands_env import render
+from small_islands_env.games.game import Game
 from small_islands_env.render.view import check_seat
 from small_islands_env.render.window import Window
 from small_islands_env.rules import Rules
+from small_islands_env.toolkit import checks
+from small_islands_env.typing import Bytes
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
 RENDER_FPS = 4

@@ -8,11 +8,11 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from small_islands_env import checks
-from small_islands_env.engine.constants import Array, Bools, Bytes, Index
-from small_islands_env.errors import IllegalMove, InvalidInput
+from small_islands_env.games.sampling import random_actions
 from small_islands_env.rules import Rules
-from small_islands_env.sampling import random_actions
+from small_islands_env.toolkit import checks
+from small_islands_env.toolkit.errors import IllegalMove, InvalidInput
+from small_islands_env.typing import Array, Bools, Bytes, Index
 
 LOADERS = "small_islands.agents"  # the entry point `load` of this group finds agents by name
 MAX_OPPONENTS = 1_000

@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from small_islands_env import checks
-from small_islands_env.batch import check_seed
-from small_islands_env.errors import InvalidInput
-from small_islands_env.game import Game
-from small_islands_env.rules import KEYS, Rules, check_rules
+from small_islands_env.games.game import Game
+from small_islands_env.rules import KEYS, Rules
+from small_islands_env.toolkit import checks
+from small_islands_env.toolkit.errors import InvalidInput
 
 _OPTIONS = ("reward", "backend", "on_illegal", "render_mode", "render_view")
 
@@ -22,7 +21,7 @@ def rules_from(rules: Rules | None, keys: Mapping[str, Any], *also: str) -> Rule
         return Rules(**keys)
     if keys:
         raise InvalidInput(f"{next(iter(keys))}: give either `rules` or its keys, not both")
-    return check_rules(rules)
+    return checks.instance(rules, "rules", Rules)
 
 
 class Dealer:
@@ -31,11 +30,11 @@ class Dealer:
     def __init__(self, rules: Rules, **game_options: Any) -> None:
         Game(rules, **game_options)  # refuses a wrong option now, and not at the first reset
         self._rules, self._game_options = rules, game_options
-        self._seed, self._dealt = check_seed(None), 0
+        self._seed, self._dealt = checks.seed(None), 0
 
     def deal(self, seed: int | None, options: Mapping[str, Any] | None) -> Game:
-        seed, index = (self._seed, self._dealt) if seed is None else (check_seed(seed), 0)
-        deal = None if options is None else checks.table(options, "options").get("deal")
+        seed, index = (self._seed, self._dealt) if seed is None else (checks.seed(seed), 0)
+        deal = None if options is None else checks.mapping(options, "options").get("deal")
         game = Game(self._rules, seed, index=index, deal=deal, **self._game_options)
         self._seed, self._dealt = seed, index + 1
         return game

@@ -4,7 +4,7 @@ from typing import Any
 
 import gymnasium
 
-from small_islands_env.errors import InvalidInput
+from small_islands_env.toolkit.errors import InvalidInput
 
 
 class ResetNeeded(InvalidInput, gymnasium.error.ResetNeeded):

@@ -6,13 +6,13 @@ from typing import Any, Self
 from gymnasium import Space
 from pettingzoo import ParallelEnv
 
-from small_islands_env import checks
-from small_islands_env.engine.constants import Bytes
 from small_islands_env.envs.aec import MaskedObservation, SmallIslandsAEC
 from small_islands_env.envs.order import SET_BY_RESET, ResetNeeded
-from small_islands_env.errors import IllegalMove
-from small_islands_env.game import Game
+from small_islands_env.games.game import Game
 from small_islands_env.rules import Rules
+from small_islands_env.toolkit import checks
+from small_islands_env.toolkit.errors import IllegalMove
+from small_islands_env.typing import Bytes
 
 Observations = dict[str, MaskedObservation]
 Infos = dict[str, dict[str, Any]]

@@ -4,13 +4,14 @@ import numpy as np
 from gymnasium import spaces
 
 from small_islands_env.engine.blocks import Field, fields
-from small_islands_env.engine.constants import MAX_SEATS, Bytes
+from small_islands_env.engine.constants import MAX_SEATS
 from small_islands_env.engine.fields import Hidden, Secrets
-from small_islands_env.engine.sight import clockwise
-from small_islands_env.engine.tables import tables_for
-from small_islands_env.game import Game
-from small_islands_env.layouts import layout
+from small_islands_env.engine.lookup import lookup_for
+from small_islands_env.engine.observing import clockwise
+from small_islands_env.games.game import Game
+from small_islands_env.model.layouts import layout
 from small_islands_env.rules import Rules
+from small_islands_env.typing import Bytes
 
 DEAL = ("pile", "card_orders", "discovery_orders", "expeditions")
 
@@ -25,7 +26,7 @@ def privileged_state(game: Game) -> Bytes:
 
 
 def state_space(rules: Rules) -> spaces.Box:
-    capacity = tables_for(rules.component_set).capacity
+    capacity = lookup_for(rules.component_set).capacity
 
     def high(field: Field) -> Bytes:
         return np.full(field.format(capacity)[1], field.bound(capacity), np.uint8).ravel()

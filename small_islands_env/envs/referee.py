@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from small_islands_env import checks
-from small_islands_env.engine.constants import Array, Bools
-from small_islands_env.sampling import random_actions
+from small_islands_env.games.sampling import random_actions
+from small_islands_env.toolkit import checks
+from small_islands_env.typing import Array, Bools
 
 ON_ILLEGAL = ("raise", "random")
 

@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from small_islands_env import checks
-from small_islands_env.batch import MAX_GAMES, Batch, check_seed
 from small_islands_env.engine.actions import PASS
-from small_islands_env.engine.constants import Array, Bools, Bytes, Index
 from small_islands_env.engine.scoring import win_shares
 from small_islands_env.envs.display import Display
 from small_islands_env.envs.opponents import LEARNER, Opponent, Opponents
 from small_islands_env.envs.options import rules_from
 from small_islands_env.envs.order import ResetNeeded
 from small_islands_env.envs.referee import Referee
-from small_islands_env.errors import IllegalMove
-from small_islands_env.game import Game
+from small_islands_env.games.batch import MAX_GAMES, Batch
+from small_islands_env.games.game import Game
 from small_islands_env.rules import Rules
+from small_islands_env.toolkit import checks
+from small_islands_env.toolkit.errors import IllegalMove
+from small_islands_env.typing import Array, Bools, Bytes, Index
 
 
 class SeatedBatch:
@@ -82,7 +82,7 @@ class SeatedBatch:
         batch = self._batch if which is None else self.batch
         games = np.arange(self.size) if which is None else which.nonzero()[0]
         if seed is not None or not self._under_way:
-            seed = check_seed(seed)
+            seed = checks.seed(seed)
             self._batch = Batch(self.rules, self.size, seed, **self._batch_options)
             if which is not None and not which.all():
                 _put(self._batch, (~which).nonzero()[0], batch.select(~which))
@@ -97,7 +97,7 @@ class SeatedBatch:
         """Returns the rewards [B] and where a masked action was replaced. Finished games wait."""
         batch, chosen = self.batch, self._copy_of(actions)
         state, replaced = batch._state, np.zeros(self.size, np.bool_)
-        chosen[batch.done] = state.tables.actions.starts[PASS]
+        chosen[batch.done] = state.lookup.actions.starts[PASS]
         if self.referee.lenient and ((chosen >= 0) & (chosen < state.legal.shape[1])).all():
             replaced = ~state.legal[state.games, chosen]
             if replaced.any():

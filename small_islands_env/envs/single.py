@@ -7,7 +7,6 @@ from typing import Any, Self
 import gymnasium
 import numpy as np
 
-from small_islands_env.engine.constants import Bools, Bytes
 from small_islands_env.engine.scoring import win_shares
 from small_islands_env.envs import spaces
 from small_islands_env.envs.display import RENDER_FPS, RENDER_MODES, Display
@@ -15,9 +14,10 @@ from small_islands_env.envs.opponents import LEARNER, Opponent, Opponents
 from small_islands_env.envs.options import Dealer, rules_from
 from small_islands_env.envs.order import SET_BY_RESET, ResetNeeded
 from small_islands_env.envs.referee import Referee
-from small_islands_env.errors import IllegalMove
-from small_islands_env.game import Game
+from small_islands_env.games.game import Game
 from small_islands_env.rules import Rules
+from small_islands_env.toolkit.errors import IllegalMove
+from small_islands_env.typing import Bools, Bytes
 
 
 class SmallIslandsEnv(gymnasium.Env[Bytes, Any]):

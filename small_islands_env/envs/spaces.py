@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from small_islands_env.layouts import layout
+from small_islands_env.model.layouts import layout
 from small_islands_env.rules import Rules
 
 

@@ -7,14 +7,14 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from small_islands_env import checks
-from small_islands_env.engine.constants import Array, Bools, Bytes
 from small_islands_env.envs import spaces
 from small_islands_env.envs.order import ResetNeeded
 from small_islands_env.envs.seated import SeatedBatch
 from small_islands_env.envs.single import SmallIslandsEnv
-from small_islands_env.errors import InvalidInput
 from small_islands_env.rules import Rules
+from small_islands_env.toolkit import checks
+from small_islands_env.toolkit.errors import InvalidInput
+from small_islands_env.typing import Array, Bools, Bytes
 
 Info = dict[str, Any]
 
@@ -45,7 +45,7 @@ class SmallIslandsVectorEnv(VectorEnv[Bytes, Array, Array]):
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Bytes, Info]:
         """Deal `Batch(rules, num_envs, seed)`, or only the games of `options["reset_mask"]`."""
-        given = {} if options is None else checks.table(options, "options")
+        given = {} if options is None else checks.mapping(options, "options")
         if "deal" in given:
             raise InvalidInput("options: only an environment of one game takes a deal")
         which = given.get("reset_mask")

@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from small_islands_env.engine.constants import Array, Bools
-from small_islands_env.errors import InvalidInput
 from small_islands_env.observation import Observation
+from small_islands_env.toolkit.errors import InvalidInput
+from small_islands_env.typing import Array, Bools
 
 _TRIES = 64  # to give the rivals different cards by independent draws
 
 
 def check_beliefs(seen: Observation, beliefs: ArrayLike) -> Array:
-    shape = (len(seen), seen.rules.players - 1, len(seen.tables.cards.names))
+    shape = (len(seen), seen.rules.players - 1, len(seen.lookup.cards.names))
     try:
         given = np.asarray(beliefs, np.float64)
     except (TypeError, ValueError):

@@ -8,10 +8,11 @@ from itertools import product
 
 import numpy as np
 
-from small_islands_env.engine.constants import CHOOSE, HAND, SETUP, Array, Bools
+from small_islands_env.engine.constants import CHOOSE, HAND, SETUP
 from small_islands_env.engine.state import State
 from small_islands_env.imagine.beliefs import draw_played, weighted_choice
 from small_islands_env.observation import Observation
+from small_islands_env.typing import Array, Bools
 
 _SLOTS = np.arange(HAND)
 
@@ -107,7 +108,7 @@ def _played_last_round(seen: Observation, deck: int) -> Array:
 
 def _whole_deck(seen: Observation, deck: int) -> Bools:
     """[B, cards] A set of cards for each game."""
-    cards = seen.tables.cards
+    cards = seen.lookup.cards
     pool = np.zeros((len(seen), len(cards.names)), np.bool_)
     pool[:, cards.decks[seen.rules.decks[deck]]] = True
     return pool

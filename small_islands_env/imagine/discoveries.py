@@ -9,11 +9,12 @@ from math import comb
 
 import numpy as np
 
-from small_islands_env.engine.constants import OVER, Array, Bools, Index, some
+from small_islands_env.engine.constants import OVER, some
 from small_islands_env.engine.state import State
-from small_islands_env.errors import InvalidInput
 from small_islands_env.imagine.beliefs import weighted_choice
 from small_islands_env.observation import Observation
+from small_islands_env.toolkit.errors import InvalidInput
+from small_islands_env.typing import Array, Bools, Index
 
 _HISTORIES = 32
 _TRIES = 500
@@ -21,7 +22,7 @@ _WAYS = np.array([[comb(n, k) for k in range(25)] for n in range(25)], float)
 
 
 def draw_discoveries(state: State, seen: Observation, rng: np.random.Generator) -> None:
-    tokens = state.tables.discovery_values
+    tokens = state.lookup.discovery_values
     values, stock = np.unique(tokens, return_counts=True)
     games = state.discoveries_won.nonzero()[0]
     for _ in range(_TRIES):

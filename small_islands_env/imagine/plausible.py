@@ -3,9 +3,9 @@
 import numpy as np
 
 from small_islands_env.engine.constants import HIDDEN_TILE
-from small_islands_env.errors import InvalidInput
+from small_islands_env.engine.reveal import in_turns, sees_cards
 from small_islands_env.observation import Observation, check_bounds
-from small_islands_env.reveal import in_turns, sees_cards
+from small_islands_env.toolkit.errors import InvalidInput
 
 
 def check(seen: Observation) -> None:
@@ -24,23 +24,23 @@ def check(seen: Observation) -> None:
                 f"observations: row {agrees.argmin()} is not from a game "
                 f"with {option} = {getattr(rules, option)!r}"
             )
-    check_bounds(seen.tables.capacity, seen.records)
+    check_bounds(seen.lookup.capacity, seen.records)
     _check_numbers(seen)
 
 
 def _check_numbers(seen: Observation) -> None:
     """The layout has room for more seats, tiles, cards and tokens than these rules may have."""
-    rules, tables = seen.rules, seen.tables
+    rules, lookup = seen.rules, seen.lookup
     counts = {
         ("observer",): rules.players,
         ("seat", "starter", "lander"): rules.seats,
-        ("market", "hand", "region_tile"): len(tables.tiles.names),
-        ("cards", "played", "kept", "last_cards", "revealed"): len(tables.cards.names),
-        ("discoveries_won", "discovery_looks"): len(tables.discovery_values) + 1,
+        ("market", "hand", "region_tile"): len(lookup.tiles.names),
+        ("cards", "played", "kept", "last_cards", "revealed"): len(lookup.cards.names),
+        ("discoveries_won", "discovery_looks"): len(lookup.discovery_values) + 1,
     }
     for names, count in counts.items():
         for name in names:
             if getattr(seen, name).max() >= count:
                 raise InvalidInput(f"observations: their `{name}` does not match these rules")
-    if np.any((seen.open_hand >= len(tables.tiles.names)) & (seen.open_hand != HIDDEN_TILE)):
+    if np.any((seen.open_hand >= len(lookup.tiles.names)) & (seen.open_hand != HIDDEN_TILE)):
         raise InvalidInput("observations: their `open_hand` does not match these rules")

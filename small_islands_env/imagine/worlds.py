@@ -17,24 +17,24 @@ from small_islands_env.engine.constants import (
     TURN,
 )
 from small_islands_env.engine.flow import among
-from small_islands_env.engine.sight import clockwise
+from small_islands_env.engine.observing import clockwise
+from small_islands_env.engine.reveal import in_turns
 from small_islands_env.engine.state import State
-from small_islands_env.errors import InvalidInput
 from small_islands_env.imagine.beliefs import check_beliefs
 from small_islands_env.imagine.cards import draw_cards
 from small_islands_env.imagine.discoveries import draw_discoveries
 from small_islands_env.imagine.plausible import check
 from small_islands_env.observation import Observation
-from small_islands_env.reveal import in_turns
+from small_islands_env.toolkit.errors import InvalidInput
 
-_OFFERS = {
-    SETUP: legal.offer_placing,
-    CHOOSE: legal.offer_cards,
-    TURN: legal.offer_turn,
-    PLACE: legal.offer_placing,
-    BONUS: legal.offer_bonus,
-    HOUSE: legal.offer_houses,
-    OVER: legal.offer_nothing,
+_ALLOW = {
+    SETUP: legal.allow_placing,
+    CHOOSE: legal.allow_cards,
+    TURN: legal.allow_turn,
+    PLACE: legal.allow_placing,
+    BONUS: legal.allow_bonus,
+    HOUSE: legal.allow_houses,
+    OVER: legal.allow_nothing,
 }
 
 
@@ -54,15 +54,15 @@ def imagine(seen: Observation, seed: int, beliefs: ArrayLike | None = None) -> S
     if seen.rules.solo:
         expedition = rng.integers(state.least_expedition, MAX_EXPEDITION, endpoint=True)
         state.expeditions[state.games, state.round] = expedition
-    for phase, offer in _OFFERS.items():
-        among(state.phase == phase, offer, state, state.games)
+    for phase, allow in _ALLOW.items():
+        among(state.phase == phase, allow, state, state.games)
     return state
 
 
 def _known_part(seen: Observation) -> State:
     state, seats = State.blank(seen.rules, len(seen)), seen.rules.seats
     games, observer = state.games, seen.observer
-    state.records["table"] = seen.records["table"]
+    state.records["public"] = seen.records["public"]
     state.records["seats"][games[:, None], clockwise(seats)[observer]] = seen.records["seats"]
     state.records["secrets"][games, observer] = seen.records["secrets"]
     early = in_turns(seen.phase)  # a card that `reveal` shows this seat is not known to all
@@ -75,7 +75,7 @@ def _known_part(seen: Observation) -> State:
 
 def _draw_tiles(state: State, seen: Observation, rng: np.random.Generator) -> None:
     """Shuffle the tiles that the observer has not seen into the pile and its rivals' hands."""
-    games, tiles = state.games, len(state.tables.tiles.names)
+    games, tiles = state.games, len(state.lookup.tiles.names)
     unseen = (seen.offered_at == 0) & ~seen.played_at.any(axis=1)
     unseen[games[:, None], seen.hand] = False
     unseen[:, : STARTING_TILES + 1] = unseen[:, tiles:] = False

@@ -6,14 +6,14 @@ every seat's tiles, cards and discovery tokens, and the top of the pile.
 
 from typing import TYPE_CHECKING
 
-from small_islands_env.engine.constants import Bytes
 from small_islands_env.render.ascii import describe
 from small_islands_env.render.raster import rgb
 from small_islands_env.render.scene import draw
 from small_islands_env.render.view import view_of
+from small_islands_env.typing import Bytes
 
 if TYPE_CHECKING:
-    from small_islands_env.game import Game
+    from small_islands_env.games.game import Game
 
 __all__ = ["pixels", "svg", "text"]
 

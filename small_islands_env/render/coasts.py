@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from small_islands_env.engine.constants import Array
+from small_islands_env.typing import Array
 
 TILE = 100
 _CORNERS = np.array([(100, 0), (100, 100), (0, 100), (0, 0)], float)  # NE, SE, SW, NW
@@ -22,7 +22,7 @@ _CAPE, _NARROW_CAPE, _COVE = (36, 14), (36, 2), (27, 0)
 
 
 @dataclass(frozen=True)
-class Shape:
+class Outline:
     """A region's corners before rotation, and whether it shares the tile with another region."""
 
     corners: tuple[int, ...]
@@ -36,7 +36,7 @@ def turned(points: Array, rotation: int) -> Array:
     return points
 
 
-def coasts(shape: Shape, name: str = "") -> list[Array]:
+def coasts(shape: Outline, name: str = "") -> list[Array]:
     """Each coast [17, 2], walked with the land on the right. Without a name, it does not wander."""
     land, found = shape.corners, []
     for corner in land:
@@ -52,7 +52,7 @@ def coasts(shape: Shape, name: str = "") -> list[Array]:
     return found
 
 
-def outline(shape: Shape, name: str = "") -> Array:
+def outline(shape: Outline, name: str = "") -> Array:
     """[N, 2] The whole region, clockwise."""
     ahead, points = iter(coasts(shape, name)), []
     for corner in shape.corners:
@@ -62,7 +62,7 @@ def outline(shape: Shape, name: str = "") -> Array:
     return np.concatenate(points)
 
 
-def moorings(shape: Shape, name: str, count: int) -> Array:
+def moorings(shape: Outline, name: str, count: int) -> Array:
     """[count, 2] Places for one or two ports, just off the region's coast."""
     lines = coasts(shape, name)
     steps = (8, 8) if len(lines) == 2 else (3, 13) if shape.shared else (4, 12)
@@ -73,7 +73,7 @@ def moorings(shape: Shape, name: str, count: int) -> Array:
 
 
 @lru_cache(maxsize=512)
-def stands(shape: Shape, count: int) -> tuple[Array, float]:
+def stands(shape: Outline, count: int) -> tuple[Array, float]:
     """[count, 2] Places spread over the land, and the radius that each has to itself."""
     grid = np.mgrid[1:TILE:2, 1:TILE:2].reshape(2, -1).T.astype(float)
     land = grid[_inside(grid, outline(shape))]

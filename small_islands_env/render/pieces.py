@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 from small_islands_env.components import Tile
 from small_islands_env.components.model import SYMBOLS
-from small_islands_env.engine.constants import GREY_SHIP, PORT, ROUNDS, Array, coordinates
+from small_islands_env.engine.constants import GREY_SHIP, PORT, ROUNDS, coordinates
 from small_islands_env.observation import Observation
+from small_islands_env.typing import Array
 
 Cell = tuple[int, int]
 COUNTED = (*SYMBOLS, "spot", "house", "size")  # the rows of an observation's `islands`
@@ -155,7 +156,7 @@ class Board:
             for (cell, letter), region in self._regions.items()
             if laid_at[tile := seen.region_tile[0, region]] <= clock
             for edge in range(4)
-            if seen.tables.tiles.shores[tile, seen.tile_rotation[0, tile], edge] == letter + 1
+            if seen.lookup.tiles.shores[tile, seen.tile_rotation[0, tile], edge] == letter + 1
         }
         island = [oldest]
         for region in island:  # it grows as we go

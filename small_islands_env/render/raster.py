@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from small_islands_env.engine.constants import Bytes
 from small_islands_env.render import font
+from small_islands_env.typing import Bytes
 
 
 def png(svg: str) -> bytes:

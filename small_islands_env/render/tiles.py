@@ -4,9 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from small_islands_env.engine.constants import Array
 from small_islands_env.render import coasts, icons
-from small_islands_env.render.coasts import TILE, Shape
+from small_islands_env.render.coasts import TILE, Outline
 from small_islands_env.render.markup import (
     DEEP,
     FOAM,
@@ -22,6 +21,7 @@ from small_islands_env.render.markup import (
     path,
 )
 from small_islands_env.render.pieces import Face, Mark
+from small_islands_env.typing import Array
 
 _WAVE = "q3 3 6 0t6 0"
 _EDGE = box(0, 0, TILE, TILE, "none", stroke=DEEP, stroke_opacity=0.16, stroke_width=0.8)
@@ -70,11 +70,11 @@ def back() -> str:
     return box(0, 0, TILE, TILE, DEEP) + frame + label(50, 66, "?", 46, SHALLOWS, anchor="middle")
 
 
-def _shapes(face: Face) -> list[Shape]:
-    return [Shape(region.corners, len(face.tile.regions) > 1) for region in face.tile.regions]
+def _shapes(face: Face) -> list[Outline]:
+    return [Outline(region.corners, len(face.tile.regions) > 1) for region in face.tile.regions]
 
 
-def _marks(face: Face, shape: Shape, marks: tuple[Mark, ...]) -> str:
+def _marks(face: Face, shape: Outline, marks: tuple[Mark, ...]) -> str:
     moored = [mark for mark in marks if mark.kind == "port" and len(shape.corners) < 4]
     ashore = [mark for mark in marks if mark not in moored]
     drawn = ""

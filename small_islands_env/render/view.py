@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from small_islands_env import checks
 from small_islands_env.components import Card, Tile
 from small_islands_env.components.model import TOKENS
 from small_islands_env.engine.constants import (
@@ -15,13 +14,14 @@ from small_islands_env.engine.constants import (
     OVER,
     PHASES,
 )
-from small_islands_env.errors import InvalidInput
 from small_islands_env.observation import Observation
 from small_islands_env.render.pieces import Board, tile_numbered
 from small_islands_env.rules import Rules
+from small_islands_env.toolkit import checks
+from small_islands_env.toolkit.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from small_islands_env.game import Game
+    from small_islands_env.games.game import Game
 
 COLOURS = ("Red", "White", "Yellow", "Purple")
 ALL = "all"  # in place of a seat: what they all know, and the top of the pile
@@ -96,7 +96,7 @@ def view_of(game: "Game", seat: int | str | None = None) -> View:
     for number in range(game.rules.players):
         players[number] = _player(Observation(game.rules, game.observe(number)), view.board, number)
     tiles = {tile.name: tile for tile in game.rules.component_set.tiles}
-    pile = game._batch._deal(0)["tiles"][len(tiles) - view.pile_size :]
+    pile = game._batch.deal(0)["tiles"][len(tiles) - view.pile_size :]
     upcoming = tuple(tiles[name] for name in pile[:HAND])
     return replace(view, observer=None, players=tuple(players), upcoming=upcoming)
 

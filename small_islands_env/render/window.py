@@ -3,7 +3,7 @@
 import warnings
 from typing import TYPE_CHECKING, Any
 
-from small_islands_env.engine.constants import Bytes
+from small_islands_env.typing import Bytes
 
 if TYPE_CHECKING:
     import tkinter

@@ -6,7 +6,7 @@ import pytest
 import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_agents.greedy import effects
-from small_islands_agents.greedy.worth import Prospects
+from small_islands_agents.greedy.worth import IslandValues
 from support import SETUPS, odd_rules, step_randomly
 
 
@@ -48,14 +48,14 @@ def test_the_foreseen_effect_of_a_tile_is_the_real_one():
     batch = step_randomly(si.Batch(rules, 300), 45)
     batch = batch.select(batch.phase == si.PHASES.index("place"))
     actions = si.random_actions(batch.mask(), np.random.default_rng(0))
-    before, seat = Prospects(si.Observation(rules, batch.observe())), batch.seat
+    before, seat = IslandValues(si.Observation(rules, batch.observe())), batch.seat
     rows, (slot, rotation, cell) = (
         np.arange(len(batch)),
-        before.seen.tables.actions.arguments[:, actions],
+        before.seen.lookup.actions.arguments[:, actions],
     )
     foreseen = effects.placing(before, rows, before.seen.hand[rows, slot], rotation, cell)
     batch.step(actions)
-    after = Prospects(si.Observation(rules, batch.observe(seat)))
+    after = IslandValues(si.Observation(rules, batch.observe(seat)))
     real = after.now.sum(axis=1) - before.now.sum(axis=1)
     plain = (before.seen.own_ship[:, 0] == 0) & (after.seen.round == before.seen.round)
     assert plain.sum() > 20

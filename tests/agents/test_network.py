@@ -10,10 +10,10 @@ import torch
 import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_agents.network import Network, NetworkAgent, Shape, extract, save_agent
-from small_islands_agents.network.features import columns
-from small_islands_agents.network.features.guide import guide_for
 from small_islands_agents.network.tensor_files import read_tensors, write_tensors
 from small_islands_env.engine.capacity import COMPACT, capacity_for
+from small_islands_env.features import columns
+from small_islands_env.features.lookup import feature_lookup
 from support import DATA, SETUPS, odd_rules, standard_content, step_randomly
 
 RULES = si.Rules()
@@ -95,14 +95,14 @@ def test_a_position_is_judged_alike_in_any_company_and_under_a_narrower_mask():
 
 @pytest.mark.parametrize("rules", [RULES, si.Rules(3, "advanced"), *SMALL_ODD[:3]])
 def test_features_know_where_a_house_may_go_and_what_it_pays(rules):
-    unit, checked = guide_for(rules.component_set)["unit"][0], 0
+    unit, checked = feature_lookup(rules.component_set)["unit"][0], 0
     houses = si.layout(rules).actions["house"]
     for batch in positions(rules):
         for game in np.flatnonzero(batch.phase == si.PHASES.index("house")):
             sites = np.flatnonzero(batch.mask()[game, houses]) + houses.start
             copies = batch.select([game] * len(sites))
             seen, seat = si.Observation(rules, copies.observe()), copies.seat
-            if seen.tables.cards.discovery[seen.played[0]].any():
+            if seen.lookup.cards.discovery[seen.played[0]].any():
                 continue
             features = extract(rules, seen.rows[:1], copies.mask()[:1])
             copies.step(sites)

@@ -3,10 +3,10 @@ import pytest
 
 import small_islands_agents as agents
 import small_islands_env as si
-from small_islands_agents.chance import Random
-from small_islands_agents.outcomes import margins
+from small_islands_agents.random_agents import Random
 from small_islands_agents.search import Search, rollouts
 from small_islands_agents.search.ismcts import move_keys
+from small_islands_env.model import leads
 from support import odd_rules, step_randomly
 
 
@@ -20,7 +20,7 @@ class CountsPoints(Random):
     def evaluate(self, observations, masks):
         self.positions += len(masks)
         scores = si.Observation(self.rules, observations).score[:, : self.rules.seats]
-        return super().evaluate(observations, masks)[0], np.tanh(margins(scores)[:, 0] / 10)
+        return super().evaluate(observations, masks)[0], np.tanh(leads(scores)[:, 0] / 10)
 
 
 def last_chances(rules):

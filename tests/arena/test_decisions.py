@@ -22,7 +22,7 @@ class First:
         return masks.argmax(axis=1)
 
 
-class Witness:
+class RoundRecorder:
     """Plays at random, and notes all that it is handed."""
 
     def __init__(self, seed):
@@ -64,13 +64,13 @@ def path(tmp_path):
     ],
 )
 def test_replay_gives_what_the_agents_were_handed(rules, games, backend, path):
-    witnesses = {"a": Witness(0), "b": Witness(1)}
+    witnesses = {"a": RoundRecorder(0), "b": RoundRecorder(1)}
     agents.match(witnesses, rules, games, seed=5, decisions=path)
     decisions = agents.load_decisions(path)
     assert decisions.rules == rules
-    for name, witness in witnesses.items():
+    for name, recorder in witnesses.items():
         rows = decisions.table.filter(pc.field("agent") == name)
-        assert Counter(replayed(decisions.replay(rows, games=50, backend=backend))) == witness.seen
+        assert Counter(replayed(decisions.replay(rows, games=50, backend=backend))) == recorder.seen
 
 
 @pytest.mark.parametrize(("players", "mode"), [(1, "normal"), (2, "normal"), (3, "advanced")])

@@ -7,7 +7,7 @@ from small_islands_agents.arena.intervals import mean_estimate, share_estimate
 from small_islands_agents.arena.ratings import Meetings, rate
 from small_islands_agents.arena.schedule import Schedule
 from small_islands_agents.arena.sequential import anytime_estimate, order_is_decided
-from small_islands_agents.outcomes import win_shares
+from small_islands_env.model import win_shares
 
 MATCHES = 2_000
 

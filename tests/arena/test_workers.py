@@ -51,7 +51,9 @@ def test_a_match_survives_the_death_of_a_node_with_the_same_result(tmp_path):
 def test_local_workers_stay_on_loopback_and_retry_a_killed_task(tmp_path, monkeypatch):
     ray = pytest.importorskip("ray")
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "far_bot.py").write_text("from small_islands_agents.chance import Random as Bot")
+    (tmp_path / "far_bot.py").write_text(
+        "from small_islands_agents.random_agents import Random as Bot"
+    )
 
     def dies_once(task, offset):
         if task == 1 and not os.path.exists("died"):

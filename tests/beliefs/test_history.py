@@ -5,7 +5,7 @@ import pytest
 
 import small_islands_env as si
 from small_islands_agents.beliefs import history, moves
-from small_islands_agents.beliefs.clues import CARD_CLUES, MOVE_CLUES, gather_clues
+from small_islands_agents.beliefs.features import CARD_FEATURES, MOVE_FEATURES, belief_features
 from support import odd_rules
 
 RULES = [si.Rules(2), si.Rules(4, "advanced"), *[r for r in odd_rules() if not r.solo][:6]]
@@ -60,9 +60,9 @@ def test_a_seats_moves_come_in_their_order_with_what_it_left(rules):
 def test_later_moves_do_not_change_the_clues_of_earlier_ones(rules):
     subject = np.array([0]), np.array([1])
     for steps in rounds_of(rules):
-        whole = gather_clues(steps[-1][0], *subject)
-        assert (whole.of_moves.shape[1], whole.of_cards.shape[2]) == (MOVE_CLUES, CARD_CLUES)
+        whole = belief_features(steps[-1][0], *subject)
+        assert (whole.of_moves.shape[1], whole.of_cards.shape[2]) == (MOVE_FEATURES, CARD_FEATURES)
         for seen, _ in steps:
-            part = gather_clues(seen, *subject)
+            part = belief_features(seen, *subject)
             assert np.array_equal(part.of_moves, whole.of_moves[: len(part.kind)])
             assert np.array_equal(part.of_cards, whole.of_cards[: len(part.kind)])

@@ -6,8 +6,8 @@ import re
 import pytest
 
 import small_islands_env as si
-from small_islands_env import files
 from small_islands_env.components import load_components
+from small_islands_env.toolkit import files
 from support import DATA, play_randomly
 
 SAMPLE = DATA / "formats" / "components-1.toml"

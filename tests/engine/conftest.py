@@ -1,6 +1,6 @@
 import pytest
 
-from small_islands_env.backends import BACKENDS
+from small_islands_env.games.backends import BACKENDS
 
 
 @pytest.fixture(params=BACKENDS)

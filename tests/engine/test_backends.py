@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 import small_islands_env as si
-from small_islands_env import backends, extras
 from small_islands_env.compiled import backend as compiled
 from small_islands_env.engine.capacity import COMPACT, LARGEST
+from small_islands_env.games import backends
+from small_islands_env.toolkit import extras
 from support import ROOT, step_randomly
 
 identical = runpy.run_path(str(ROOT / "benchmarks" / "identical.py"))
@@ -19,14 +20,14 @@ SETUPS = list(identical["setups"](odd_sets=1, seed=0))
 PACKAGE = ROOT / "small_islands_env"
 
 # What has no namesake, and why.
-LAYOUT_FILES = {"actions", "blocks", "capacity", "constants", "fields", "state", "tables"}
-NUMPY_FILES = {"indexing"}
+LAYOUT_FILES = {"actions", "blocks", "capacity", "constants", "fields", "state", "lookup"}
+NUMPY_FILES = {"indexing", "reveal"}
 NUMBA_FILES = {"backend", "jit", "kernels", "machine", "records"}
 NUMPY_ONLY = {
     "flow": {"among", "later"},  # an `if` and a `return` for many games
     "opening": {"opening"},  # made once for each set of rules
     "scoring": {"true_scores", "win_shares"},  # read a state, and change none
-    "sight": {"clockwise", "observation_dtype", "opaque", "padding", "viewpoints"},  # layout
+    "observing": {"clockwise", "observation_dtype", "opaque", "padding", "viewpoints"},  # layout
 }
 NUMBA_ONLY = {"board": {"apart"}}
 
@@ -56,7 +57,7 @@ def test_both_give_identical_arrays_at_every_step(number):
 
 
 def test_the_setups_cover_both_capacities():
-    assert {si.Batch(rules, 1)._state.tables.capacity for rules in SETUPS} == {COMPACT, LARGEST}
+    assert {si.Batch(rules, 1)._state.lookup.capacity for rules in SETUPS} == {COMPACT, LARGEST}
 
 
 def test_the_comparison_notices_a_difference(monkeypatch):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import small_islands_env as si
-from small_islands_env.batch import MAX_GAMES
+from small_islands_env.games.batch import MAX_GAMES
 from support import DATA, step_randomly
 
 RULES = si.Rules(3, "advanced")
@@ -25,18 +25,18 @@ def batch(backend):
 def test_a_deal_depends_on_seed_index_and_resets_alone(backend):
     small, large = (si.Batch(RULES, size, seed=7, backend=backend) for size in (3, 70))
     part = si.Batch(RULES, 1, seed=7, first=2, backend=backend)
-    assert small._deal(2) == large._deal(2) == part._deal(0) != large._deal(1)
-    first = small._deal(2)
+    assert small.deal(2) == large.deal(2) == part.deal(0) != large.deal(1)
+    first = small.deal(2)
     step_randomly(small, 5).reset([2]), large.reset(), part.reset()
-    assert small._deal(2) == large._deal(2) == part._deal(0) != first
-    assert si.Batch(RULES, 3, seed=8, backend=backend)._deal(2) != first
+    assert small.deal(2) == large.deal(2) == part.deal(0) != first
+    assert si.Batch(RULES, 3, seed=8, backend=backend).deal(2) != first
 
 
 def test_a_seed_gives_the_stored_deal_forever(backend):
     record = json.loads((DATA / "formats" / "record-1.json").read_text())
     batch = si.Batch(si.Rules(**record["rules"]), 4, seed=2**63 + 1, backend=backend)
     batch.reset([3])
-    assert batch._deal(3) == record["deal"]
+    assert batch.deal(3) == record["deal"]
 
 
 def test_reset_deals_only_the_games_named(batch):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import small_islands_env as si
-from small_islands_env.backends import BACKENDS
+from small_islands_env.games.backends import BACKENDS
 from support import reference_games
 
 pytestmark = pytest.mark.parametrize("backend", BACKENDS)

@@ -5,7 +5,7 @@ from pathlib import Path
 import small_islands_env as si
 from small_islands_env.engine.blocks import fields
 from small_islands_env.engine.capacity import COMPACT
-from small_islands_env.engine.sight import BLOCKS
+from small_islands_env.engine.observing import BLOCKS
 
 PAGE = Path(__file__).parents[2] / "docs" / "environment.md"
 

@@ -56,7 +56,7 @@ def test_it_agrees_with_single_envs_under_sync_vector_env(mode):
             self.dealer = si.Batch(native.rules, 1, seed=9, first=index)
 
         def reset(self, *, seed=None, options=None):
-            deal = self.dealer._deal(0)
+            deal = self.dealer.deal(0)
             self.dealer.reset()
             return self.env.reset(options={"deal": deal})
 

@@ -80,7 +80,7 @@ class Story:
             for seat, hand in enumerate(hands):
                 at = choices[round_, seat]
                 view = self.views[at]
-                own = [view.tables.cards.names[card] for card in view.cards[0, deck]]
+                own = [view.lookup.cards.names[card] for card in view.cards[0, deck]]
                 known = own if seat == observer else self.moves[at].split()[1 : 1 + revealed]
                 hand += [card for card in known if card not in hand]
             held = [card for hand in hands for card in hand]

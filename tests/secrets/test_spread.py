@@ -67,7 +67,7 @@ def test_unseen_tiles_go_evenly_to_hands_and_pile_and_open_ones_stay(wander, rng
 def all_deals(seen, deck):
     """Each way to give every rival a carried card and two fresh ones, in the second round."""
     rivals = range(1, seen.rules.players)
-    free = set(seen.tables.cards.decks[seen.rules.decks[deck]].tolist()) - {*seen.cards[0, deck]}
+    free = set(seen.lookup.cards.decks[seen.rules.decks[deck]].tolist()) - {*seen.cards[0, deck]}
     old = {*seen.last_cards[0, deck], *seen.revealed[0, :, 0, deck]}
 
     def deals(carried, left, rival):

@@ -11,7 +11,7 @@ from small_islands_agents.network.tensor_files import read_tensors
 from small_islands_train import train
 from small_islands_train.ppo import rollout
 from small_islands_train.ppo.recipe import PPORecipe
-from small_islands_train.run import Run
+from small_islands_train.runs.run import Run
 
 
 def test_each_seat_is_charged_the_bits_that_its_rival_learns():
@@ -23,16 +23,16 @@ def test_each_seat_is_charged_the_bits_that_its_rival_learns():
 
     game, beliefs, paid = si.Game(rules, seed=2**63), load_beliefs("champion", rules), []
 
-    def surprise(seat):
+    def log_loss(seat):
         card = si.Observation(rules, game.observe(seat)).played[0, 0]
         return -np.log2(beliefs.predict(game.observe(1 - seat))[0, 0, card])
 
     for action in free.actions[free.moves_of(np.arange(len(free)))[2]]:
         seat = game.seat
         explores = game.phase in ("place", "bonus") or game.move(action).startswith("take")
-        before = surprise(seat) if explores else 0
+        before = log_loss(seat) if explores else 0
         game.step(action)
-        paid.append((seat, before - surprise(seat) if explores else 0))
+        paid.append((seat, before - log_loss(seat) if explores else 0))
     to_come = [sum(bits for s, bits in paid[at:] if s == seat) for at, (seat, _) in enumerate(paid)]
     costs = free.targets - charged.targets
     assert to_come[0] > 1

@@ -6,7 +6,7 @@ import small_islands_env as si
 from small_islands_agents.network import Network, Shape
 from small_islands_agents.network.model import MARGIN, WIN
 from small_islands_agents.skills import SKILLS
-from small_islands_train.ppo import credit, rollout
+from small_islands_train.ppo import gae, rollout
 from small_islands_train.ppo.recipe import PPORecipe
 from small_islands_train.ppo.samples import thin
 from small_islands_train.ppo.update import losses
@@ -21,7 +21,7 @@ def play(opponent=None, games=4, **keys):
 def test_credit_follows_each_seat_through_runs_of_its_own_moves():
     players = [np.array([player]) for player in (0, 0, 1, 0, 1)]
     values = [np.array([value]) for value in (0.1, 0.2, -0.5, 0.6, -0.4)]
-    found = credit.advantages(players, values, np.array([1.0, -1.0]), decay=0.5)
+    found = gae.advantages(players, values, np.array([1.0, -1.0]), decay=0.5)
     assert found == pytest.approx([0.1 + 0.5 * 0.6, 0.4 + 0.5 * 0.4, 0.1 - 0.5 * 0.6, 0.4, -0.6])
 
 

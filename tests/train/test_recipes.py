@@ -1,7 +1,7 @@
 import pytest
 
 import small_islands_env as si
-from small_islands_train.recipe_files import load_recipe, parse_changes, shipped
+from small_islands_train.runs.recipe_files import load_recipe, parse_changes, shipped
 from support import ROOT, standard_content
 
 TEXT = 'format = 1\nplayers = 3\nmode = "advanced"\nsteps = 2000\nskills = ["cards"]\n'

@@ -15,9 +15,9 @@ import small_islands_env as si
 from small_islands_agents.network import NetworkAgent, load_network
 from small_islands_app import cli
 from small_islands_train import train
-from small_islands_train.folder import RunFolder
-from small_islands_train.recipe_files import load_recipe
-from small_islands_train.run import Run
+from small_islands_train.runs.folder import RunFolder
+from small_islands_train.runs.recipe_files import load_recipe
+from small_islands_train.runs.run import Run
 from support import DATA, step_randomly
 
 TINY = {"steps": 2_000, "games": 4, "evaluations": 0, "final_games": 0, "checkpoint_seconds": 0}

@@ -1,6 +1,6 @@
 from cluster import two_nodes
 from small_islands_train import train
-from small_islands_train.run import Run
+from small_islands_train.runs.run import Run
 
 
 def test_a_run_finishes_although_a_node_dies_midway(tmp_path, monkeypatch):

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from small_islands_env import InvalidInput, Rules
-from small_islands_train.recipe_files import parse_changes, shipped
-from small_islands_train.training import Outcome, train
+from small_islands_train.runs.recipe_files import parse_changes, shipped
+from small_islands_train.runs.training import Outcome, train
 
 
 def add_arguments(parser: argparse.ArgumentParser, default: str | None = None) -> None:

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from small_islands_agents import Agent, load
-from small_islands_agents.agent import IllegalAction, ask
-from small_islands_agents.factories import describe
-from small_islands_agents.loading import Spec, name_of
-from small_islands_env import Batch, InvalidInput, Rules, checks, layout
-from small_islands_env.engine.constants import Array, Bools, Bytes, Index
+from small_islands_agents import Agent, Spec, load, name_of
+from small_islands_agents.toolkit import IllegalAction, ask, describe
+from small_islands_env import Batch, InvalidInput, Rules, layout
+from small_islands_env.toolkit import checks
+from small_islands_env.typing import Array, Bools, Bytes, Index
 
 BACKEND = "numba"  # the extra `train` brings it
 

@@ -14,9 +14,7 @@ from small_islands_agents.arena.ratings import Meetings, rate
 from small_islands_agents.arena.results import Result
 from small_islands_agents.loading import Spec, load, name_of
 from small_islands_agents.workers import Workers
-from small_islands_env import Rules
-from small_islands_env.components.model import DIFFICULTIES
-from small_islands_env.errors import InvalidInput
+from small_islands_env import DIFFICULTIES, InvalidInput, Rules
 
 # A change to any of these, to the schedule or to a rung's conduct needs a new version.
 VERSION = 1

@@ -5,7 +5,6 @@ import numpy as np
 from small_islands_agents.arena.intervals import Estimate
 from small_islands_agents.arena.results import Result
 from small_islands_env.render.markup import INK, MUTED, box, document, label
-from small_islands_env.rules import summary
 
 _CELL_WIDTH, _CELL_HEIGHT, _MARGIN, _TOP = 104, 62, 24, 108
 _LETTER, _LONGEST_NAME, _LEAST_WIDTH = 8.5, 40, 560
@@ -21,7 +20,7 @@ def heat_map(result: Result) -> str:
     ]
     left = _MARGIN + _LETTER * max(map(len, names)) + 12
     note = (
-        f"{_short(summary(result.rules), 120)}, {result.games:,} games. 95% intervals over deals."
+        f"{_short(result.rules.summary(), 120)}, {result.games:,} games. 95% intervals over deals."
     )
     width = max(left + _CELL_WIDTH * len(order) + _MARGIN, _LEAST_WIDTH, 7 * len(note) + _MARGIN)
     height = _TOP + _CELL_HEIGHT * len(order) + _MARGIN

@@ -6,7 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from small_islands_env.engine.constants import Array
+from small_islands_env.typing import Array
 
 ERROR_RATE = 0.05
 _Z = NormalDist().inv_cdf(1 - ERROR_RATE / 2)

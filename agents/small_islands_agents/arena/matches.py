@@ -12,9 +12,8 @@ from small_islands_agents.arena.sequential import order_is_decided
 from small_islands_agents.decisions.writing import DecisionFile
 from small_islands_agents.loading import Spec, load, name_of
 from small_islands_agents.workers import Workers
-from small_islands_env import Batch, Rules, checks, files
-from small_islands_env.errors import InvalidInput
-from small_islands_env.rules import check_rules
+from small_islands_env import Batch, InvalidInput, Rules
+from small_islands_env.toolkit import checks, files
 
 MAX_AGENTS = 100
 MAX_GAMES = 5_000_000
@@ -64,7 +63,7 @@ def match(
     workers, address: spread the games over Ray workers. The result stays the same.
     progress: called with the result so far, whenever more games have ended.
     """
-    rules = Rules() if rules is None else check_rules(rules)
+    rules = Rules() if rules is None else checks.instance(rules, "rules", Rules)
     specs, names = _entrants(agents, rules)
     seed = checks.whole(seed, "seed", 0, MAX_SEED)
     stop_early = checks.flag(stop_early, "stop_early")

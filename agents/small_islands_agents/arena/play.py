@@ -12,9 +12,8 @@ from small_islands_agents.arena.schedule import Schedule
 from small_islands_agents.decisions.rows import Columns, tabulate
 from small_islands_agents.factories import describe
 from small_islands_agents.loading import Spec, load
-from small_islands_env import Batch, Rules, layout
-from small_islands_env.engine.constants import Array, Bools, Bytes, Index
-from small_islands_env.errors import InvalidInput
+from small_islands_env import Batch, InvalidInput, Rules, layout
+from small_islands_env.typing import Array, Bools, Bytes, Index
 
 AUTOMATON = "automaton"
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from small_islands_agents.arena.intervals import ERROR_RATE, Estimate
-from small_islands_env.engine.constants import Array, Index
+from small_islands_env.typing import Array, Index
 
 RESAMPLES = 500
 _ELO = 400 / np.log(10)

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from small_islands_env import Batch, files, notation
-from small_islands_env.engine.constants import Index
-from small_islands_env.errors import InvalidInput
-from small_islands_env.game import RECORD_FORMAT
+from small_islands_env import Batch, InvalidInput
+from small_islands_env.games import notation
+from small_islands_env.games.game import RECORD_FORMAT
+from small_islands_env.toolkit import files
+from small_islands_env.typing import Index
 
 Record = dict[str, Any]
 
@@ -19,7 +20,7 @@ def write_down(batch: Batch, history: Sequence[Index]) -> list[Record]:
     """Play the actions [G] of each step in newly dealt games, and return the games' records."""
     rules = batch.rules.to_dict()
     records: list[Record] = [
-        {"format": RECORD_FORMAT, "rules": rules, "deal": batch._deal(game), "moves": []}
+        {"format": RECORD_FORMAT, "rules": rules, "deal": batch.deal(game), "moves": []}
         for game in range(len(batch))
     ]
     for actions in history:

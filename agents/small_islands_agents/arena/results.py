@@ -13,9 +13,9 @@ from small_islands_agents.arena.intervals import Estimate, mean_estimate, share_
 from small_islands_agents.arena.play import Played
 from small_islands_agents.arena.ratings import Meetings, rate
 from small_islands_agents.arena.sequential import anytime_estimate
-from small_islands_agents.outcomes import margins, win_shares
 from small_islands_env import Rules
-from small_islands_env.engine.constants import Array, Index
+from small_islands_env.model import leads, win_shares
+from small_islands_env.typing import Array, Index
 
 
 @dataclass(frozen=True)
@@ -145,7 +145,7 @@ class Result:
             games=int(mine.any(axis=1).sum()),
             win_share=self._share(self.shares[:, agent]),
             score=mean_estimate(self._by_deal(self.scores, mine)),
-            margin=mean_estimate(self._by_deal(margins(self.scores), mine)),
+            margin=mean_estimate(self._by_deal(leads(self.scores), mine)),
             by_seat=tuple(self._share(shares) if shares.size else None for shares in by_seat),
             seconds_per_move=seconds / moves if moves else None,
         )

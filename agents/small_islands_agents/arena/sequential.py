@@ -8,7 +8,7 @@ stakes, so that one of them suits a lead of any size.
 import numpy as np
 
 from small_islands_agents.arena.intervals import ERROR_RATE, Estimate
-from small_islands_env.engine.constants import Array
+from small_islands_env.typing import Array
 
 _STAKES = 0.9 * 0.5 ** np.arange(7)  # as parts of her wealth
 _HALVINGS = 30

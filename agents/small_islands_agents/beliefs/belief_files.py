@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
-from small_islands_agents.beliefs.clues import CLUES_VERSION
+from small_islands_agents.beliefs.features import BELIEF_FEATURES_VERSION
 from small_islands_agents.beliefs.model import BeliefNetwork
 from small_islands_agents.beliefs.predictor import Beliefs
 from small_islands_agents.network.tensor_files import fit_tensors, read_tensors, write_tensors
-from small_islands_env import InvalidInput, Rules, checks, files
-from small_islands_env.rules import check_rules
+from small_islands_env import InvalidInput, Rules
+from small_islands_env.toolkit import checks, files
 
 BELIEF_FORMAT = 1
 CHAMPION_FILE = Path(__file__).with_name("champion.safetensors")
 _KIND = "beliefs"
-_VERSIONS = {"format": BELIEF_FORMAT, "clues": CLUES_VERSION}
+_VERSIONS = {"format": BELIEF_FORMAT, "clues": BELIEF_FEATURES_VERSION}
 
 
 def load_beliefs(source: files.PathLike, rules: Rules) -> Beliefs:
@@ -21,7 +21,10 @@ def load_beliefs(source: files.PathLike, rules: Rules) -> Beliefs:
 
 
 def load_belief_network(source: files.PathLike, rules: Rules) -> BeliefNetwork:
-    rules, shipped = check_rules(rules), isinstance(source, str) and source.lower() == "champion"
+    rules, shipped = (
+        checks.instance(rules, "rules", Rules),
+        isinstance(source, str) and source.lower() == "champion",
+    )
     header, weights = read_tensors(CHAMPION_FILE if shipped else source, _KIND)
     with files.naming(source):
         for key, newest in _VERSIONS.items():

@@ -6,7 +6,8 @@ Time is counted in moments: three to a turn, for taking, placing and the bonus s
 import numpy as np
 
 from small_islands_env import Observation
-from small_islands_env.engine.constants import HOUSES, PORT, SIZE, STEPS, TURN, Array, Bools, Index
+from small_islands_env.engine.constants import HOUSES, PORT, SIZE, STEPS, TURN
+from small_islands_env.typing import Array, Bools, Index
 
 TAKING, PLACING, SPENDING = range(3)
 PER_TURN = 3
@@ -39,7 +40,7 @@ class History:
         row, region = island_of.nonzero()
         island, game = island_of[row, region], games[row]
         letter = self._letter[game, region]
-        parts = seen.tables.tiles.counts[self._tile[game, region], letter.astype(np.intp)]
+        parts = seen.lookup.tiles.counts[self._tile[game, region], letter.astype(np.intp)]
         parts[:, SIZE] -= letter & (island_of[row, region - 1] == island)  # a tile counts once
         places = row * island_of.shape[1] + island
         sums = [np.bincount(places, part, island_of.size) for part in parts.T]
@@ -64,7 +65,7 @@ class History:
         """[B, regions, edges] The older region across each edge; else the region itself."""
         seen, tile = self._seen, self._tile
         games = np.arange(len(seen))[:, None]
-        shores = seen.tables.tiles.shores[tile, seen.tile_rotation[games, tile]]
+        shores = seen.lookup.tiles.shores[tile, seen.tile_rotation[games, tile]]
         game, region, edge = (shores == self._letter[..., None] + 1).nonzero()
         cell = game * 2**16 + seen.tile_position[game, tile[game, region]]
         own, facing = 4 * cell + edge, 4 * (cell + STEPS[edge]) + (edge ^ 2)

@@ -6,7 +6,8 @@ import numpy as np
 
 from small_islands_agents.beliefs.history import PER_TURN, PLACING, SPENDING, TAKING, moment, now
 from small_islands_env import Observation
-from small_islands_env.engine.constants import NAVIGATION, PORT, Array, Bools, Index
+from small_islands_env.engine.constants import NAVIGATION, PORT
+from small_islands_env.typing import Array, Bools, Index
 
 # "start" is no move: it opens each list, and stands for what is known at the round's first turn.
 KINDS = ("start", "take", "place", "discard", "cover", "port", "pass")

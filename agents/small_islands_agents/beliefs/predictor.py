@@ -4,12 +4,12 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
-from small_islands_agents.beliefs.clues import gather_clues
+from small_islands_agents.beliefs.card_values import cards_in_play
+from small_islands_agents.beliefs.features import belief_features
 from small_islands_agents.beliefs.model import BeliefNetwork
-from small_islands_agents.beliefs.prospects import cards_in_play
 from small_islands_env import Observation, Rules
-from small_islands_env.engine.constants import Array
 from small_islands_env.imagine.plausible import check
+from small_islands_env.typing import Array
 
 CHUNK = 256  # observations
 
@@ -26,7 +26,7 @@ class Beliefs:
         Rivals go clockwise from the observer, and `si.layout(rules).cards` names the cards.
         """
         seen, rivals = Observation(self.rules, observations), self.rules.players - 1
-        chances = np.zeros((len(seen), rivals, len(seen.tables.cards.names)))
+        chances = np.zeros((len(seen), rivals, len(seen.lookup.cards.names)))
         if not chances.size:
             return chances
         check(seen)
@@ -43,8 +43,8 @@ class Beliefs:
         """[B, rivals, C]"""
         shape = (len(observations), self.rules.players - 1)
         games, rivals = np.indices(shape).reshape(2, -1)
-        clues = gather_clues(Observation(self.rules, observations), games, rivals + 1)
+        features = belief_features(Observation(self.rules, observations), games, rivals + 1)
         with torch.inference_mode():
-            log_probs = self._network(clues, self.rules)[clues.last]
+            log_probs = self._network(features, self.rules)[features.last]
         chances: Array = log_probs.double().exp().numpy()
         return chances.reshape(*shape, -1)

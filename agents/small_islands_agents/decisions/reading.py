@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from small_islands_agents.decisions.schema import require_pyarrow, rules_of, schema_for
-from small_islands_env import Batch, InvalidInput, Rules, checks, files, layout
-from small_islands_env.batch import MAX_GAMES
-from small_islands_env.deals import write_deal
-from small_islands_env.engine.constants import Array, Bools, Bytes, Index
+from small_islands_env import Batch, InvalidInput, Rules, layout
+from small_islands_env.games.batch import MAX_GAMES
+from small_islands_env.games.deals import write_deal
+from small_islands_env.toolkit import checks, files
+from small_islands_env.typing import Array, Bools, Bytes, Index
 
 if TYPE_CHECKING:
     import pyarrow as pa

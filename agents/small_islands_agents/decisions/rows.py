@@ -6,11 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from small_islands_agents.decisions.schema import rival_column
-from small_islands_agents.outcomes import win_shares
-from small_islands_env import PHASES, Batch, notation
+from small_islands_env import PHASES, Batch
 from small_islands_env.engine.actions import KINDS
-from small_islands_env.engine.constants import CHOOSE, Array, Index
+from small_islands_env.engine.constants import CHOOSE
 from small_islands_env.engine.state import State
+from small_islands_env.games import notation
+from small_islands_env.model import win_shares
+from small_islands_env.typing import Array, Index
 
 Columns = dict[str, Array]
 
@@ -19,8 +21,8 @@ def tabulate(
     batch: Batch, history: Sequence[Index], first_game: int, deal: Index, agents: Array
 ) -> Columns:
     """Play the actions [G] of each step in newly dealt games. `agents` [G, seats] are names."""
-    deals = [json.dumps(batch._deal(game), separators=(",", ":")) for game in range(len(batch))]
-    tables, steps, rewards = batch._state.tables, [], batch.rewards
+    deals = [json.dumps(batch.deal(game), separators=(",", ":")) for game in range(len(batch))]
+    tables, steps, rewards = batch._state.lookup, [], batch.rewards
     for number, actions in enumerate(history):
         games = np.flatnonzero(~batch.done)
         steps.append(_before_move(batch._state, games, actions[games], number))

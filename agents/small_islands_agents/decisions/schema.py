@@ -3,7 +3,8 @@
 import json
 from typing import TYPE_CHECKING
 
-from small_islands_env import InvalidInput, Rules, checks, extras, files, layout
+from small_islands_env import InvalidInput, Rules, layout
+from small_islands_env.toolkit import checks, extras, files
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -63,7 +64,7 @@ def rules_of(schema: "pa.Schema") -> Rules:
         raise InvalidInput("is a Parquet file, but not one that `arena --decisions` wrote")
     with files.naming("heading"):
         content = files.parse_json(schema.metadata[_KEY].decode(errors="replace"))
-    heading = checks.table(content, "heading")
+    heading = checks.mapping(content, "heading")
     checks.version(heading.get("format"), "format", DECISIONS_FORMAT)
     checks.keys(heading, "heading", heading, ("layout", "rules"))
     rules = Rules.from_dict(heading["rules"])

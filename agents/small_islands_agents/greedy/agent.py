@@ -6,13 +6,13 @@ import numpy as np
 
 from small_islands_agents.greedy import effects
 from small_islands_agents.greedy.worth import (
-    Prospects,
+    IslandValues,
     expected_points,
     lacks,
     typical_points,
     worth,
 )
-from small_islands_env import Observation, Rules
+from small_islands_env import Observation, Rules, legal_actions
 from small_islands_env.engine import actions
 from small_islands_env.engine.constants import (
     ANY_TOKEN,
@@ -20,11 +20,8 @@ from small_islands_env.engine.constants import (
     NAVIGATION,
     ROUNDS,
     STRANDED,
-    Array,
-    Bools,
-    Index,
 )
-from small_islands_env.sampling import legal_actions
+from small_islands_env.typing import Array, Bools, Index
 
 # Thresholds, in units of a typical house's points.
 TOKEN_PRICE = 0.7  # what a token must add, before the last round
@@ -50,7 +47,7 @@ class Greedy:
 
     def act(self, observations: Array, masks: Array) -> Index:
         seen = Observation(self.rules, observations)
-        table, prospects = seen.tables.actions, Prospects(seen)
+        table, prospects = seen.lookup.actions, IslandValues(seen)
         rows, legal = legal_actions(masks)
         kinds = table.kind[legal]
         scores = self._rng.random(len(legal)) * _TIE_BREAK
@@ -66,7 +63,7 @@ class Greedy:
         return chosen
 
 
-def _choose(prospects: Prospects, rows: Index, pair: Array, *_: Array) -> Array:
+def _choose(prospects: IslandValues, rows: Index, pair: Array, *_: Array) -> Array:
     """Play the card that the board suits best, and keep the next best."""
     seen = prospects.seen
     open_islands = np.isin(prospects.rows, rows)
@@ -83,33 +80,35 @@ def _choose(prospects: Prospects, rows: Index, pair: Array, *_: Array) -> Array:
     return score
 
 
-def _take(prospects: Prospects, rows: Index, slot: Array, *_: Array) -> Array:
+def _take(prospects: IslandValues, rows: Index, slot: Array, *_: Array) -> Array:
     return effects.best_placing(prospects, rows, prospects.seen.market[rows, slot])
 
 
-def _place(prospects: Prospects, rows: Index, slot: Array, rotation: Array, cell: Array) -> Array:
+def _place(
+    prospects: IslandValues, rows: Index, slot: Array, rotation: Array, cell: Array
+) -> Array:
     return effects.placing(prospects, rows, prospects.seen.hand[rows, slot], rotation, cell)
 
 
-def _own_ship(prospects: Prospects, rows: Index, cell: Array, *_: Array) -> Array:
+def _own_ship(prospects: IslandValues, rows: Index, cell: Array, *_: Array) -> Array:
     score: Array = _landing(prospects, rows) + effects.ports_around(prospects.seen, rows, cell)
     return score
 
 
-def _grey_ship(prospects: Prospects, rows: Index, *_: Array) -> Array:
+def _grey_ship(prospects: IslandValues, rows: Index, *_: Array) -> Array:
     score: Array = (
         _landing(prospects, rows) + (GOOD_HARBOUR - 0.5) * ~_last(prospects.seen)[rows] - 0.25
     )
     return score
 
 
-def _landing(prospects: Prospects, rows: Index) -> Array:
+def _landing(prospects: IslandValues, rows: Index) -> Array:
     """Land once its share of good houses can be built, or no tile in reach would add much."""
     seen, typical = prospects.seen, typical_points(prospects.seen)
     games, islands = prospects.rows, prospects.islands
     counts = prospects.counts(games, islands)
     ready = lacks(seen, prospects.mission[games], counts) == 0
-    good = expected_points(seen.tables, prospects.reward[games], counts) >= GOOD_HOUSE * typical
+    good = expected_points(seen.lookup, prospects.reward[games], counts) >= GOOD_HOUSE * typical
     enough = np.bincount(games, ready & good, len(seen)) >= _share(seen)
     deciding = np.unique(rows)
     tiles = np.concatenate([seen.market[deciding], seen.hand[deciding, :2]], axis=1)
@@ -118,14 +117,14 @@ def _landing(prospects: Prospects, rows: Index) -> Array:
     return np.where(enough[rows], _NOW, _NEVER)
 
 
-def _cover(prospects: Prospects, rows: Index, pair: Array, island: Array, *_: Array) -> Array:
+def _cover(prospects: IslandValues, rows: Index, pair: Array, island: Array, *_: Array) -> Array:
     needs_any = ~prospects.seen.tokens[rows, 0, actions.PAIRS[pair, 1]]
     gain = effects.covering(prospects, rows, pair, island)
     score: Array = gain - _token_price(prospects.seen, rows, needs_any)
     return score
 
 
-def _port(prospects: Prospects, rows: Index, token: Array, region: Array, *_: Array) -> Array:
+def _port(prospects: IslandValues, rows: Index, token: Array, region: Array, *_: Array) -> Array:
     gain = effects.adding_port(prospects, rows, region)
     score: Array = gain - _token_price(prospects.seen, rows, token == ANY_TOKEN)
     return score
@@ -137,10 +136,10 @@ def _token_price(seen: Observation, rows: Index, is_any: Bools) -> Array:
     return price
 
 
-def _house(prospects: Prospects, rows: Index, island: Array, *_: Array) -> Array:
+def _house(prospects: IslandValues, rows: Index, island: Array, *_: Array) -> Array:
     """Build where it pays most; with houses running short, only where it pays well."""
     seen = prospects.seen
-    points = expected_points(seen.tables, prospects.reward[rows], prospects.counts(rows, island))
+    points = expected_points(seen.lookup, prospects.reward[rows], prospects.counts(rows, island))
     least = np.where(_spare_houses(seen)[rows] > 0, 0, GOOD_HOUSE * typical_points(seen))
     score: Array = points - least + 0.01
     return score

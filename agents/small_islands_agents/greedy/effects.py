@@ -2,18 +2,21 @@
 
 import numpy as np
 
-from small_islands_agents.greedy.worth import Prospects
+from small_islands_agents.greedy.worth import IslandValues
 from small_islands_env import Observation
 from small_islands_env.engine.actions import PAIRS
-from small_islands_env.engine.constants import PORT, Array, Index, coordinates
+from small_islands_env.engine.constants import PORT, coordinates
 from small_islands_env.engine.indexing import gather
+from small_islands_env.typing import Array, Index
 
 _EARLIER_EDGE = np.tri(4, k=-1, dtype=np.bool_)[..., None]
 
 
-def placing(prospects: Prospects, rows: Index, tile: Array, rotation: Array, cell: Array) -> Array:
+def placing(
+    prospects: IslandValues, rows: Index, tile: Array, rotation: Array, cell: Array
+) -> Array:
     seen = prospects.seen
-    tiles = seen.tables.tiles
+    tiles = seen.lookup.tiles
     across = gather(seen.cell_edges, rows, cell).T.copy()  # [edges, N]
     letters = gather(tiles.shores, tile, rotation).T.copy()
     touched = seen.island_of[rows, across * (letters > 0)]
@@ -29,10 +32,10 @@ def placing(prospects: Prospects, rows: Index, tile: Array, rotation: Array, cel
 
 
 def _joining(
-    prospects: Prospects, rows: Index, tile: Array, touched: Array, letters: Array
+    prospects: IslandValues, rows: Index, tile: Array, touched: Array, letters: Array
 ) -> Array:
     """`touched` and `letters` are [edges, N]: the island across, and the tile's region there."""
-    tiles = prospects.seen.tables.tiles
+    tiles = prospects.seen.lookup.tiles
     same = (touched[:, None] == touched) & (touched > 0)
     bridged = (same & (letters[:, None] != letters)).any(axis=(0, 1))  # a and b join one island
     touched = touched * ~(same & _EARLIER_EDGE).any(axis=1)
@@ -51,24 +54,24 @@ def _joining(
     return gain
 
 
-def best_placing(prospects: Prospects, rows: Index, tile: Array) -> Array:
+def best_placing(prospects: IslandValues, rows: Index, tile: Array) -> Array:
     """The most that each tile would add anywhere, and no less than 0."""
     seen = prospects.seen
-    fits = (seen.tables.tiles.clash[tile][..., None] & seen.cells[rows, None]) == 0
+    fits = (seen.lookup.tiles.clash[tile][..., None] & seen.cells[rows, None]) == 0
     at, rotation, cell = np.unravel_index(np.flatnonzero(fits), fits.shape)
     best = np.zeros(len(rows))
     np.maximum.at(best, at, placing(prospects, rows[at], tile[at], rotation, cell))
     return best
 
 
-def covering(prospects: Prospects, rows: Index, pair: Array, island: Array) -> Array:
+def covering(prospects: IslandValues, rows: Index, pair: Array, island: Array) -> Array:
     counts, moves = prospects.counts(rows, island), np.arange(len(rows))
     counts[PAIRS[pair, 0], moves] -= 1
     counts[PAIRS[pair, 1], moves] += 1
     return _change(prospects, rows, island, counts)
 
 
-def adding_port(prospects: Prospects, rows: Index, region: Array) -> Array:
+def adding_port(prospects: IslandValues, rows: Index, region: Array) -> Array:
     seen = prospects.seen
     island = seen.island_of[rows, region]
     counts = prospects.counts(rows, island)
@@ -94,7 +97,7 @@ def _adjacent(position: Array, other: Array) -> Array:
     return near
 
 
-def _change(prospects: Prospects, rows: Index, island: Array, counts: Array) -> Array:
+def _change(prospects: IslandValues, rows: Index, island: Array, counts: Array) -> Array:
     after = prospects.worth(rows, counts) * ~prospects.settled[rows, island]
     change: Array = after - prospects.now[rows, island]
     return change

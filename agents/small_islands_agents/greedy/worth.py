@@ -11,16 +11,15 @@ from small_islands_env.engine.constants import (
     SIZE,
     SPOTS,
     TEMPLE,
-    Array,
-    Index,
 )
-from small_islands_env.engine.tables import CardTables, Tables
+from small_islands_env.engine.lookup import CardLookup, Lookup
+from small_islands_env.typing import Array, Index
 
 CHANCE_PER_LACK = 0.4
 _TYPICAL_ISLAND = np.array([2, 2, 1, 1, 2, 2, 0, 4])[:, None]
 
 
-class Prospects:
+class IslandValues:
     """The islands of some observations, as the observer's played cards value them."""
 
     def __init__(self, seen: Observation) -> None:
@@ -47,12 +46,12 @@ class Prospects:
 
 
 def worth(seen: Observation, mission: Array, reward: Array, counts: Array) -> Array:
-    table = seen.tables.cards
+    table = seen.lookup.cards
     completed = counts.copy()
     completed[:5] = np.maximum(counts[:5], table.at_least[:, mission])
     completed[SIZE] = counts[SIZE].clip(MIN_ISLAND_SIZE, MAX_ISLAND_SIZE)
     points = np.where(
-        reward > 0, expected_points(seen.tables, reward, completed), typical_points(seen)
+        reward > 0, expected_points(seen.lookup, reward, completed), typical_points(seen)
     )
     # Squared, because houses are few: one rich island is worth more than two poor ones.
     value: Array = (
@@ -63,12 +62,12 @@ def worth(seen: Observation, mission: Array, reward: Array, counts: Array) -> Ar
 
 def lacks(seen: Observation, mission: Array, counts: Array) -> Array:
     """[N] How many symbols, tiles and spots an island is short of taking a house."""
-    short = _missing_symbols(seen.tables.cards, mission, counts) + (counts[SIZE] < MIN_ISLAND_SIZE)
+    short = _missing_symbols(seen.lookup.cards, mission, counts) + (counts[SIZE] < MIN_ISLAND_SIZE)
     total: Array = short + (counts[SPOTS] <= counts[HOUSES]) * seen.rules.house_spots
     return total
 
 
-def expected_points(tables: Tables, reward: Array, counts: Array) -> Array:
+def expected_points(tables: Lookup, reward: Array, counts: Array) -> Array:
     token = tables.discovery_values.mean() if tables.discovery_values.size else 0.0
     discovers = tables.cards.discovery[reward] & (counts[TEMPLE] > 0)
     points: Array = cards.points(tables.cards, reward, counts) + token * discovers
@@ -77,11 +76,11 @@ def expected_points(tables: Tables, reward: Array, counts: Array) -> Array:
 
 def typical_points(seen: Observation) -> float:
     """What the mode's rewards pay for a middling island: greedy's unit for all its thresholds."""
-    rewards = seen.tables.cards.decks[seen.rules.decks[-1]]
-    return max(float(expected_points(seen.tables, rewards, _TYPICAL_ISLAND).mean()), 1.0)
+    rewards = seen.lookup.cards.decks[seen.rules.decks[-1]]
+    return max(float(expected_points(seen.lookup, rewards, _TYPICAL_ISLAND).mean()), 1.0)
 
 
-def _missing_symbols(table: CardTables, mission: Array, counts: Array) -> Array:
+def _missing_symbols(table: CardLookup, mission: Array, counts: Array) -> Array:
     one, other = counts[:3], counts[cards.PAIRED_WITH]
     gaps = np.where(table.equal[:, mission], abs(one - other) + 2 * (one + other == 0), 99)
     missing: Array = (

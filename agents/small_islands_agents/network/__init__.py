@@ -1,21 +1,34 @@
 """Networks that play: per-move features, the model, and agent files. Needs the extra `train`."""
 
-from small_islands_env import extras as _extras
+from small_islands_env.toolkit import extras as _extras
 
 _extras.require("train", "A network", *_extras.FOR_NETWORKS)
 
-from small_islands_agents.network.agent import NetworkAgent
-from small_islands_agents.network.agent_files import load_agent, load_network, save_agent
-from small_islands_agents.network.features import Features, extract
-from small_islands_agents.network.model import Network, Shape
+from small_islands_agents.network.agent import NetworkAgent, best_by
+from small_islands_agents.network.agent_files import (
+    AGENT_FILE,
+    load_agent,
+    load_network,
+    save_agent,
+)
+from small_islands_agents.network.model import MARGIN, MARGIN_UNIT, WIN, Network, Shape
+from small_islands_agents.network.tensor_files import read_tensors, write_tensors
+from small_islands_env.features import Features, extract
 
 __all__ = [
+    "AGENT_FILE",
+    "MARGIN",
+    "MARGIN_UNIT",
+    "WIN",
     "Features",
     "Network",
     "NetworkAgent",
     "Shape",
+    "best_by",
     "extract",
     "load_agent",
     "load_network",
+    "read_tensors",
     "save_agent",
+    "write_tensors",
 ]

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from small_islands_agents.network.features import Features, extract
 from small_islands_agents.network.model import WIN, Network
 from small_islands_env import InvalidInput, Rules
 from small_islands_env.engine.actions import KINDS
-from small_islands_env.engine.constants import Array, Index
-from small_islands_env.engine.tables import tables_for
+from small_islands_env.engine.lookup import lookup_for
+from small_islands_env.features import Features, extract
+from small_islands_env.typing import Array, Index
 
 CHUNK = 128  # positions whose moves still fit in the processor's cache
 _ACTS = np.array([kind not in ("take", "pass") for kind in KINDS])
@@ -50,7 +50,7 @@ class NetworkAgent:
 
     def _is_intended(self, features: Features, log_probs: Array) -> Array:
         """[M] The wish to land, or to use a token, is spread over many moves that count as one."""
-        acts = _ACTS[tables_for(self.rules.component_set).actions.kind[features.action]]
+        acts = _ACTS[lookup_for(self.rules.component_set).actions.kind[features.action]]
         wish = np.bincount(features.position, np.exp(log_probs) * acts, len(features.context))
         intended: Array = acts == (wish > 0.5)[features.position]
         return intended

@@ -11,12 +11,13 @@ import torch
 from small_islands_agents.agent import Agent
 from small_islands_agents.loading import BUILT_IN, combine
 from small_islands_agents.network.agent import NetworkAgent
-from small_islands_agents.network.features import FEATURES_VERSION
 from small_islands_agents.network.model import Network, Shape
 from small_islands_agents.network.tensor_files import fit_tensors, read_tensors, write_tensors
 from small_islands_agents.skills import SKILLS
-from small_islands_env import InvalidInput, Rules, checks, files
+from small_islands_env import InvalidInput, Rules
 from small_islands_env.engine.fields import LAYOUT_VERSION
+from small_islands_env.features import FEATURES_VERSION
+from small_islands_env.toolkit import checks, files
 
 AGENT_FORMAT = 1
 AGENT_FILE = "agent.safetensors"  # within a run folder

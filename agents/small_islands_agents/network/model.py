@@ -7,9 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from small_islands_agents.network.features import Features
-from small_islands_agents.network.features.columns import CONTEXT, ISLAND, MOVE, PRIVILEGED, width
-from small_islands_env import checks
+from small_islands_env.features import CONTEXT, ISLAND, MOVE, PRIVILEGED, Features, width
+from small_islands_env.toolkit import checks
 
 WIN, MARGIN = range(2)  # the columns of a value
 MARGIN_UNIT = 10  # points

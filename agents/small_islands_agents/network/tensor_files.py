@@ -8,7 +8,8 @@ import safetensors
 import safetensors.torch
 from torch import Tensor, nn
 
-from small_islands_env import InvalidInput, checks, files
+from small_islands_env import InvalidInput
+from small_islands_env.toolkit import checks, files
 
 MAX_BYTES = 500_000_000
 
@@ -34,7 +35,7 @@ def read_tensors(path: files.PathLike, kind: str) -> tuple[Mapping[str, Any], di
             raise InvalidInput(
                 f"is not a whole {kind} file in safetensors format ({error})"
             ) from None
-        return checks.table(files.parse_json(header), "header"), tensors
+        return checks.mapping(files.parse_json(header), "header"), tensors
 
 
 def fit_tensors(network: nn.Module, weights: Mapping[str, Tensor]) -> None:

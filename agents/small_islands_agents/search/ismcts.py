@@ -6,12 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from small_islands_agents.outcomes import margins
 from small_islands_agents.search.worlds import GAMES_AT_ONCE, MAX_ROLLOUTS, imagine
-from small_islands_env import Batch, Observation, Rules, checks, random_actions
+from small_islands_env import Batch, Observation, Rules, legal_actions, random_actions
 from small_islands_env.engine import actions
-from small_islands_env.engine.constants import MAX_SEATS, Array, Bools, Bytes, Index
-from small_islands_env.sampling import legal_actions
+from small_islands_env.engine.constants import MAX_SEATS
+from small_islands_env.model import leads
+from small_islands_env.toolkit import checks
+from small_islands_env.typing import Array, Bools, Bytes, Index
 
 ROLLOUTS = 512
 EXPLORATION = 0.35
@@ -25,7 +26,7 @@ class Node:
     """A move, with what it has paid the seat that made it."""
 
     seat: int = 0
-    offered: int = 1  # the worlds in which it could have been chosen
+    available: int = 1  # the worlds in which it could have been chosen
     visits: int = 0
     finished: int = 0
     total: float = 0.0
@@ -37,7 +38,7 @@ class Node:
 
     def promise(self) -> float:
         """UCB1. Visits count at once, which spreads the rollouts of a wave over the moves."""
-        return self.mean + EXPLORATION * math.sqrt(math.log(self.offered) / self.visits)
+        return self.mean + EXPLORATION * math.sqrt(math.log(self.available) / self.visits)
 
 
 class Ismcts:
@@ -66,13 +67,13 @@ class Ismcts:
             rows = np.arange(len(roots)).repeat(min(self._wave, self._rollouts - spent))
             worlds = imagine(self._rules, observations[rows], self._rng)
             paths = self._descend(worlds, [roots[row] for row in rows], masks[rows])
-            payoffs = (1 + np.tanh(margins(self._play_out(worlds)) / MARGIN_SCALE)) / 2
+            payoffs = (1 + np.tanh(leads(self._play_out(worlds)) / MARGIN_SCALE)) / 2
             for path, payoff in zip(paths, payoffs.tolist(), strict=True):
                 for node in path[1:]:
                     node.finished += 1
                     node.total += payoff[node.seat]
         best = []
-        for root, (keys, moves) in zip(roots, self._offers(observations, masks), strict=True):
+        for root, (keys, moves) in zip(roots, self._keyed_moves(observations, masks), strict=True):
             key = max(root.children, key=lambda k: (root.children[k].visits, root.children[k].mean))
             best.append(moves[keys.index(key)])
         return best
@@ -82,8 +83,8 @@ class Ismcts:
         paths, inside = [[root] for root in roots], np.arange(len(roots))
         while inside.size:
             moves, seats, stay = random_actions(masks, self._rng), worlds.seat.tolist(), []
-            offers = self._offers(worlds.observe()[inside], masks[inside])
-            for world, (keys, legal) in zip(inside.tolist(), offers, strict=True):
+            keyed = self._keyed_moves(worlds.observe()[inside], masks[inside])
+            for world, (keys, legal) in zip(inside.tolist(), keyed, strict=True):
                 children = paths[world][-1].children
                 choice = self._choose(children, keys)
                 child = children.setdefault(keys[choice], Node(seats[world]))
@@ -101,14 +102,14 @@ class Ismcts:
         """A position in `keys`: of an untried move if there is one, or of the most promising."""
         nodes = [children[key] for key in keys if key in children]
         for node in nodes:
-            node.offered += 1
+            node.available += 1
         if len(nodes) < len(keys):
             untried = [at for at, key in enumerate(keys) if key not in children]
             return untried[self._rng.integers(len(untried))]
         promises = [node.promise() for node in nodes]
         return promises.index(max(promises))
 
-    def _offers(self, observations: Bytes, masks: Bools) -> list[tuple[list[int], list[int]]]:
+    def _keyed_moves(self, observations: Bytes, masks: Bools) -> list[tuple[list[int], list[int]]]:
         """For each row, the keys of its legal moves and their actions."""
         rows, legal = legal_actions(masks)
         keys = move_keys(Observation(self._rules, observations), rows, legal)
@@ -127,7 +128,7 @@ def move_keys(seen: Observation, rows: Index, legal: Index) -> Index:
 
     An action names a slot of a hand or of the market, and what lies there differs between worlds.
     """
-    table = seen.tables.actions
+    table = seen.lookup.actions
     kind, (first, second, third) = table.kind[legal], table.arguments[:, legal]
     at = kind == actions.TAKE_TILE
     first[at] = seen.market[rows[at], first[at]]

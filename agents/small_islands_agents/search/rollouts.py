@@ -5,9 +5,9 @@ import numpy as np
 from small_islands_agents.agent import Policy, Reseedable, derive_seed
 from small_islands_agents.loading import Spec, load, name_of
 from small_islands_agents.search.worlds import GAMES_AT_ONCE, MAX_ROLLOUTS, imagine
-from small_islands_env import Batch, Observation, Rules, checks, files, layout
-from small_islands_env.engine.constants import Array, Bools, Bytes, Index
-from small_islands_env.errors import InvalidInput
+from small_islands_env import Batch, InvalidInput, Observation, Rules, layout
+from small_islands_env.toolkit import checks, files
+from small_islands_env.typing import Array, Bools, Bytes, Index
 
 ROLLOUTS = 96
 CANDIDATES = 5

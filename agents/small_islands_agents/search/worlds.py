@@ -5,7 +5,7 @@ from importlib.util import find_spec
 import numpy as np
 
 from small_islands_env import Batch, Rules
-from small_islands_env.engine.constants import Array, Bytes
+from small_islands_env.typing import Array, Bytes
 
 MAX_ROLLOUTS = 100_000
 GAMES_AT_ONCE = 2_048  # bounds the memory, whatever the budget and the number of positions

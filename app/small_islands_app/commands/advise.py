@@ -12,12 +12,13 @@ from contextlib import redirect_stdout
 from rich.table import Table
 
 import small_islands_agents as agents
-from small_islands_agents.loading import name_of
-from small_islands_app import advice, outputs, tables
+from small_islands_agents import name_of
+from small_islands_app import advice, outputs, standings
 from small_islands_app.cli import printable
-from small_islands_env import Game, InvalidInput, checks
+from small_islands_env import Game, InvalidInput
 from small_islands_env.render import words
 from small_islands_env.render.view import view_of
+from small_islands_env.toolkit import checks
 
 FORMAT = 1
 
@@ -66,7 +67,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.json:  # first: whoever reads the terminal may have left
         head = {"format": FORMAT, "agent": name, "seat": game.seat, "worlds": worlds}
         outputs.write(arguments.json, json.dumps({**head, "moves": rows}, indent=2) + "\n")
-    console = tables.terminal(stderr=outputs.is_stdout(arguments.json))
+    console = standings.terminal(stderr=outputs.is_stdout(arguments.json))
     console.print(f"{words.status(view_of(game))}.")
     console.print(f"{printable(name)} ranks {words.counted(len(game.legal_moves()), 'move')}:")
     console.print(table)

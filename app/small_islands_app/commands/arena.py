@@ -26,12 +26,12 @@ from pathlib import Path
 from rich.progress import MofNCompleteColumn, Progress, TextColumn
 
 from small_islands_agents import AgentFailed, Benchmark, Result, benchmark, match
-from small_islands_agents.arena import export
-from small_islands_agents.arena.heatmap import heat_map
-from small_islands_app import options, outputs, tables
+from small_islands_agents.toolkit import export, heat_map
+from small_islands_app import options, outputs, standings
 from small_islands_app.cli import printable
-from small_islands_env import InvalidInput, files
+from small_islands_env import InvalidInput
 from small_islands_env.render import raster
+from small_islands_env.toolkit import files
 
 DEFAULT_GAMES = 1_000
 _FIXED_BY_BENCHMARK = ("games", "seed", "stop_early", "records", "decisions", "heatmap")
@@ -125,7 +125,7 @@ def _check(arguments: argparse.Namespace) -> None:
 
 
 def _report(found: Result | Benchmark, arguments: argparse.Namespace) -> None:
-    console = tables.terminal(
+    console = standings.terminal(
         stderr=outputs.is_stdout(arguments.json) or outputs.is_stdout(arguments.csv)
     )
     try:  # files first: whoever reads the terminal may have left
@@ -138,9 +138,9 @@ def _report(found: Result | Benchmark, arguments: argparse.Namespace) -> None:
             files.write_whole(arguments.heatmap, raster.png(svg) if as_png else svg)
     finally:
         if isinstance(found, Benchmark):
-            tables.show_benchmark(found, console)
+            standings.show_benchmark(found, console)
         else:
-            tables.show(found, console)
+            standings.show(found, console)
 
 
 def _salvage(so_far: list[Result], status: str, arguments: argparse.Namespace) -> None:
@@ -153,12 +153,12 @@ def _salvage(so_far: list[Result], status: str, arguments: argparse.Namespace) -
             content = {**export.heading("benchmark"), "status": status, "matches": matches}
             outputs.write(arguments.json, json.dumps(content, indent=2) + "\n")
         for result in results:
-            tables.show(result, tables.terminal(stderr=outputs.is_stdout(arguments.json)))
+            standings.show(result, standings.terminal(stderr=outputs.is_stdout(arguments.json)))
 
 
 @contextmanager
 def _progress(so_far: list[Result]) -> Iterator[Callable[[Result], None]]:
-    console = tables.terminal(stderr=True)
+    console = standings.terminal(stderr=True)
     _, *columns = Progress.get_default_columns()
     label = TextColumn("{task.description}", markup=False)
     shown = console.is_terminal

@@ -11,8 +11,7 @@ import shlex
 from dataclasses import replace
 
 from small_islands_app import options, outputs
-from small_islands_env import InvalidInput
-from small_islands_env.rules import MODES
+from small_islands_env import MODES, InvalidInput
 from small_islands_train.beliefs.training import GAMES, train_beliefs
 
 

@@ -9,11 +9,10 @@ from pathlib import Path
 
 from small_islands_app import outputs, pictures
 from small_islands_app.cli import printable
-from small_islands_env import InvalidInput, Rules, files
-from small_islands_env.components import BUILT_IN, Components, load_components
-from small_islands_env.components.model import DECKS, SYMBOLS
+from small_islands_env import MODES, InvalidInput, Rules
+from small_islands_env.components import BUILT_IN, DECKS, SYMBOLS, Components, load_components
 from small_islands_env.render import sheet, words
-from small_islands_env.rules import MODES
+from small_islands_env.toolkit import files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

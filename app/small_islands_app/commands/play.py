@@ -16,14 +16,14 @@ import webbrowser
 from dataclasses import replace
 from pathlib import Path
 
-from small_islands_agents.loading import BUILT_IN
+from small_islands_agents import BUILT_IN
 from small_islands_app import advice, options, outputs
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.cli import printable
 from small_islands_app.table import saves
 from small_islands_app.table.session import Session
-from small_islands_env import Game, InvalidInput, checks, extras
-from small_islands_env.batch import check_seed
+from small_islands_env import Game, InvalidInput
+from small_islands_env.toolkit import checks, extras
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -70,7 +70,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def open_session(arguments: argparse.Namespace) -> Session:
-    seed = check_seed(arguments.seed)
+    seed = checks.seed(arguments.seed)
     save = _new(arguments, seed) if arguments.resume is None else _resumed(arguments)
     if arguments.out is not None:
         save = replace(save, path=Path(arguments.out).expanduser())

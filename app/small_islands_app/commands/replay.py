@@ -14,15 +14,16 @@ from typing import TYPE_CHECKING
 from rich.progress import track
 
 import small_islands_agents as agents
-from small_islands_agents.loading import name_of
-from small_islands_app import advice, outputs, pictures, tables
+from small_islands_agents import name_of
+from small_islands_app import advice, outputs, pictures, standings
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.cli import printable
 from small_islands_app.review import review
 from small_islands_app.table.page import replay_page
-from small_islands_env import InvalidInput, Rules, checks, files, render
+from small_islands_env import InvalidInput, Rules, render
 from small_islands_env.render import scene
 from small_islands_env.render.view import COLOURS, check_seat, view_of
+from small_islands_env.toolkit import checks, files
 
 if TYPE_CHECKING:
     from small_islands_agents.beliefs import Beliefs
@@ -89,7 +90,7 @@ def _drawing(
 
 
 def _write_film(chronicle: Chronicle, observer: int | None, out: str) -> None:
-    last, console = len(chronicle.moves), tables.terminal(stderr=True)
+    last, console = len(chronicle.moves), standings.terminal(stderr=True)
     bounds = scene.bounds_of(view_of(chronicle.game).board)
     quiet = not console.is_terminal
     numbers = track(range(last + 1), "Drawing", console=console, transient=True, disable=quiet)
@@ -102,7 +103,7 @@ def _write_page(chronicle: Chronicle, observer: int | None, arguments: argparse.
     if arguments.agent is not None:
         worlds = checks.whole(arguments.worlds, "--worlds", 2, advice.MAX_WORLDS)
         agent = agents.load(arguments.agent, chronicle.game.rules, arguments.seed)
-        with tables.terminal(stderr=True).status("Reviewing"):
+        with standings.terminal(stderr=True).status("Reviewing"):
             verdict = review(chronicle, agent, name_of(arguments.agent), worlds, arguments.seed)
     title = Path(arguments.record).name
     files.write_whole(arguments.out, replay_page(chronicle, title, observer, verdict, beliefs))

@@ -11,10 +11,9 @@ It prints tables with 95% intervals, and writes them as JSON and CSV, with a fig
 import argparse
 from pathlib import Path
 
-from small_islands_app import options, outputs, tables
+from small_islands_app import options, outputs, standings
 from small_islands_app.cli import printable
-from small_islands_env import checks
-from small_islands_env.rules import summary
+from small_islands_env.toolkit import checks
 from small_islands_train.studies import STUDIES, study
 from small_islands_train.studies.running import GAMES, MINUTES
 
@@ -63,8 +62,8 @@ def run(arguments: argparse.Namespace) -> None:
         minutes=arguments.minutes,
         **own,
     )
-    console = tables.terminal()
-    console.print(printable(f"{name} of {report.agent}: {summary(rules)}, seed {report.seed}"))
+    console = standings.terminal()
+    console.print(printable(f"{name} of {report.agent}: {rules.summary()}, seed {report.seed}"))
     console.print()
     console.print(report)
     console.print(printable(f"The tables and the figure are in {out}."))

@@ -11,11 +11,10 @@ import numpy as np
 
 from small_islands_app.chronicle import Chronicle
 from small_islands_env import Game
-from small_islands_env.components import Card, Tile
-from small_islands_env.components.model import SYMBOLS, TOKENS
+from small_islands_env.components import SYMBOLS, TOKENS, Card, Tile
 from small_islands_env.engine.cards import meets, points
 from small_islands_env.engine.constants import MIN_ISLAND_SIZE
-from small_islands_env.engine.tables import tables_for
+from small_islands_env.engine.lookup import lookup_for
 from small_islands_env.render import cards, icons, tiles, words
 from small_islands_env.render.pieces import Face, Island, name_of_region
 from small_islands_env.render.view import COLOURS, Player, View, view_of
@@ -94,7 +93,7 @@ def _pays(view: View, island: Island) -> int | None:
         return None
     if view.observer in island.builders:
         return None
-    tables, counts = tables_for(components).cards, np.array([*island.counts.values()])[:, None]
+    tables, counts = lookup_for(components).cards, np.array([*island.counts.values()])[:, None]
     if not meets(tables, np.array(played[:1]), counts)[0]:
         return None
     return int(points(tables, np.array(played[-1:]), counts)[0])

@@ -7,8 +7,8 @@ import numpy as np
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.table.frames import Json, card_face
 from small_islands_env import Observation, Rules
-from small_islands_env.engine.constants import Array
-from small_islands_env.reveal import in_turns
+from small_islands_env.engine.reveal import in_turns
+from small_islands_env.typing import Array
 
 if TYPE_CHECKING:
     from small_islands_agents.beliefs import Beliefs

@@ -8,8 +8,9 @@ from typing import Any
 
 from small_islands_app import outputs
 from small_islands_app.chronicle import Chronicle
-from small_islands_env import Game, checks, files
-from small_islands_env.game import MAX_MOVES
+from small_islands_env import Game
+from small_islands_env.games.game import MAX_MOVES
+from small_islands_env.toolkit import checks, files
 
 DEFAULT_PATH = Path("games/game.json")
 

@@ -14,7 +14,8 @@ from werkzeug.serving import BaseWSGIServer, make_server
 from small_islands_app.table import frames
 from small_islands_app.table.page import replay_page
 from small_islands_app.table.session import Session
-from small_islands_env import InvalidInput, checks, files
+from small_islands_env import InvalidInput
+from small_islands_env.toolkit import checks, files
 
 HOST, USUAL_PORT = "127.0.0.1", 8642
 MAX_REQUEST_BYTES = 2_000

@@ -5,12 +5,13 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import small_islands_agents as agents
-from small_islands_agents.agent import ask, derive_seed
-from small_islands_agents.loading import name_of
+from small_islands_agents import name_of
+from small_islands_agents.toolkit import ask, derive_seed
 from small_islands_app import advice
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.table import frames, saves
-from small_islands_env import Game, IllegalMove, InvalidInput, files
+from small_islands_env import Game, IllegalMove, InvalidInput
+from small_islands_env.toolkit import files
 
 HINTS = 3
 

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from scipy.optimize import minimize_scalar
 
-from small_islands_agents.beliefs.model import BeliefNetwork, within_decks
+from small_islands_agents.beliefs import BeliefNetwork, within_decks
 from small_islands_env import InvalidInput
-from small_islands_env.engine.constants import Index
+from small_islands_env.typing import Index
 from small_islands_train.beliefs.rounds import Rounds
 from small_islands_train.optimizer import Soap
-from small_islands_train.pace import Pace
+from small_islands_train.runtime.progress import Pace
 
 EPOCHS, MINIBATCH, LEARNING_RATE = 3, 64, 0.006
 CHECKS = 6  # looks at the games set aside, in the course of a fit
@@ -40,7 +40,7 @@ def minibatches(sets: Sequence[Index], rng: np.random.Generator) -> list[tuple[i
 def improve(network: BeliefNetwork, optimizer: Soap, rounds: Rounds, rate: float) -> None:
     optimizer.param_groups[0]["lr"] = rate
     optimizer.zero_grad()
-    rounds.surprise(network(rounds.clues, rounds.rules)).mean().backward()  # type: ignore[no-untyped-call]
+    rounds.log_loss(network(rounds.features, rounds.rules)).mean().backward()  # type: ignore[no-untyped-call]
     torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
     optimizer.step()
 
@@ -72,7 +72,7 @@ def _calibrated(network: BeliefNetwork, checks: Sequence[Rounds]) -> tuple[float
     def loss(log_temperature: float) -> float:
         heat = float(np.exp(log_temperature))
         parts = (
-            rounds.surprise(within_decks(reading / heat, rounds.rules))
+            rounds.log_loss(within_decks(reading / heat, rounds.rules))
             for rounds, reading in zip(checks, readings, strict=True)
         )
         return float(torch.cat(list(parts)).mean())

@@ -8,13 +8,12 @@ import torch
 from torch import Tensor
 
 from small_islands_agents import Agent
-from small_islands_agents.beliefs.clues import Clues, gather_clues
-from small_islands_agents.beliefs.model import BeliefNetwork
-from small_islands_agents.beliefs.prospects import cards_in_play
+from small_islands_agents.beliefs import BeliefFeatures, BeliefNetwork, belief_features
+from small_islands_agents.beliefs.card_values import cards_in_play
 from small_islands_env import Batch, Observation, Rules
 from small_islands_env.engine.actions import LAND_GREY, LAND_OWN
-from small_islands_env.engine.constants import Array, Bools, Bytes, Index
-from small_islands_env.engine.tables import tables_for
+from small_islands_env.engine.lookup import lookup_for
+from small_islands_env.typing import Array, Bools, Bytes, Index
 from small_islands_train import selfplay
 
 CHUNK = 256  # rounds
@@ -25,7 +24,7 @@ class Rounds:
     """N rounds of one seat each, up to the moment before a ship lands."""
 
     rules: Rules
-    clues: Clues
+    features: BeliefFeatures
     truth: Index  # [N, decks] privileged: the played cards, as places among the cards in play
     game: Index  # [N]
     seat: Index  # [N]
@@ -35,37 +34,37 @@ class Rounds:
 
     def select(self, rounds: Index) -> "Rounds":
         columns = (column[rounds] for column in (self.truth, self.game, self.seat))
-        return Rounds(self.rules, self.clues.select(rounds), *columns)
+        return Rounds(self.rules, self.features.select(rounds), *columns)
 
     @classmethod
     def joined(cls, parts: Sequence["Rounds"]) -> "Rounds":
         columns = zip(*((part.truth, part.game, part.seat) for part in parts), strict=True)
-        clues = Clues.joined([part.clues for part in parts])
-        return cls(parts[0].rules, clues, *map(np.concatenate, columns))
+        features = BeliefFeatures.joined([part.features for part in parts])
+        return cls(parts[0].rules, features, *map(np.concatenate, columns))
 
-    def surprise(self, log_probs: Tensor) -> Tensor:
+    def log_loss(self, log_probs: Tensor) -> Tensor:
         """[E] The log-loss in bits after each move, summed over the decks."""
-        truth = torch.as_tensor(self.truth[self.clues.subject])
+        truth = torch.as_tensor(self.truth[self.features.subject])
         return -log_probs.gather(1, truth).sum(dim=1) / float(np.log(2))
 
     def read_by(self, network: BeliefNetwork) -> Tensor:
         """[E, C] The network's log-probabilities after each move."""
         runs = np.array_split(np.arange(len(self)), -(-len(self) // CHUNK))
         with torch.no_grad():
-            return torch.cat([network(self.clues.select(run), self.rules) for run in runs])
+            return torch.cat([network(self.features.select(run), self.rules) for run in runs])
 
-    def leaks(self, surprise: Array) -> Array:
-        """[E] The bits that each move gave away: how far it lowered the surprise [E]."""
-        leaks = -np.diff(surprise, prepend=0)
-        leaks[self.clues.first] = 0
+    def leaks(self, log_loss: Array) -> Array:
+        """[E] The bits that each move gave away: how far it lowered the log_loss [E]."""
+        leaks = -np.diff(log_loss, prepend=0)
+        leaks[self.features.first] = 0
         return leaks
 
 
-class Witness:
+class RoundRecorder:
     """Keeps every seat's view whenever a ship is about to land. A stranded round is left out."""
 
     def __init__(self, batch: Batch) -> None:
-        self._batch, self._kinds = batch, tables_for(batch.rules.component_set).actions.kind
+        self._batch, self._kinds = batch, lookup_for(batch.rules.component_set).actions.kind
         self._games: list[Index] = []
         self._views: list[Bytes] = []  # [G, players, O] each
 
@@ -84,7 +83,7 @@ class Witness:
         games, views = np.concatenate(self._games), np.concatenate(self._views)
         wanted = np.ones((len(games), rules.players), np.bool_) if of is None else of[games]
         rows, seats = wanted[:, : rules.players].nonzero()
-        place = np.zeros(len(tables_for(rules.component_set).cards.names), np.intp)
+        place = np.zeros(len(lookup_for(rules.component_set).cards.names), np.intp)
         place[cards_in_play(rules)] = np.arange(len(cards_in_play(rules)))
         parts = []
         for start in range(0, len(rows), CHUNK):
@@ -92,8 +91,8 @@ class Witness:
             ahead = rng.integers(1, rules.players, len(row))  # of its observer
             seen = Observation(rules, views[row, (seat - ahead) % rules.players])
             truth = place[Observation(rules, views[row, seat]).played[:, : len(rules.decks)]]
-            clues = gather_clues(seen, np.arange(len(row)), ahead)
-            parts.append(Rounds(rules, clues, truth, first + games[row], seat))
+            features = belief_features(seen, np.arange(len(row)), ahead)
+            parts.append(Rounds(rules, features, truth, first + games[row], seat))
         return parts
 
 
@@ -102,8 +101,8 @@ def watch_selfplay(agent: Agent, rules: Rules, chunks: Iterable[range], seed: in
     parts = []
     for games in chunks:
         batch = selfplay.dealt(rules, games, seed)
-        witness = Witness(batch)
+        recorder = RoundRecorder(batch)
         for step in selfplay.steps(batch, [agent] * rules.players):
-            witness.watch(step.games, step.actions)
-        parts += witness.rounds(games.start, np.random.default_rng([seed, games.start]))
+            recorder.watch(step.games, step.actions)
+        parts += recorder.rounds(games.start, np.random.default_rng([seed, games.start]))
     return parts

@@ -2,19 +2,18 @@
 
 from collections.abc import Sequence
 
-from small_islands_agents.beliefs import Beliefs
-from small_islands_agents.beliefs.belief_files import save_belief_network
-from small_islands_agents.loading import Spec
-from small_islands_env import InvalidInput, Rules, checks, files
-from small_islands_env.rules import check_rules
+from small_islands_agents import Spec
+from small_islands_agents.beliefs import Beliefs, save_belief_network
+from small_islands_env import InvalidInput, Rules
+from small_islands_env.toolkit import checks, files
 from small_islands_train.beliefs.fitting import fit
 from small_islands_train.beliefs.rounds import Rounds, watch_selfplay
-from small_islands_train.pace import Pace, progress_bar
-from small_islands_train.process import tuned
-from small_islands_train.recipe import TRAINING_SEEDS
+from small_islands_train.runs.recipe import TRAINING_SEEDS
+from small_islands_train.runtime.process import tuned
+from small_islands_train.runtime.progress import Pace, progress_bar
 from small_islands_train.selfplay import Checked
 
-GAMES, LEAST_GAMES, MOST_GAMES = 4_000, 8, 50_000  # a game's clues take 60 to 200 kB
+GAMES, LEAST_GAMES, MOST_GAMES = 4_000, 8, 50_000  # a game's features take 60 to 200 kB
 
 
 def train_beliefs(
@@ -31,7 +30,9 @@ def train_beliefs(
     rules: one set-up, or several that share the games. The model that is returned has the first.
     """
     given = [rules or Rules()] if not isinstance(rules, list | tuple) else rules
-    setups = [check_rules(setup) for setup in checks.items(given, "rules", 1, 64)]
+    setups = [
+        checks.instance(setup, "rules", Rules) for setup in checks.items(given, "rules", 1, 64)
+    ]
     games = checks.whole(games, "games", LEAST_GAMES * len(setups), MOST_GAMES)
     seed = checks.whole(seed, "seed", 0, 2**32 - 1)
     for setup in setups:

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from small_islands_agents import SKILLS, load
-from small_islands_agents.beliefs.belief_files import load_belief_network
+from small_islands_agents.beliefs import load_belief_network
 from small_islands_agents.network import load_network
-from small_islands_agents.workers import Workers
-from small_islands_env import InvalidInput, checks, files
-from small_islands_train.recipe import Recipe, between
+from small_islands_agents.toolkit import Workers
+from small_islands_env import InvalidInput
+from small_islands_env.toolkit import checks, files
+from small_islands_train.runs.recipe import Recipe, between
 
 PAST = "past"  # as an opponent: an earlier version of the learner
 

@@ -10,24 +10,30 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from small_islands_agents import Agent, load
+from small_islands_agents import SKILLS, Agent, load
+from small_islands_agents.beliefs import BeliefNetwork
 from small_islands_agents.beliefs.history import now
-from small_islands_agents.beliefs.model import BeliefNetwork
-from small_islands_agents.network import Network, NetworkAgent, extract
-from small_islands_agents.network.agent import best_by
-from small_islands_agents.network.model import MARGIN, MARGIN_UNIT, WIN
-from small_islands_agents.skills import SKILLS
+from small_islands_agents.network import (
+    MARGIN,
+    MARGIN_UNIT,
+    WIN,
+    Network,
+    NetworkAgent,
+    best_by,
+    extract,
+)
 from small_islands_env import Batch, Observation, Rules
-from small_islands_env.engine.constants import MAX_SEATS, Array, Index
-from small_islands_env.reveal import in_turns
-from small_islands_train.beliefs.rounds import Rounds, Witness
-from small_islands_train.ppo import credit, secrecy
+from small_islands_env.engine.constants import MAX_SEATS
+from small_islands_env.engine.reveal import in_turns
+from small_islands_env.typing import Array, Index
+from small_islands_train.beliefs.rounds import RoundRecorder, Rounds
+from small_islands_train.ppo import concealment, gae
+from small_islands_train.ppo.games import TrainingGames
 from small_islands_train.ppo.recipe import PPORecipe
 from small_islands_train.ppo.samples import Samples, thin
 from small_islands_train.ppo.statistics import Statistics
-from small_islands_train.ppo.tables import Tables
-from small_islands_train.process import keep_freed_memory
-from small_islands_train.recipe import TRAINING_SEEDS
+from small_islands_train.runs.recipe import TRAINING_SEEDS
+from small_islands_train.runtime.process import keep_freed_memory
 
 
 class Rollout(NamedTuple):
@@ -53,7 +59,7 @@ def play(
     steps: dict[str, list[Array]] = defaultdict(list)
     statistics = Statistics()
     for group in groups if observer else ():
-        group.witness = Witness(group.batch)
+        group.recorder = RoundRecorder(group.batch)
 
     while playing := [
         (g, at) for g, at in zip(groups, firsts, strict=False) if not g.batch.done.all()
@@ -78,18 +84,20 @@ def play(
         margins = group.margins() / MARGIN_UNIT
         outcomes[first : first + len(margins), : margins.shape[1], MARGIN] = margins
         statistics.note_games(group.batch, group.learner_seats)
-        rounds += group.witness.rounds(first, rng, group.learner_seats) if group.witness else []
+        rounds += group.recorder.rounds(first, rng, group.learner_seats) if group.recorder else []
     if not steps:
         return Rollout(None, statistics, rounds)
     costs = None
     if observer and rounds:
         costs = _costs(steps, rounds, observer, recipe, statistics)
-    return Rollout(_with_credit(steps, outcomes.reshape(-1, 2), costs, recipe), statistics, rounds)
+    return Rollout(
+        _with_advantages(steps, outcomes.reshape(-1, 2), costs, recipe), statistics, rounds
+    )
 
 
 def _seat(
     games: range, recipe: PPORecipe, opponent: str | Network | None, rng: np.random.Generator
-) -> list[Tables]:
+) -> list[TrainingGames]:
     """Share the games among the set-ups. Against an opponent, the learner has one random seat."""
     setups, groups = recipe.setups, []
     learned = np.isin(SKILLS, recipe.skills)
@@ -112,11 +120,11 @@ def _seat(
             is_spec = isinstance(opponent, str)
             rival = load(opponent if is_spec else NetworkAgent(opponent, rules, seed), rules, seed)  # type: ignore[arg-type]
         partner = None if learned.all() else load(recipe.partner, rules, seed)
-        groups.append(Tables(batch, seats, rival, learned, partner))
+        groups.append(TrainingGames(batch, seats, rival, learned, partner))
     return groups
 
 
-def _ask(group: Tables, first: int) -> dict[str, Array]:
+def _ask(group: TrainingGames, first: int) -> dict[str, Array]:
     games, observations, masks = group.questions()
     seats = group.batch.seat[games]
     return {
@@ -167,21 +175,21 @@ def _costs(
     """[n, 2] for each step: what its decisions are charged for giving their cards away."""
     views = (Observation(rounds[0].rules, rows) for rows in steps["observations"])
     moments = np.concatenate([np.where(in_turns(seen.phase), now(seen), -1) for seen in views])
-    bits = secrecy.bits_given_away(observer, rounds, np.concatenate(steps["players"]), moments)
+    bits = concealment.bits_given_away(observer, rounds, np.concatenate(steps["players"]), moments)
     statistics.note("secrecy/bits_per_round", bits, sum(map(len, rounds)))
     costs = np.zeros((len(bits), 2), np.float32)
     costs[:, MARGIN] = recipe.conceal * bits / MARGIN_UNIT
     return np.split(costs, np.cumsum([len(players) for players in steps["players"]])[:-1])
 
 
-def _with_credit(
+def _with_advantages(
     steps: dict[str, list[Array]], outcomes: Array, costs: list[Array] | None, recipe: PPORecipe
 ) -> Samples:
     players, values = steps.pop("players"), steps.pop("values")
     weights = np.zeros(2, np.float32)
     weights[WIN], weights[MARGIN] = recipe.win_weight, recipe.margin_weight
-    advantages = credit.advantages(players, values, outcomes, recipe.gae_lambda, costs) @ weights
-    targets = credit.advantages(players, values, outcomes, recipe.value_lambda, costs)
+    advantages = gae.advantages(players, values, outcomes, recipe.gae_lambda, costs) @ weights
+    targets = gae.advantages(players, values, outcomes, recipe.value_lambda, costs)
     targets += np.concatenate(values)
     targets[:, MARGIN] -= np.concatenate(steps.pop("margins"))
     rest = {key: np.concatenate(parts) for key, parts in steps.items()}

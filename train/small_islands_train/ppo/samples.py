@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from small_islands_env.engine.constants import Array, Bytes, Index
+from small_islands_env.typing import Array, Bytes, Index
 
 
 @dataclass

@@ -5,7 +5,8 @@ from collections import defaultdict
 import numpy as np
 
 from small_islands_env import PHASES, Batch, Observation
-from small_islands_env.engine.constants import NAVIGATION, Array, Bools, Index
+from small_islands_env.engine.constants import NAVIGATION
+from small_islands_env.typing import Array, Bools, Index
 
 
 class Statistics:

@@ -10,19 +10,18 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from small_islands_agents.beliefs.belief_files import load_belief_network
-from small_islands_agents.beliefs.model import BeliefNetwork
+from small_islands_agents.beliefs import BeliefNetwork, load_belief_network
 from small_islands_agents.network import Network, load_network
-from small_islands_agents.workers import Workers
+from small_islands_agents.toolkit import Workers
 from small_islands_env import InvalidInput
 from small_islands_train.beliefs.fitting import new_network
 from small_islands_train.optimizer import Soap
-from small_islands_train.ppo import rollout, secrecy
+from small_islands_train.ppo import concealment, rollout
 from small_islands_train.ppo.recipe import PAST, PPORecipe
 from small_islands_train.ppo.samples import Samples
 from small_islands_train.ppo.statistics import Statistics
 from small_islands_train.ppo.update import update
-from small_islands_train.run import Run, Tensors
+from small_islands_train.runs.run import Run, Tensors
 
 _IDLE_GAMES = 2_000  # without one decision for the learner, before a run gives up
 
@@ -48,7 +47,7 @@ def learn(recipe: PPORecipe, run: Run) -> None:
                 statistics.merge(played.statistics)
                 rounds += played.rounds
             if learner.observer:
-                secrecy.keep_up(learner.observer, learner.observer_optimizer, rounds, rng)
+                concealment.keep_up(learner.observer, learner.observer_optimizer, rounds, rng)
             curves = statistics.means()
             if parts:
                 batch = Samples.joined(parts)

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from small_islands_agents.network import Network
-from small_islands_agents.network.features import extract_moves
 from small_islands_env import Rules
-from small_islands_env.engine.constants import Array, Index
+from small_islands_env.features import extract_moves
+from small_islands_env.typing import Array, Index
 from small_islands_train.ppo.recipe import PPORecipe
 from small_islands_train.ppo.samples import Samples
 
@@ -38,7 +38,9 @@ def update(
         minibatches = max(round(len(samples) / recipe.minibatch), 1)
         for decisions in np.array_split(rng.permutation(len(samples)), minibatches):
             terms = losses(network, samples, decisions, rules, recipe.clip)
-            loss = terms["policy"] + entropy * terms["order"] + recipe.value_weight * terms["value"]
+            loss = (
+                terms["policy"] + entropy * terms["prior_kl"] + recipe.value_weight * terms["value"]
+            )
             optimizer.zero_grad()
             loss.backward()  # type: ignore[no-untyped-call]
             torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM, foreach=True)
@@ -68,12 +70,12 @@ def losses(
     gains = torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages)
     # Entropy would favour a hundred uses of a token over one pass, so this is the divergence from
     # the prior, which weighs kinds of move and not their number.
-    order = output.log_probs.exp() @ (output.log_probs - tensor(offsets)) / len(decisions)
+    prior_kl = output.log_probs.exp() @ (output.log_probs - tensor(offsets)) / len(decisions)
     targets = tensor(samples.targets[decisions])
     errors = (output.privileged_values - targets) ** 2 + (output.values - targets) ** 2
     return {
         "policy": -gains.mean(),
-        "order": order,
+        "prior_kl": prior_kl,
         "value": errors.sum(dim=1).mean(),
         "kl": (ratio - 1 - log_ratio).mean(),
     }

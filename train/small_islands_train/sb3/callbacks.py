@@ -8,11 +8,10 @@ import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 
-from small_islands_agents.network import Network, NetworkAgent
-from small_islands_agents.network.model import WIN
-from small_islands_env import InvalidInput, Rules, checks, random_actions
-from small_islands_env.engine.constants import Array, Bools, Bytes, Index
-from small_islands_env.rules import check_rules
+from small_islands_agents.network import WIN, Network, NetworkAgent
+from small_islands_env import InvalidInput, Rules, random_actions
+from small_islands_env.toolkit import checks
+from small_islands_env.typing import Array, Bools, Bytes, Index
 from small_islands_train.sb3.policy import MovePolicy
 
 _MINIBATCH, _MINIBATCHES, _LEARNING_RATE = 256, 4, 3e-3  # of `FitWinValue`
@@ -31,7 +30,7 @@ class SnapshotPool(BaseCallback):
         super().__init__()
         self._snapshots: deque[Network] = deque(maxlen=checks.whole(size, "size", 1, 1_000))
         self._rollouts = 0
-        self._rules = check_rules(rules)
+        self._rules = checks.instance(rules, "rules", Rules)
         self._current_share = checks.number(current_share, "current_share", 0, 1)
         self._every = checks.whole(every, "every", 1, 10**9)
         self._opponent: NetworkAgent | None = None

@@ -11,13 +11,11 @@ from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from stable_baselines3.common.utils import update_learning_rate
 from torch import Tensor
 
-from small_islands_agents.network import Features, Network, Shape, extract
-from small_islands_agents.network.agent import best_by
-from small_islands_agents.network.features import extract_moves
-from small_islands_agents.network.model import MARGIN
+from small_islands_agents.network import MARGIN, Features, Network, Shape, best_by, extract
 from small_islands_env import InvalidInput, Rules
-from small_islands_env.engine.constants import Array
 from small_islands_env.envs import spaces
+from small_islands_env.features import extract_moves
+from small_islands_env.typing import Array
 from small_islands_train.optimizer import Soap
 
 _NO_MOVES = np.zeros(0, np.intp)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from small_islands_env import InvalidInput
-from small_islands_train.recipe import Recipe, between
+from small_islands_train.runs.recipe import Recipe, between
 
 MAX_ROLLOUT = 250_000  # steps; each takes about 6 kB
 

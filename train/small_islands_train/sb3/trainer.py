@@ -4,12 +4,12 @@ import numpy as np
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
-from small_islands_agents.agent import derive_seed
-from small_islands_agents.network.model import MARGIN_UNIT
+from small_islands_agents.network import MARGIN_UNIT
+from small_islands_agents.toolkit import derive_seed
 from small_islands_train.optimizer import Soap
 from small_islands_train.ppo.trainer import Learner
-from small_islands_train.recipe import TRAINING_SEEDS
-from small_islands_train.run import Run
+from small_islands_train.runs.recipe import TRAINING_SEEDS
+from small_islands_train.runs.run import Run
 from small_islands_train.sb3.buffer import BoolMaskBuffer
 from small_islands_train.sb3.callbacks import FitWinValue, SnapshotPool
 from small_islands_train.sb3.policy import MovePolicy

@@ -10,10 +10,11 @@ import numpy as np
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from small_islands_env import InvalidInput, Rules, checks
-from small_islands_env.engine.constants import Array, Bools, Bytes, Index
+from small_islands_env import InvalidInput, Rules
 from small_islands_env.envs import spaces
 from small_islands_env.envs.seated import SeatedBatch
+from small_islands_env.toolkit import checks
+from small_islands_env.typing import Array, Bools, Bytes, Index
 
 
 class SmallIslandsVecEnv(VecEnv):

@@ -6,13 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from small_islands_agents import Agent
-from small_islands_agents.loading import Spec
-from small_islands_agents.outcomes import win_shares
+from small_islands_agents import Agent, Spec
 from small_islands_env import Batch, Rules
-from small_islands_env.batch import leads_of
+from small_islands_env.model import margins, win_shares
 from small_islands_train import selfplay
-from small_islands_train.pace import Pace
+from small_islands_train.runtime.progress import Pace
 from small_islands_train.selfplay import Checked
 from small_islands_train.studies.estimates import Cell, mean, share
 
@@ -51,7 +49,7 @@ class Bench:
                 table = [one if other == seat else others for other in range(players)]
                 scores = selfplay.play_out(selfplay.dealt(rules, deals, self.seed), table)
                 wins.append((win_shares(scores)[:, seat], deals))
-                leads.append(leads_of(scores)[:, seat])
+                leads.append(margins(scores)[:, seat])
         deal = np.concatenate([deals for _, deals in wins])
         return {
             "games": len(deal),

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from small_islands_agents import Agent
-from small_islands_agents.beliefs.prospects import decks_in_play
-from small_islands_agents.outcomes import win_shares
+from small_islands_agents.beliefs.card_values import decks_in_play
 from small_islands_env import Batch, Observation, Rules, layout
-from small_islands_env.batch import leads_of
 from small_islands_env.engine.actions import PAIRS
-from small_islands_env.engine.constants import CHOOSE, ROUNDS, Array, Bools, Bytes, Index
+from small_islands_env.engine.constants import CHOOSE, ROUNDS
+from small_islands_env.model import margins, win_shares
+from small_islands_env.typing import Array, Bools, Bytes, Index
 from small_islands_train import selfplay
 from small_islands_train.studies import figures
 from small_islands_train.studies.bench import Bench
@@ -82,7 +82,7 @@ def _watch(batch: Batch, table: list[Agent], first: int) -> tuple[Array, ...]:
     points = np.diff(starts, axis=1)[game, round_, seat]
     built_in = np.where(end.house_region > 0, end.house_round, ROUNDS)[game, seat]
     houses = (built_in == round_[:, None]).sum(axis=1)
-    lead = leads_of(finals[:, None] - starts)[game, round_, seat]
+    lead = margins(finals[:, None] - starts)[game, round_, seat]
     return first + game, round_, cards, played, kept, points, houses, lead
 
 
@@ -115,7 +115,7 @@ def _carried(choices: Choices) -> list[Row]:
 
 
 def _by_seat(scores: Array) -> list[Row]:
-    games, wins, leads = np.arange(len(scores)), win_shares(scores), leads_of(scores)
+    games, wins, leads = np.arange(len(scores)), win_shares(scores), margins(scores)
     return [
         {
             "seat": seat,

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from small_islands_agents import Agent
-from small_islands_agents.outcomes import win_shares
 from small_islands_env import Batch, InvalidInput, Observation, Rules, layout
-from small_islands_env.batch import leads_of
-from small_islands_env.engine.constants import HOUSE, Array, Bools, Bytes, Index
+from small_islands_env.engine.constants import HOUSE
+from small_islands_env.model import margins, win_shares
+from small_islands_env.typing import Array, Bools, Bytes, Index
 from small_islands_train import selfplay
 from small_islands_train.studies.bench import Bench
 
@@ -63,7 +63,7 @@ def gains_of_landing(bench: Bench, chances: Chances, chosen: Index) -> Array:
     allowed = np.repeat([lands, takes], len(rows), axis=0)
     both.step(bench.agent.act(both.observe(), both.mask() & allowed))
     scores = selfplay.play_out(both, bench.table)
-    results = np.column_stack([win_shares(scores)[movers], leads_of(scores)[movers]])
+    results = np.column_stack([win_shares(scores)[movers], margins(scores)[movers]])
     landing, waiting = results.reshape(2, len(chosen), WORLDS, 2)
     gains: Array = landing - waiting
     return gains

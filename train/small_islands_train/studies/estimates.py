@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from small_islands_agents import Estimate
-from small_islands_agents.arena.intervals import ERROR_RATE, wilson
-from small_islands_env.engine.constants import Array, Bools, Index
+from small_islands_agents.toolkit import ERROR_RATE, wilson
+from small_islands_env.typing import Array, Bools, Index
 
 RESAMPLES = 400
 

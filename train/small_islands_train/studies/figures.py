@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from small_islands_agents import Estimate
-from small_islands_env.engine.constants import Array
+from small_islands_env.typing import Array
 from small_islands_train.studies.estimates import Share
 from small_islands_train.studies.report import Row
 

@@ -9,14 +9,15 @@ import numpy as np
 
 from small_islands_agents import Agent
 from small_islands_agents.network import load_network
-from small_islands_env import InvalidInput, Observation, checks, files
+from small_islands_env import InvalidInput, Observation
+from small_islands_env.toolkit import checks, files
 from small_islands_train import selfplay
+from small_islands_train.runs.training import train
 from small_islands_train.selfplay import Checked
 from small_islands_train.studies import figures
 from small_islands_train.studies.bench import Bench
 from small_islands_train.studies.estimates import mean
 from small_islands_train.studies.report import Findings, Row
-from small_islands_train.training import train
 
 STEPS = 1_500_000
 CONDITIONS = {"hidden": "none", "one-sided": "each", "open": "all"}  # the recipe's `reveal`

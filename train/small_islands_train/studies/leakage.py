@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from small_islands_agents.beliefs.belief_files import load_belief_network
-from small_islands_agents.beliefs.model import BeliefNetwork
+from small_islands_agents.beliefs import BeliefNetwork, load_belief_network
+from small_islands_agents.beliefs.card_values import decks_in_play
 from small_islands_agents.beliefs.moves import (
     ADD_PORT,
     COVER,
@@ -14,9 +14,9 @@ from small_islands_agents.beliefs.moves import (
     START,
     TAKE,
 )
-from small_islands_agents.beliefs.prospects import decks_in_play
-from small_islands_env import files
-from small_islands_env.engine.constants import HAND, Array, Bools, Index
+from small_islands_env.engine.constants import HAND
+from small_islands_env.toolkit import files
+from small_islands_env.typing import Array, Bools, Index
 from small_islands_train.beliefs.fitting import fit
 from small_islands_train.beliefs.rounds import Rounds, watch_selfplay
 from small_islands_train.beliefs.training import landed, rounds_to_learn
@@ -37,12 +37,12 @@ def run(bench: Bench, *, beliefs: files.PathLike | None = None) -> Findings:
     chunks = bench.pace.chunks("games to judge", bench.games, 0.25 if beliefs is None else 0.85)
     rounds = landed(watch_selfplay(bench.agent, rules, chunks, bench.seed))
     log_probs = rounds.read_by(observer)
-    surprise = rounds.surprise(log_probs).numpy()
-    guesses = _guesses(rounds, log_probs[rounds.clues.last].exp().numpy())
+    log_loss = rounds.log_loss(log_probs).numpy()
+    guesses = _guesses(rounds, log_probs[rounds.features.last].exp().numpy())
     tables = {
-        "summary": _summary(rounds, surprise, *guesses),
-        "kinds": _by_kind(rounds, rounds.leaks(surprise)),
-        "turns": _by_turn(rounds, rounds.leaks(surprise)),
+        "summary": _summary(rounds, log_loss, *guesses),
+        "kinds": _by_kind(rounds, rounds.leaks(log_loss)),
+        "turns": _by_turn(rounds, rounds.leaks(log_loss)),
         "calibration": _calibration(*guesses),
     }
     figure, (turns, kinds, calibration) = figures.panels(
@@ -71,8 +71,8 @@ def _guesses(rounds: Rounds, chances: Array) -> tuple[Array, Array, Index]:
     return sure.ravel(), (best == rounds.truth).ravel(), rounds.game.repeat(len(decks))
 
 
-def _summary(rounds: Rounds, surprise: Array, sure: Array, right: Array, games: Index) -> list[Row]:
-    first, last, game = surprise[rounds.clues.first], surprise[rounds.clues.last], rounds.game
+def _summary(rounds: Rounds, log_loss: Array, sure: Array, right: Array, games: Index) -> list[Row]:
+    first, last, game = log_loss[rounds.features.first], log_loss[rounds.features.last], rounds.game
     blind = sum(np.log2(len(deck) - HAND) for deck in decks_in_play(rounds.rules))
 
     def calibration_error(weights: Array) -> Array:
@@ -92,14 +92,14 @@ def _summary(rounds: Rounds, surprise: Array, sure: Array, right: Array, games: 
 
 
 def _by_kind(rounds: Rounds, leaks: Array) -> list[Row]:
-    clues = rounds.clues
-    game = rounds.game[clues.subject]
+    features = rounds.features
+    game = rounds.game[features.subject]
     return [
         {
             "move": name,
-            "moves": int((made := clues.kind == kind).sum()),
+            "moves": int((made := features.kind == kind).sum()),
             "bits a move": mean(leaks, game, made),
-            "bits a round": mean(np.bincount(clues.subject, leaks * made), rounds.game),
+            "bits a round": mean(np.bincount(features.subject, leaks * made), rounds.game),
             "misleads": share(leaks <= -MISLEADING, game, made),
         }
         for kind, name in enumerate(KINDS)
@@ -108,21 +108,21 @@ def _by_kind(rounds: Rounds, leaks: Array) -> list[Row]:
 
 
 def _by_turn(rounds: Rounds, leaks: Array) -> list[Row]:
-    clues = rounds.clues
-    turns = clues.turn[clues.last]
+    features = rounds.features
+    turns = features.turn[features.last]
 
     def bits(turn: int, counted: Bools) -> Cell:
-        return mean(np.bincount(clues.subject, leaks * counted), rounds.game, turns >= turn)
+        return mean(np.bincount(features.subject, leaks * counted), rounds.game, turns >= turn)
 
     return [
         {
             "own turn": turn,
             "rounds": int((turns >= turn).sum()),
             **{
-                part: bits(turn, (clues.turn == turn) & np.isin(clues.kind, kinds))
+                part: bits(turn, (features.turn == turn) & np.isin(features.kind, kinds))
                 for part, kinds in _PARTS.items()
             },
-            "so far": bits(turn, clues.turn <= turn),
+            "so far": bits(turn, features.turn <= turn),
         }
         for turn in range(1, TURNS + 1)
     ]

@@ -4,13 +4,13 @@ import importlib
 from pathlib import Path
 from typing import Any
 
-from small_islands_agents.arena.matches import MAX_SEED
-from small_islands_agents.loading import Spec
-from small_islands_env import InvalidInput, Rules, checks, extras, files
-from small_islands_env.rules import check_rules
+from small_islands_agents import Spec
+from small_islands_agents.toolkit import MAX_SEED
+from small_islands_env import InvalidInput, Rules
+from small_islands_env.toolkit import checks, extras, files
 from small_islands_train.beliefs.training import LEAST_GAMES, MOST_GAMES, check_rivals
-from small_islands_train.pace import Pace, progress_bar
-from small_islands_train.process import tuned
+from small_islands_train.runtime.process import tuned
+from small_islands_train.runtime.progress import Pace, progress_bar
 from small_islands_train.selfplay import Checked
 from small_islands_train.studies.bench import Bench
 from small_islands_train.studies.report import Report
@@ -47,7 +47,7 @@ def study(
     run = importlib.import_module(f"small_islands_train.studies.{name}").run
     for key in options.keys() - set(run.__kwdefaults__ or ()):
         raise InvalidInput(f"{key}: is no option of the study {name!r}")
-    check_rivals(rules := check_rules(rules or Rules()))
+    check_rivals(rules := checks.instance(rules or Rules(), "rules", Rules))
     games = checks.whole(games, "games", LEAST_GAMES, MOST_GAMES // 2)
     seed = checks.whole(seed, "seed", 0, MAX_SEED)
     minutes = checks.number(minutes, "minutes", 0, 10**6)

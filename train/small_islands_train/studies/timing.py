@@ -4,9 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from small_islands_agents.outcomes import margins
 from small_islands_env import Observation
-from small_islands_env.engine.constants import ROUNDS, Array, Bools, Index
+from small_islands_env.engine.constants import ROUNDS
+from small_islands_env.model import leads
+from small_islands_env.typing import Array, Bools, Index
 from small_islands_train.studies import figures
 from small_islands_train.studies.bench import Bench
 from small_islands_train.studies.chances import WORLDS, Chances, find_chances, gains_of_landing
@@ -21,7 +22,7 @@ def run(bench: Bench) -> Findings:
     chances = find_chances(bench, 0.4)
     round_ = Observation(bench.rules, chances.observations).round
     causes = {
-        "lead": margins(chances.scores)[:, 0],
+        "lead": leads(chances.scores)[:, 0],
         "own prospects": chances.prospects[:, 0],
         "rivals' prospects": chances.prospects[:, 1:].max(axis=1),
     }

@@ -1,0 +1,99 @@
+"""How islands fare under every card in play."""
+
+import numpy as np
+
+from small_islands_agents.greedy.worth import expected_points, lacks, typical_points
+from small_islands_env import Observation, Rules
+from small_islands_env.engine.constants import MIN_ISLAND_SIZE, SIZE
+from small_islands_env.engine.lookup import lookup_for
+from small_islands_env.typing import Array, Bools, Index
+
+_FAR, _MOST_PAY = 99, 5
+
+
+def decks_in_play(rules: Rules) -> list[Index]:
+    """The card numbers of each deck of the mode."""
+    return [lookup_for(rules.component_set).cards.decks[d].astype(np.intp) for d in rules.decks]
+
+
+def cards_in_play(rules: Rules) -> Index:
+    """[C]"""
+    return np.concatenate(decks_in_play(rules))
+
+
+def likings(seen: Observation) -> Array:
+    """[symbols, C] How much each card likes one more of each symbol."""
+    table, cards = seen.lookup.cards, cards_in_play(seen.rules)
+    liking = np.minimum(table.at_least, 1) + np.minimum(5 * table.per / typical_points(seen), 2)
+    liking[:3] += table.more / 2
+    in_play: Array = liking[:, cards] / 2
+    return in_play
+
+
+class CardValues:
+    """The `chosen` [E, islands] of the islands [8, E, islands], as arrays [E, I, C].
+
+    Each row's islands come largest first, and it is filled up with ones that are worth nothing.
+    Points are in units of a typical house.
+    """
+
+    def __init__(self, seen: Observation, counts: Array, chosen: Bools) -> None:
+        sizes = counts[SIZE] * chosen
+        most = max((sizes > 0).sum(axis=1).max(initial=0), 3)
+        sizes = np.pad(sizes, ((0, 0), (0, most)))
+        order = np.argsort(-sizes, axis=1, kind="stable")[:, :most]
+        row, place = np.take_along_axis(sizes, order, 1).nonzero()
+        # The same few islands come up in move after move, so each is appraised once.
+        packed = np.ascontiguousarray(counts[:, row, order[row, place]].T.clip(0, 255), np.uint8)
+        distinct, which = np.unique(packed.view(np.uint64)[:, 0], return_inverse=True)
+        lack, pay = _appraise(seen, distinct[:, None].view(np.uint8).T.astype(np.int32))
+        self._lack = np.vstack([lack, np.full(lack.shape[1], _FAR)]).astype(np.float32)
+        self._pay = np.vstack([pay, np.zeros(pay.shape[1])]).astype(np.float32)
+        self._which = np.full(order.shape, len(distinct))
+        self._which[row, place] = which
+
+    @property
+    def ready(self) -> Array:
+        """What a house would score now."""
+        return self._spread(self._pay * (self._lack == 0))
+
+    @property
+    def one_short(self) -> Array:
+        """What a house would score where one thing is missing."""
+        return self._spread(self._pay * (self._lack == 1))
+
+    @property
+    def worth(self) -> Array:
+        """The pay, less for each thing that is missing."""
+        return self._spread(self._pay * np.float32(0.4) ** np.minimum(self._lack, 20))
+
+    def of_largest(self) -> list[Array]:
+        """[E, C] Whether the largest island lacks nothing, one thing or two; and its pay."""
+        lack, pay = self._lack[self._which[:, 0]], self._pay[self._which[:, 0]]
+        return [lack == 0, lack == 1, lack == 2, pay]
+
+    @staticmethod
+    def best(values: Array, count: int) -> list[Array]:
+        """[E, C] The highest values over the islands, falling."""
+        tops = [np.zeros_like(values[:, 0]) for _ in range(count)]
+        for island in values.transpose(1, 0, 2):
+            for at, top in enumerate(tops):
+                tops[at], island = np.maximum(top, island), np.minimum(top, island)
+        return tops
+
+    def _spread(self, by_island: Array) -> Array:
+        return by_island.take(self._which, axis=0)
+
+
+def _appraise(seen: Observation, counts: Array) -> tuple[Array, Array]:
+    """[N, C] What the islands [8, N] lack for a house, and what it would then pay."""
+    decks, cards = decks_in_play(seen.rules), cards_in_play(seen.rules)[None]
+    completed = counts[..., None].repeat(cards.size, axis=2)
+    completed[:5] = np.maximum(completed[:5], seen.lookup.cards.at_least[:, cards])
+    completed[SIZE] = np.maximum(completed[SIZE], MIN_ISLAND_SIZE)
+    pay = np.minimum(
+        expected_points(seen.lookup, cards, completed) / typical_points(seen), _MOST_PAY
+    )
+    if len(decks) > 1:  # a mission is paid by an unknown reward
+        pay[:, : len(decks[0])] = pay[:, len(decks[0]) :].mean(axis=1, keepdims=True)
+    return lacks(seen, cards, counts[..., None]), pay

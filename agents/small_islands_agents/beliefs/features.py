@@ -1,0 +1,157 @@
+"""What a belief model reads: a seat's moves, and what each did for every card that it might hold.
+
+A change to these numbers or their meaning needs a new `BELIEF_FEATURES_VERSION`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from small_islands_agents.beliefs.card_values import CardValues, cards_in_play, likings
+from small_islands_agents.beliefs.history import PER_TURN, History
+from small_islands_agents.beliefs.moves import COVER, KINDS, PLACE, START, TAKE, Moves, moves_of
+from small_islands_env import Observation
+from small_islands_env.engine.constants import SIZE
+from small_islands_env.typing import Array, Bools, Index
+
+BELIEF_FEATURES_VERSION = 1
+MOVE_FEATURES, CARD_FEATURES = 69, 26
+_TURNS_TOLD_APART = 7
+
+
+@dataclass(frozen=True)
+class BeliefFeatures:
+    """E moves of N subjects, subject by subject, under the C cards in play."""
+
+    lengths: Index  # [N] each subject's moves, its start included
+    possible: Bools  # [N, C] the cards that the observer does not hold
+    kind: Index  # [E]
+    turn: Index  # [E]
+    moment: Index  # [E]
+    of_moves: Array  # [E, MOVE_FEATURES]
+    of_cards: Array  # [E, C, CARD_FEATURES]
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    @property
+    def subject(self) -> Index:
+        """[E]"""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    @property
+    def first(self) -> Index:
+        """[N] Each subject's start."""
+        return np.cumsum(self.lengths) - self.lengths
+
+    @property
+    def last(self) -> Index:
+        """[N] Each subject's latest move."""
+        return self.first + self.lengths - 1
+
+    def select(self, subjects: Index) -> "BeliefFeatures":
+        lengths = self.lengths[subjects]
+        shifts = self.first[subjects] - (lengths.cumsum() - lengths)
+        moves = np.arange(lengths.sum()) + shifts.repeat(lengths)
+        by_move = (getattr(self, field.name)[moves] for field in fields(self)[2:])
+        return BeliefFeatures(lengths, self.possible[subjects], *by_move)
+
+    @classmethod
+    def joined(cls, parts: Sequence["BeliefFeatures"]) -> "BeliefFeatures":
+        return cls(*(np.concatenate([getattr(p, key.name) for p in parts]) for key in fields(cls)))
+
+
+def belief_features(seen: Observation, games: Index, seats: Index) -> BeliefFeatures:
+    """About the subjects [N] in these seats of these observations. It reads no revealed card."""
+    moves, history, cards = moves_of(seen, games, seats), History(seen), cards_in_play(seen.rules)
+    rows = np.arange(len(moves.kind))
+    (before, was_settled), (after, settled) = (
+        history.board(moves.game, moves.moment + step) for step in (0, 1)
+    )
+    changed = (before != after).any(axis=0)  # [E, islands]
+    old = CardValues(seen, before, changed & ~was_settled[rows, moves.seat])
+    new = CardValues(seen, after, changed & ~settled[rows, moves.seat])
+    board = CardValues(seen, after, ~settled[rows, moves.seat])
+    target = (after[SIZE] * changed).argmax(axis=1)  # the largest island that the move made
+    of_cards = [
+        *board.best(board.ready, 3),
+        *board.best(board.worth, 3),
+        *board.best(board.one_short, 1),
+        *new.best(new.worth, 1),
+        new.ready.sum(axis=1) - old.ready.sum(axis=1),
+        new.worth.sum(axis=1) - old.worth.sum(axis=1),
+        *old.of_largest(),
+        *new.of_largest(),
+        *_tastes(seen, moves),
+        *_memories(seen, moves, cards),
+    ]
+    of_moves = [
+        *_plain_facts(seen, moves),
+        np.minimum(after[:, rows, target].T / 4, 4),
+        settled[rows, moves.seat, target],
+    ]
+    return BeliefFeatures(
+        lengths=np.bincount(moves.subject, minlength=len(games)),
+        possible=(seen.cards[games].reshape(len(games), -1, 1) != cards).all(axis=1),
+        kind=moves.kind,
+        turn=moves.turn,
+        moment=moves.moment,
+        of_moves=np.column_stack(of_moves).astype(np.float16),
+        of_cards=np.stack(of_cards, axis=2, dtype=np.float32).astype(np.float16),
+    )
+
+
+def _tastes(seen: Observation, moves: Moves) -> list[Array]:
+    """[E, C] How each card likes the tile that was moved, those left, and a token's symbols."""
+    liking = likings(seen)  # [symbols, C]
+    of_tiles = seen.lookup.tiles.counts[..., :5].sum(axis=1) @ liking / 2
+    left = of_tiles[moves.spurned]
+    old, new = _symbols(seen, moves)
+    return [of_tiles[moves.tile], left.max(axis=1), left.min(axis=1), new @ liking, old @ liking]
+
+
+def _symbols(seen: Observation, moves: Moves) -> tuple[Array, Array]:
+    """[E, symbols] The one that a token covered, and the one that it shows."""
+    old, new = seen.token_symbols[moves.game, moves.seat, moves.token.argmax(axis=1)].T
+    covered = _one_hot(old, 5) & (moves.kind == COVER)[:, None]
+    return covered, _one_hot(new, 5) & moves.token.any(axis=1, keepdims=True)
+
+
+def _memories(seen: Observation, moves: Moves, cards: Array) -> list[Bools]:
+    """[E, C] At the start: last round's cards, which the subject cannot have carried over."""
+    games, last_round = np.arange(len(seen)), seen.round.astype(np.intp) - 1
+    played = (seen.revealed[games, :, last_round, :, None] == cards).any(axis=2)  # [B, 4, C]
+    held = (seen.last_cards[..., None] == cards).any(axis=(1, 2))
+    counts = ((moves.kind == START) & (last_round[moves.game] >= 0))[:, None]
+    known = held[moves.game], played.any(axis=1)[moves.game], played[moves.game, moves.seat]
+    return [fact & counts for fact in known]
+
+
+def _plain_facts(seen: Observation, moves: Moves) -> list[Array]:
+    """[E] or [E, n] each."""
+    game, counts = moves.game, seen.lookup.tiles.counts[..., :6].sum(axis=1) / 2
+    taken_now = seen.taken_at[game, moves.seat, moves.tile] == moves.moment // PER_TURN
+    placed = (moves.kind == PLACE)[:, None]
+    return [
+        _one_hot(moves.kind, len(KINDS)),
+        _one_hot(np.minimum(moves.turn, _TURNS_TOLD_APART - 1), _TURNS_TOLD_APART),
+        _one_hot(moves.age, 3) & (moves.kind == TAKE)[:, None],
+        _one_hot(seen.tile_rotation[game, moves.tile], 4) & placed,
+        _one_hot(seen.round[game], 4),
+        (seen.players[game] - 2.0) / 2,
+        seen.advanced[game],
+        seen.houses_allowed[game, moves.seat] / 4,
+        moves.may_land,
+        taken_now & placed[:, 0],
+        counts[moves.tile],
+        counts[moves.spurned].mean(axis=1),
+        moves.token,
+        moves.tokens,
+        *_symbols(seen, moves),
+    ]
+
+
+def _one_hot(values: Array, size: int) -> Bools:
+    marked: Bools = values[:, None] == np.arange(size)
+    return marked

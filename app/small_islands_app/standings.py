@@ -1,0 +1,146 @@
+"""Results in the terminal."""
+
+import math
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console, Group
+from rich.table import Table
+from rich.text import Text
+
+from small_islands_agents import Benchmark, Estimate, Result
+from small_islands_agents.toolkit import colour
+from small_islands_app.cli import printable
+
+_WIDTH_OF_A_FILE = 1_000
+_ENDINGS = {
+    "decided": "Stopped early: the order is decided, at an error rate of 5%.",
+    "failed": "These are the deals that were finished before the failure.",
+    "interrupted": "These are the deals that were finished before the interruption.",
+}
+
+
+def show(result: Result, console: Console) -> None:
+    """The standings and the seats; for a tournament, also ratings and the cross-table."""
+    tournament = len(result.names) > 2
+    order = result.ranking if tournament else range(len(result.names))
+    console.print(
+        f"{printable(result.rules.summary())}: {_count(result.games, 'game')} "
+        f"on {_count(result.deals, 'deal')}, seed {result.seed}"
+    )
+    table = _table("agent", *["rating"] * tournament, "win share", "score", "per move")
+    for agent in order:
+        standing = result.standings[agent]
+        table.add_row(
+            _name(standing.name),
+            *([_rating(result.ratings[agent])] if tournament else []),
+            share(standing.win_share),
+            _points(standing.score),
+            _duration(standing.seconds_per_move),
+        )
+    console.print(_spaced(table))
+    if not result.rules.solo:
+        console.print(_spaced(_seats(result, order)))
+    if tournament and not result.rules.solo:
+        console.print(_spaced(_cross_table(result)))
+    console.print()
+    for note in _notes(result):
+        console.print(printable(note))
+
+
+def show_benchmark(found: Benchmark, console: Console) -> None:
+    console.print(printable(f"{found.label}: {found.agent}"))
+    rated = bool(found.ladder_ratings)
+    table = _table("against", *["its rating"] * rated, "games", "win share", "score")
+    for rung, result in found.matches.items():
+        mine = result.standings[0]
+        rating = [f"{found.ladder_ratings[rung].mean:+.0f}"] if rated else []
+        table.add_row(
+            rung, *rating, f"{result.games:,}", share(mine.win_share), _points(mine.score)
+        )
+    console.print(_spaced(table))
+    console.print(f"\nMean win share: {share(found.mean_win_share)}")
+    if found.rating:
+        console.print(f"Rating, with greedy at 0: {_rating(found.rating)}")
+
+
+def terminal(*, stderr: bool = False) -> Console:
+    """A console that takes all text as text, and wraps nothing that goes to a file."""
+    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = _WIDTH_OF_A_FILE
+    return console
+
+
+def share(estimate: Estimate) -> str:
+    return f"{estimate.mean:.1%} ({100 * estimate.low:.1f} to {100 * estimate.high:.1f})"
+
+
+def _seats(result: Result, order: Sequence[int]) -> Table:
+    table = _table("win share in", *(f"seat {seat}" for seat in range(result.rules.seats)))
+    for agent in order:
+        standing = result.standings[agent]
+        table.add_row(_name(standing.name), *(f"{s.mean:.1%}" for s in standing.by_seat if s))
+    return table
+
+
+def _cross_table(result: Result) -> Table:
+    order = result.ranking
+    table = _table("scores more than", *(str(place + 1) for place in range(len(order))))
+    for place, agent in enumerate(order, 1):
+        cells = [result.cross_table[agent][rival] for rival in order]
+        shaded = [Text(f"{c.mean:.1%}", f"black on {colour(c.mean)}") if c else "" for c in cells]
+        table.add_row(_name(f"{place} {result.names[agent]}"), *shaded)
+    return table
+
+
+def _notes(result: Result) -> list[str]:
+    players, names = result.rules.players, result.names
+    notes = [
+        f"A cycle: {a} beats {b}, which beats {c}, which beats {a}." for a, b, c in result.cycles
+    ]
+    if players > 2 and len(names) == 2:
+        notes.append(f"{names[1]} has {players - 1} seats, and its figures are per seat.")
+    even = f"An even share is {1 / players:.1%}. " if players > 2 else ""
+    kind = "95% intervals over deals" + ", valid at any stopping time" * result.anytime
+    notes.append(f"{even}Ties are shared. In brackets: {kind}.")
+    if result.status in _ENDINGS:
+        notes.append(_ENDINGS[result.status])
+    elif result.anytime:
+        notes.append("The order is not decided.")
+    return notes
+
+
+def _table(first: str, *others: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column(first, overflow="fold")
+    for heading in others:
+        table.add_column(heading, justify="right", overflow="fold")
+    return table
+
+
+def _spaced(table: Table) -> Group:
+    return Group("", table)
+
+
+def _name(name: str) -> Text:
+    return Text(printable(name))
+
+
+def _count(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"
+
+
+def _rating(estimate: Estimate) -> str:
+    return f"{estimate.mean:+z.0f} ({estimate.low:+z.0f} to {estimate.high:+z.0f})"
+
+
+def _points(estimate: Estimate) -> str:
+    reach = estimate.high - estimate.mean
+    return f"{estimate.mean:.1f}" + (f" ± {reach:.1f}" if math.isfinite(reach) else "")
+
+
+def _duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    return f"{seconds:.2f} s" if seconds >= 0.1 else f"{seconds * 1e3:.2f} ms"

@@ -1,0 +1,30 @@
+"""What the kit's network reads: the position, its islands, and what each legal move does to them.
+
+Needs the extra `fast`.
+"""
+
+from small_islands_env.toolkit import extras as _extras
+
+_extras.require("fast", "Computing features", "numba")
+
+from small_islands_env.features.columns import (
+    CONTEXT,
+    FEATURES_VERSION,
+    ISLAND,
+    MOVE,
+    PRIVILEGED,
+    width,
+)
+from small_islands_env.features.extraction import Features, extract, extract_moves
+
+__all__ = [
+    "CONTEXT",
+    "FEATURES_VERSION",
+    "ISLAND",
+    "MOVE",
+    "PRIVILEGED",
+    "Features",
+    "extract",
+    "extract_moves",
+    "width",
+]

@@ -1,0 +1,199 @@
+"""One game, with notation and records."""
+
+import json
+import operator
+from collections.abc import Mapping
+from typing import Any, Self, SupportsIndex
+
+import numpy as np
+
+from small_islands_env import render
+from small_islands_env.engine.constants import ENDINGS, OVER, PHASES
+from small_islands_env.games import notation
+from small_islands_env.games.batch import Batch, why_masked
+from small_islands_env.games.deals import Deal, write_deal
+from small_islands_env.rules import Rules
+from small_islands_env.toolkit import checks, files
+from small_islands_env.toolkit.errors import IllegalMove
+from small_islands_env.typing import Bools, Bytes
+
+RECORD_FORMAT = 1
+MAX_MOVES = 1_000  # far more than any game has
+
+
+class Game:
+    """A batch of one game, played in the notation of docs/rules.md or by action numbers.
+
+    Its deal is that of game `index` in a `Batch` with the same seed, unless `deal` gives one.
+    """
+
+    def __init__(
+        self,
+        rules: Rules | None = None,
+        seed: int | None = 0,
+        *,
+        index: int = 0,
+        deal: Deal | None = None,
+        reward: str = "win",
+        backend: str = "numpy",
+    ) -> None:
+        self._batch = Batch(
+            Rules() if rules is None else rules,
+            1,
+            seed,
+            reward=reward,
+            first=index,
+            backend=backend,
+        )
+        self._state = self._batch._state
+        self._actions: list[int] = []
+        self._spelled: dict[str, int] | None = None  # the legal moves, once they were asked for
+        if deal is not None:
+            write_deal(self._state, 0, deal)
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any], *, backend: str = "numpy") -> Self:
+        """Replay a record, which may stop before the game ends."""
+        content = checks.mapping(record, "record")
+        checks.version(content.get("format", RECORD_FORMAT), "format", RECORD_FORMAT)
+        checks.keys(content, "record", content, ("format", "rules", "deal", "moves"))
+        rules, deal = Rules.from_dict(content["rules"]), checks.mapping(content["deal"], "deal")
+        game = cls(rules, deal=deal, backend=backend)
+        for number, move in enumerate(checks.items(content["moves"], "moves", 0, MAX_MOVES), 1):
+            with files.naming(f"move {number}"):
+                game.play(notation.tidy(move) if isinstance(move, str) else move)
+        return game
+
+    @classmethod
+    def load(cls, path: files.PathLike, *, backend: str = "numpy") -> Self:
+        """Replay the record in a JSON file."""
+        record = files.read_json(path)
+        with files.naming(path):
+            return cls.from_record(record, backend=backend)
+
+    def save(self, path: files.PathLike) -> None:
+        files.write_whole(path, json.dumps(self.record()) + "\n")
+
+    def record(self) -> dict[str, Any]:
+        """The rules, the whole deal and the moves so far. Privileged until the game is over."""
+        deal = self._batch.deal(0)
+        replay, moves = Game(self.rules, deal=deal, backend=self.backend), []
+        for action in self._actions:  # spelled only now, which keeps `step` fast
+            moves.append(replay.move(action))
+            replay.step(action)
+        return {
+            "format": RECORD_FORMAT,
+            "rules": self.rules.to_dict(),
+            "deal": deal,
+            "moves": moves,
+        }
+
+    @property
+    def rules(self) -> Rules:
+        return self._state.rules
+
+    @property
+    def backend(self) -> str:
+        return self._batch.backend
+
+    @property
+    def seat(self) -> int:
+        """The seat to move; 0 once the game is over."""
+        return int(self._state.seat[0])
+
+    @property
+    def phase(self) -> str:
+        return PHASES[int(self._state.phase[0])]
+
+    @property
+    def ending(self) -> str | None:
+        return ENDINGS[int(self._state.ending[0])] if self.done else None
+
+    @property
+    def done(self) -> bool:
+        return int(self._state.phase[0]) == OVER
+
+    @property
+    def scores(self) -> list[int]:
+        """True totals by seat. Privileged: they include secret discovery tokens."""
+        scores: list[int] = self._batch.scores[0].tolist()
+        return scores
+
+    @property
+    def rewards(self) -> list[float]:
+        """What the last move paid each seat."""
+        rewards: list[float] = self._state.rewards[0, : self.rules.seats].tolist()
+        return rewards
+
+    def observe(self, seat: int | None = None) -> Bytes:
+        """[O] What a seat knows; by default, the seat to move."""
+        observer = None if seat is None else np.array([self._check_seat(seat)])
+        observation: Bytes = self._batch._observe(observer)[0]
+        return observation
+
+    def mask(self, seat: int | None = None) -> Bools:
+        """[A] True for the legal actions. All false for a seat not to move, and at the end."""
+        waiting = seat is not None and self._check_seat(seat) != self.seat
+        legal: Bools = self._state.legal[0]
+        return np.zeros_like(legal) if waiting or self.done else legal.copy()
+
+    def legal_moves(self) -> list[str]:
+        """In plain string order."""
+        return sorted(self._actions_by_move())
+
+    def play(self, move: str) -> None:
+        self.step(self.action(move))
+
+    def step(self, action: SupportsIndex) -> None:
+        """Play an action by its number."""
+        number = self._legal(action)
+        self._batch._play(np.array([number]))
+        self._actions.append(number)
+        self._spelled = None
+
+    def action(self, move: str) -> int:
+        """The number of a move that is legal in this position."""
+        actions = self._actions_by_move()
+        if not isinstance(move, str) or move not in actions:
+            raise IllegalMove(notation.why_not(move, self.phase, actions))
+        return actions[move]
+
+    def move(self, action: SupportsIndex) -> str:
+        """The notation of an action that is legal in this position."""
+        return notation.spell(self._state, 0, self._legal(action))
+
+    def __str__(self) -> str:
+        return render.text(self)
+
+    def _repr_svg_(self) -> str:
+        return render.svg(self)
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        twin._batch = self._batch.select([0])
+        twin._state, twin._actions = twin._batch._state, self._actions.copy()
+        twin._spelled = None
+        return twin
+
+    def _actions_by_move(self) -> dict[str, int]:
+        if self._spelled is None:
+            actions = self.mask().nonzero()[0].tolist()
+            self._spelled = {notation.spell(self._state, 0, action): action for action in actions}
+        return self._spelled
+
+    def _legal(self, action: SupportsIndex) -> int:
+        try:
+            number = operator.index(action)
+        except TypeError:
+            number = None
+        if number is None or isinstance(action, bool):
+            raise IllegalMove(f"an action is a whole number, not {checks.show(action)}")
+        if self.done:
+            raise IllegalMove(f"action {number} is not legal: the game is over")
+        legal = self._state.legal
+        if not (0 <= number < legal.shape[1] and legal[0, number]):
+            raise IllegalMove(why_masked(self._state, 0, number))
+        return number
+
+    def _check_seat(self, seat: int) -> int:
+        return checks.whole(seat, "seat", 0, self.rules.players - 1)

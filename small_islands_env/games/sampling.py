@@ -1,0 +1,30 @@
+"""Random legal play."""
+
+import numpy as np
+
+from small_islands_env.engine.indexing import where_rare
+from small_islands_env.games.backends import backend_named
+from small_islands_env.toolkit.checks import show
+from small_islands_env.toolkit.errors import InvalidInput
+from small_islands_env.typing import Array, Index
+
+
+def legal_actions(masks: Array) -> tuple[Index, Index]:
+    """The row and the action of every legal move in masks [B, A], row by row."""
+    rows, actions = np.divmod(where_rare(masks.astype(np.bool_, copy=False)), masks.shape[1])
+    return rows, actions
+
+
+def random_actions(masks: Array, rng: np.random.Generator, *, backend: str = "numpy") -> Index:
+    """[B] For each mask [B, A], one of its legal actions, all equally likely."""
+    masks = np.asarray(masks, np.bool_)
+    if masks.ndim != 2:
+        raise InvalidInput(f"masks: must have shape [B, A], not {list(masks.shape)}")
+    if not isinstance(rng, np.random.Generator | np.random.RandomState):
+        raise InvalidInput(f"rng: must be as from numpy.random.default_rng(), not {show(rng)}")
+    actions = backend_named(backend).pick(masks, rng.random(len(masks)))
+    if actions.min(initial=0) < 0:
+        raise InvalidInput(
+            f"masks: row {actions.argmin()} allows no action; its seat is not to move"
+        )
+    return actions

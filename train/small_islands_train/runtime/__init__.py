@@ -1,0 +1,1 @@
+"""Progress bars, time limits and the settings of the process."""
