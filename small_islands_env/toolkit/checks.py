@@ -11,6 +11,11 @@ import numpy as np
 
 from small_islands_env.toolkit.errors import InvalidInput
 
+__all__ = [
+    "count", "flag", "instance", "items", "keys", "mapping", "number", "one_of", "seed", "show",
+    "suggest", "version", "whole", "word",
+]  # fmt: skip
+
 T = TypeVar("T")
 
 _brief = reprlib.Repr()

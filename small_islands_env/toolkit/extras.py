@@ -4,6 +4,8 @@ from importlib.util import find_spec
 
 from small_islands_env.toolkit.errors import InvalidInput
 
+__all__ = ["FOR_NETWORKS", "require"]
+
 FOR_NETWORKS = ("torch", "numba", "safetensors")  # the part of `train` that a network plays with
 
 

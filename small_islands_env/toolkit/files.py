@@ -1,6 +1,5 @@
 """Reading files as people save them, and writing files whole or not at all."""
 
-import codecs
 import json
 import os
 import shutil
@@ -13,6 +12,11 @@ from typing import Any
 
 from small_islands_env.toolkit.checks import show
 from small_islands_env.toolkit.errors import InvalidInput
+
+__all__ = [
+    "PathLike", "check_file", "check_writable", "naming", "parse_json", "parse_toml",
+    "put_in_place", "read_json", "read_toml", "write_whole",
+]  # fmt: skip
 
 PathLike = str | os.PathLike[str]
 
@@ -122,14 +126,8 @@ def put_in_place(draft: Path, file: Path) -> None:
 
 
 def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return data.decode("utf-32")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16")
-    if b"\0" in data[:2]:  # UTF-16 without a mark: our formats all begin with an ASCII character
-        return data.decode("utf-16-le" if data[0] else "utf-16-be")
     try:
-        return data.decode("utf-8-sig")
+        return data.decode(json.detect_encoding(data))  # UTF-8, -16 or -32, with or without a mark
     except UnicodeDecodeError:
         return data.decode("cp1252")
 

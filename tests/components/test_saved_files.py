@@ -67,6 +67,17 @@ def test_an_old_windows_file_keeps_its_accents(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+@pytest.mark.parametrize("word", ["a", "é", "año", "ÉÉ", "½ ÿ", "Île d’Yeu – 5€"])
+def test_a_short_file_is_never_misread(word, encoding, tmp_path):
+    """Detectors that guess from letter statistics fail on these."""
+    for end in ("", "\n"):
+        (tmp_path / "a.toml").write_bytes(f'a="{word}"{end}'.encode(encoding))
+        assert files.read_toml(tmp_path / "a.toml") == {"a": word}
+
+
+@pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
         ("a.toml", b"", "the key 'format' is missing"),
