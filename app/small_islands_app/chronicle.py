@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from small_islands_env import Game
-from small_islands_env.render.view import ALL, View, view_of
+from small_islands_env.render.view import ALL, Position, position_of
 from small_islands_env.toolkit import files
 
 
@@ -44,9 +44,9 @@ class Chronicle:
         shorter.positions, shorter.moves = self.positions[: moves + 1], self.moves[:moves]
         return shorter
 
-    def view(self, moves: int, observer: int | None) -> View:
+    def view(self, moves: int, observer: int | None) -> Position:
         """The position after so many moves, as a seat knew it; None sees everything."""
-        return view_of(self.positions[moves], ALL if observer is None else observer)
+        return position_of(self.positions[moves], ALL if observer is None else observer)
 
     def told(self, number: int, observer: int | None) -> str:
         """Move `number` (from 0) as a seat saw it; None sees everything."""

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from PIL import Image
 
-from small_islands_env import InvalidInput
-from small_islands_env.render import raster
+from small_islands_env import InvalidInput, render
 from small_islands_env.toolkit import checks, files
+from small_islands_env.typing import Bytes
 
 STILLS = (".svg", ".png")
-_FRAME_MS, _LAST_FRAME_MS = 600, 4000
+_FRAME_MS, _LAST_FRAME_MS, _FLAT = 600, 4000, Image.Dither.NONE
 
 
 def kind_of(path: str, kinds: Collection[str]) -> str:
@@ -26,16 +26,13 @@ def kind_of(path: str, kinds: Collection[str]) -> str:
 
 
 def write_still(path: str, svg: str) -> None:
-    files.write_whole(path, svg if kind_of(path, STILLS) == ".svg" else raster.png(svg))
+    files.write_whole(path, svg if kind_of(path, STILLS) == ".svg" else render.png(svg))
 
 
-def write_film(path: str, drawings: Iterable[str], palette_from: str) -> None:
+def write_film(path: str, frames: Iterable[Bytes], palette_from: Bytes) -> None:
     """A GIF. Its frames share one drawing's colours, so each stores only what has changed."""
-    palette = Image.fromarray(raster.rgb(palette_from)).quantize(255, Image.Quantize.MAXCOVERAGE, 2)
-    first, *rest = (
-        Image.fromarray(raster.rgb(svg)).quantize(palette=palette, dither=Image.Dither.NONE)
-        for svg in drawings
-    )
+    palette = Image.fromarray(palette_from).quantize(255, Image.Quantize.MAXCOVERAGE, 2)
+    first, *rest = (Image.fromarray(f).quantize(palette=palette, dither=_FLAT) for f in frames)
     durations = [*(_FRAME_MS for _ in rest), _LAST_FRAME_MS]
     film = io.BytesIO()
     first.save(film, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)

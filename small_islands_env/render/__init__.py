@@ -1,33 +1,39 @@
-"""Pictures of a game: text, SVG and pixels.
+"""Pictures of a game or of a component set: text, SVG and pixels.
 
 Each shows what `seat` knows; by default, the seat to move. `seat="all"` is privileged: it shows
 every seat's tiles, cards and discovery tokens, and the top of the pile.
 """
 
-from typing import TYPE_CHECKING
-
-from small_islands_env.render.ascii import describe
-from small_islands_env.render.raster import rgb
-from small_islands_env.render.scene import draw
-from small_islands_env.render.view import view_of
+from small_islands_env.components import Components
+from small_islands_env.render import ascii, raster, scene, sheet
+from small_islands_env.render.cross_table import heat_map
+from small_islands_env.render.raster import png
+from small_islands_env.render.view import Drawable, position_of
 from small_islands_env.typing import Bytes
 
-if TYPE_CHECKING:
-    from small_islands_env.games.game import Game
+__all__ = ["heat_map", "pixels", "png", "svg", "text"]
 
-__all__ = ["pixels", "svg", "text"]
-
-
-def text(game: "Game", seat: int | str | None = None) -> str:
-    """A map in ASCII, then the islands, the market and the seats in words."""
-    return describe(view_of(game, seat))
+_Seat = int | str | None
 
 
-def svg(game: "Game", seat: int | str | None = None) -> str:
-    """A whole SVG document, 1280 by 800."""
-    return draw(view_of(game, seat))
+def text(game: Drawable | Components, seat: _Seat = None) -> str:
+    """A map in ASCII, then all else in words. Of a component set: how much it has of each thing."""
+    if isinstance(game, Components):
+        return ascii.inventory(game)
+    return ascii.describe(position_of(game, seat))
 
 
-def pixels(game: "Game", seat: int | str | None = None) -> Bytes:
+def svg(
+    game: Drawable | Components, seat: _Seat = None, caption: str = "", fit: Drawable | None = None
+) -> str:
+    """An SVG document, 1280 by 800, or a component set's sheet. It has room for `fit`'s board."""
+    if isinstance(game, Components):
+        return sheet.draw(game)
+    return scene.draw(position_of(game, seat), caption, fit and position_of(fit).board)
+
+
+def pixels(
+    game: Drawable | Components, seat: _Seat = None, caption: str = "", fit: Drawable | None = None
+) -> Bytes:
     """[800, 1280, 3] The drawing of `svg`, in RGB."""
-    return rgb(svg(game, seat))
+    return raster.rgb(svg(game, seat, caption, fit))

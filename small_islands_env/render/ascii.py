@@ -2,10 +2,10 @@
 
 from itertools import product
 
-from small_islands_env.components import Tile
+from small_islands_env.components import DECKS, SYMBOLS, Components, Tile
 from small_islands_env.render import words
 from small_islands_env.render.pieces import Board, Face, Mark
-from small_islands_env.render.view import Player, View
+from small_islands_env.render.view import Player, Position
 
 _WIDTH, _HEIGHT = 8, 4  # of a cell, in characters
 _LAND, _SEA = ".", "~"
@@ -16,19 +16,30 @@ _LEGEND = (
 )
 
 
-def describe(view: View) -> str:
-    lines = [f"{words.status(view)} ({words.viewpoint(view)})", "; ".join(words.supply(view))]
-    lines += [*words.watchers(view), ""]
-    lines += [*_map(view.board), "", *_LEGEND, "", "Islands"]
-    for island in view.board.islands:
-        builders = ", ".join(view.players[seat].name for seat in island.builders)
+def describe(position: Position) -> str:
+    lines = [f"{words.status(position)} ({words.viewpoint(position)})"]
+    lines += ["; ".join(words.supply(position)), *words.watchers(position), ""]
+    lines += [*_map(position.board), "", *_LEGEND, "", "Islands"]
+    for island in position.board.islands:
+        builders = ", ".join(position.players[seat].name for seat in island.builders)
         lines.append(f"  {island.name:<8} {words.island(island)}{builders and f' ({builders})'}")
-    for title, tiles in (("Market", view.market), ("Top of the pile", view.upcoming)):
+    for title, tiles in (("Market", position.market), ("Top of the pile", position.upcoming)):
         if tiles:
             lines += [title, *(f"  {_tile(tile)}" for tile in tiles)]
-    for player in view.players:
+    for player in position.players:
         lines += _player(player)
     return "\n".join(line.rstrip() for line in lines) + "\n"
+
+
+def inventory(components: Components) -> str:
+    regions = [r for tile in components.starting_tiles + components.tiles for r in tile.regions]
+    symbols = [sum(region.symbols[n] for region in regions) for n in range(len(SYMBOLS))]
+    spots = words.counted(sum(region.spots for region in regions), "spot")
+    decks = (words.counted(len(components.deck(deck)), deck.removesuffix("s")) for deck in DECKS)
+    contents = words.listed([*words.symbols(symbols), spots])
+    tokens = f"{len(components.bonus_tokens)} bonus, {len(components.discovery_tokens)} discovery"
+    tiles = f"4 + {len(components.tiles)}, with {contents}"
+    return f"tiles: {tiles}\ncards: {', '.join(decks)}\ntokens: {tokens}\n"
 
 
 def _tile(tile: Tile | None) -> str:
@@ -54,7 +65,7 @@ def _map(board: Board) -> list[str]:
     for cell, seat in board.ships.items():
         rows = ("", "|>", r"\__/", "grey" if seat is None else f"ship{seat}")
         blocks[cell] = [row.center(_WIDTH, _SEA) for row in rows]
-    xs, ys = (range(min(axis), max(axis) + 1) for axis in zip(*blocks, strict=True))
+    xs, ys = board.span()
     lines = [" " * 4 + "".join(f"{x:^{_WIDTH}}" for x in xs)]
     for y, row in product(reversed(ys), range(_HEIGHT)):
         cells = (blocks[x, y][row] if (x, y) in blocks else " " * _WIDTH for x in xs)

@@ -16,7 +16,7 @@ from small_islands_env.render.markup import (
     wrap,
 )
 from small_islands_env.render.pieces import Face
-from small_islands_env.render.view import Player, View
+from small_islands_env.render.view import Player, Position
 
 _GAP = 8
 _PRIMER = (
@@ -25,12 +25,12 @@ _PRIMER = (
 )
 
 
-def column(view: View, width: float, height: float) -> str:
+def column(position: Position, width: float, height: float) -> str:
     """The panels, one below the other. Too many are drawn wider, then shrunk to fit."""
     for scale in (0.95**n for n in count()):
         drawn, y = "", 0.0
-        seats = (_player(view, player, width / scale) for player in view.players)
-        for panel, tall in (_supply(view, width / scale), *seats):
+        seats = (_player(position, player, width / scale) for player in position.players)
+        for panel, tall in (_supply(position, width / scale), *seats):
             drawn += at(0, y, panel)
             y += tall + _GAP
         if (y - _GAP) * scale <= height:
@@ -60,21 +60,21 @@ def _row(row: Sequence[Tile | None], size: float) -> str:
     return drawn
 
 
-def _supply(view: View, width: float) -> tuple[str, float]:
-    title = "Market" if view.market else "Market (empty)"
-    parts = [label(12, 22, title, 15, bold=True), at(12, 31, _row(view.market, 72))]
+def _supply(position: Position, width: float) -> tuple[str, float]:
+    title = "Market" if position.market else "Market (empty)"
+    parts = [label(12, 22, title, 15, bold=True), at(12, 31, _row(position.market, 72))]
     y = 22
-    for sentence in words.supply(view)[view.phase == "over" :]:
+    for sentence in words.supply(position)[position.phase == "over" :]:
         parts.append(label(262, y, sentence, 13.5))
         y += 17
-    if view.upcoming:
-        parts += [label(262, 92, "Next:", 13.5), at(302, 65, _row(view.upcoming, 38))]
-    notes = [label(12, 136, sentence, 13.5) for sentence in words.watchers(view)]
+    if position.upcoming:
+        parts += [label(262, 92, "Next:", 13.5), at(302, 65, _row(position.upcoming, 38))]
+    notes = [label(12, 136, sentence, 13.5) for sentence in words.watchers(position)]
     return _panel(width, 123 + 23 * len(notes), *parts, *notes)
 
 
-def _player(view: View, player: Player, width: float) -> tuple[str, float]:
-    seat, roomy = player.seat, len(view.players) < 3
+def _player(position: Position, player: Player, width: float) -> tuple[str, float]:
+    seat, roomy = player.seat, len(position.players) < 3
     size = 72 if roomy else 56
     left = width - 5 - 3 * (size + 7)
     parts = [
@@ -93,7 +93,7 @@ def _player(view: View, player: Player, width: float) -> tuple[str, float]:
         drawing, height = cards.card(card, width - 20, role)
         parts.append(at(10, y, drawing))
         y += height + 4
-    return _panel(width, y + 4, *parts, lit=view.phase != "over" and seat == view.seat)
+    return _panel(width, y + 4, *parts, lit=position.phase != "over" and seat == position.seat)
 
 
 def _holdings(player: Player) -> str:

@@ -76,6 +76,10 @@ class Board:
         self.faces = dict(self._faces())
         self.islands = [self._island(r) for r in self._laid if seen.island_of[0, r] == r]
 
+    def span(self) -> list[range]:
+        """The columns and the rows that hold pieces."""
+        return [range(min(a), max(a) + 1) for a in zip(*self.faces, *self.ships, strict=True)]
+
     def region_name(self, region: int) -> str:
         return name_of_region(*self._place(region))
 

@@ -11,6 +11,7 @@ from small_islands_env.typing import Bytes
 
 
 def png(svg: str) -> bytes:
+    """The content of a PNG file, from one of this package's SVG documents."""
     import resvg_py
 
     with tempfile.TemporaryDirectory() as folder:  # resvg takes fonts only as files

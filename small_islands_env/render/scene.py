@@ -14,10 +14,9 @@ from small_islands_env.render.markup import (
     line,
 )
 from small_islands_env.render.pieces import Board, Mark
-from small_islands_env.render.view import View
+from small_islands_env.render.view import Position
 
 WIDTH, HEIGHT = 1280, 800
-Bounds = tuple[range, range]  # the columns and the rows that a chart shows
 
 _MARGIN, _TOP, _COLUMN = 16, 56, 464
 _CHART = (WIDTH - _COLUMN - 3 * _MARGIN, 684)
@@ -30,10 +29,11 @@ _LEGEND = (
 )
 
 
-def draw(view: View, bounds: Bounds | None = None, caption: str = "") -> str:
-    """`bounds` keeps the chart still over the frames of a film."""
-    status = words.status(view)
-    note = " · ".join(filter(None, (caption, words.viewpoint(view))))
+def draw(position: Position, caption: str, fit: Board | None) -> str:
+    """`fit`, a later board, keeps the chart still over the frames of a film."""
+    status = words.status(position)
+    note = " · ".join(filter(None, (caption, words.viewpoint(position))))
+    column = panels.column(position, _COLUMN, HEIGHT - _TOP - _MARGIN)
     return document(
         WIDTH,
         HEIGHT,
@@ -42,21 +42,14 @@ def draw(view: View, bounds: Bounds | None = None, caption: str = "") -> str:
         box(0, 0, WIDTH, HEIGHT, PAPER),
         label(_MARGIN + 2, 37, status, 23, bold=True),
         label(WIDTH - _MARGIN - 2, 36, note, 15, MUTED, anchor="end"),
-        at(_MARGIN, _TOP, _chart(view.board, bounds or bounds_of(view.board))),
+        at(_MARGIN, _TOP, _chart(position.board, fit or position.board)),
         at(_MARGIN, HEIGHT - 31, _legend()),
-        at(WIDTH - _MARGIN - _COLUMN, _TOP, panels.column(view, _COLUMN, HEIGHT - _TOP - _MARGIN)),
+        at(WIDTH - _MARGIN - _COLUMN, _TOP, column),
     )
 
 
-def bounds_of(board: Board) -> Bounds:
-    xs, ys = (
-        range(min(axis), max(axis) + 1) for axis in zip(*board.faces, *board.ships, strict=True)
-    )
-    return xs, ys
-
-
-def _chart(board: Board, bounds: Bounds) -> str:
-    (width, height), (xs, ys) = _CHART, bounds
+def _chart(board: Board, fit: Board) -> str:
+    (width, height), (xs, ys) = _CHART, fit.span()
     size = min(132, (width - _AXIS - 20) / len(xs), (height - _AXIS - 20) / len(ys))
     # The top left of cell 0,0.
     left = (width + _AXIS - size * len(xs)) / 2 - size * xs[0]
@@ -74,9 +67,7 @@ def _chart(board: Board, bounds: Bounds) -> str:
             parts.append(
                 label(15, edge + size / 2 + 4, y, min(13, size / 2), pale, anchor="middle")
             )
-    art = {cell: tiles.tile(face) for cell, face in board.faces.items()}
-    art |= {cell: tiles.ship(seat) for cell, seat in board.ships.items()}
-    pieces = [at(x * TILE, -y * TILE, drawing) for (x, y), drawing in art.items()]
+    pieces = [at(x * TILE, -y * TILE, drawing) for (x, y), drawing in tiles.laid(board).items()]
     x, y = board.last_laid
     newest = box(x * TILE, -y * TILE, TILE, TILE, "none", stroke=GOLD, stroke_width=3, rx=3)
     return "".join(

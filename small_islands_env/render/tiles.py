@@ -20,7 +20,7 @@ from small_islands_env.render.markup import (
     line,
     path,
 )
-from small_islands_env.render.pieces import Face, Mark
+from small_islands_env.render.pieces import Board, Cell, Face, Mark
 from small_islands_env.typing import Array
 
 _WAVE = "q3 3 6 0t6 0"
@@ -62,6 +62,11 @@ def ship(seat: int | None) -> str:
     wake = element("ellipse", cx=50, cy=77, rx=39, ry=8, fill=SHALLOWS)
     ripple = line("M17 80" + _WAVE + "t6 0" * 9, FOAM, 2, stroke_linecap="round")
     return _WATER + _EDGE + wake + at(50, 48, icons.ship(seat), scale=2.8) + ripple
+
+
+def laid(board: Board) -> dict[Cell, str]:
+    ships = {cell: ship(seat) for cell, seat in board.ships.items()}
+    return {cell: tile(face) for cell, face in board.faces.items()} | ships
 
 
 def back() -> str:

@@ -1,7 +1,7 @@
-"""A position as plain values. Every picture is drawn from a `View`, and never from the game."""
+"""A position as plain values. Every picture is drawn from a `Position`, and never from the game."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import Any, Protocol, runtime_checkable
 
 from small_islands_env.components import Card, Tile
 from small_islands_env.components.model import TOKENS
@@ -19,12 +19,20 @@ from small_islands_env.render.pieces import Board, tile_numbered
 from small_islands_env.rules import Rules
 from small_islands_env.toolkit import checks
 from small_islands_env.toolkit.errors import InvalidInput
-
-if TYPE_CHECKING:
-    from small_islands_env.games.game import Game
+from small_islands_env.typing import Bytes
 
 COLOURS = ("Red", "White", "Yellow", "Purple")
 ALL = "all"  # in place of a seat: what they all know, and the top of the pile
+
+
+@runtime_checkable
+class Drawable(Protocol):
+    """What a picture needs of a `Game`."""
+
+    @property
+    def rules(self) -> Rules: ...
+    def observe(self, seat: int | None = None) -> Bytes: ...
+    def record(self) -> dict[str, Any]: ...
 
 
 @dataclass(frozen=True)
@@ -55,7 +63,7 @@ class Player:
 
 
 @dataclass(frozen=True)
-class View:
+class Position:
     rules: Rules
     observer: int | None  # None in the view of `ALL`
     seat: int
@@ -86,24 +94,27 @@ def check_seat(seat: object, entry: str, rules: Rules) -> int | str:
     return ALL
 
 
-def view_of(game: "Game", seat: int | str | None = None) -> View:
+def position_of(game: Drawable, seat: int | str | None = None) -> Position:
     """What a seat knows, from its observation alone. `ALL` is privileged: it adds the secrets."""
-    seat = game.seat if seat is None else check_seat(seat, "seat", game.rules)
-    if isinstance(seat, int):
+    if not isinstance(game, Drawable):
+        hint = "si.Game.imagine(rules, observation) makes one from an observation"
+        raise InvalidInput(f"game: must be one Game, not {type(game).__name__}; {hint}")
+    seat = None if seat is None else check_seat(seat, "seat", game.rules)
+    if not isinstance(seat, str):
         return _read(Observation(game.rules, game.observe(seat)))
-    view = view_of(game)
-    players = list(view.players)
-    for number in range(game.rules.players):
-        players[number] = _player(Observation(game.rules, game.observe(number)), view.board, number)
+    position = position_of(game)
+    seen = [Observation(game.rules, game.observe(seat)) for seat in range(game.rules.players)]
+    players = [_player(own, position.board, seat) for seat, own in enumerate(seen)]
+    players += position.players[len(players) :]  # the automaton
     tiles = {tile.name: tile for tile in game.rules.component_set.tiles}
-    pile = game._batch.deal(0)["tiles"][len(tiles) - view.pile_size :]
+    pile = game.record()["deal"]["tiles"][len(tiles) - position.pile_size :]
     upcoming = tuple(tiles[name] for name in pile[:HAND])
-    return replace(view, observer=None, players=tuple(players), upcoming=upcoming)
+    return replace(position, observer=None, players=tuple(players), upcoming=upcoming)
 
 
-def _read(seen: Observation) -> View:
+def _read(seen: Observation) -> Position:
     board = Board(seen)
-    return View(
+    return Position(
         rules=seen.rules,
         observer=board.seats[0],
         seat=board.seats[int(seen.seat[0])],

@@ -6,7 +6,7 @@ from small_islands_env.components import Card, Mission, Reward, Tile
 from small_islands_env.components.model import CORNERS, SYMBOLS
 from small_islands_env.engine.constants import ROUNDS
 from small_islands_env.render.pieces import Island
-from small_islands_env.render.view import Player, View
+from small_islands_env.render.view import Player, Position
 
 _PLURALS = {"fruit": "fruit", "leaf": "leaves"}
 _DOING = {
@@ -100,40 +100,40 @@ def discoveries(player: Player) -> str:
     return "+".join("?" if value is None else str(value) for value in player.discoveries)
 
 
-def status(view: View) -> str:
-    if view.phase == "over":
-        best = max(player.score for player in view.players)
-        winners = [player.name for player in view.players if player.score == best]
+def status(position: Position) -> str:
+    if position.phase == "over":
+        best = max(player.score for player in position.players)
+        winners = [player.name for player in position.players if player.score == best]
         verb = "wins" if len(winners) == 1 else "share the win"
         return f"Game over: {listed(winners)} {verb} with {counted(best, 'point')}"
-    doing = _DOING[view.phase]
-    if view.phase == "turn" and view.navigation == 0:
-        doing = "takes a tile or lands a ship" if view.market else "lands a ship"
-    return f"Round {view.round} of {ROUNDS}: {view.players[view.seat].name} {doing}"
+    doing = _DOING[position.phase]
+    if position.phase == "turn" and position.navigation == 0:
+        doing = "takes a tile or lands a ship" if position.market else "lands a ship"
+    return f"Round {position.round} of {ROUNDS}: {position.players[position.seat].name} {doing}"
 
 
-def supply(view: View) -> list[str]:
+def supply(position: Position) -> list[str]:
     """The pile, the navigation count and the grey ships."""
-    if view.phase == "over":
-        landing = f"Ended as {ENDINGS[view.ending or 'ships']}"
-    elif view.phase in ("setup", "house"):
-        landing = "Setting up" if view.phase == "setup" else "Scoring the round"
-    elif view.navigation:
-        landing = f"Ships may land in {counted(view.navigation, 'turn')}"
+    if position.phase == "over":
+        landing = f"Ended as {ENDINGS[position.ending or 'ships']}"
+    elif position.phase in ("setup", "house"):
+        landing = "Setting up" if position.phase == "setup" else "Scoring the round"
+    elif position.navigation:
+        landing = f"Ships may land in {counted(position.navigation, 'turn')}"
     else:
         landing = "Ships may land now"
-    pile = f"{counted(view.pile_size, 'tile')} in the pile"
-    return [landing, pile, f"{counted(view.grey_ships, 'grey ship')} left"]
+    pile = f"{counted(position.pile_size, 'tile')} in the pile"
+    return [landing, pile, f"{counted(position.grey_ships, 'grey ship')} left"]
 
 
-def watchers(view: View) -> list[str]:
+def watchers(position: Position) -> list[str]:
     """A sentence if the rules let some seats see their rivals' played cards early."""
-    names = [player.name for player in view.watchers]
+    names = [player.name for player in position.watchers]
     sees = "sees" if len(names) == 1 else "see"
     return [f"{listed(names)} {sees} the rivals' played cards"] if names else []
 
 
-def viewpoint(view: View) -> str:
-    if view.observer is None:
+def viewpoint(position: Position) -> str:
+    if position.observer is None:
         return "All secrets shown"
-    return f"As {view.players[view.observer].name} sees it"
+    return f"As {position.players[position.observer].name} sees it"

@@ -11,7 +11,7 @@ from small_islands_env.render.pieces import Face
 from support import standard_content
 
 LANDS = [corners for size in range(1, 5) for corners in combinations(range(4), size)]
-SHAPES = [*(coasts.Shape(corners) for corners in LANDS), coasts.Shape((0,), shared=True)]
+SHAPES = [*(coasts.Outline(corners) for corners in LANDS), coasts.Outline((0,), shared=True)]
 
 
 def test_every_edge_looks_like_its_corners_so_that_coasts_join():

@@ -9,7 +9,7 @@ import pytest
 
 import small_islands_env as si
 from small_islands_app.table import server
-from small_islands_env.render.view import view_of
+from small_islands_env.render.view import position_of
 from support import DATA, play_randomly
 
 
@@ -57,7 +57,7 @@ def test_no_response_of_a_whole_game_holds_a_secret(players, mode, seat, open_se
     known, at, secrets_met = set(), None, set()
     for game, text in visitor.heard[:-1]:
         if game is not at:
-            at, truth = game, view_of(game, "all")
+            at, truth = game, position_of(game, "all")
             known |= rightly_known(game, truth, seat)
             secrets_met |= {t.name for player in truth.players for t in player.hand} - known
         assert set(re.findall(r"\b[tomr]\d\d\b", text)) <= known

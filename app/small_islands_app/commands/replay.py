@@ -21,8 +21,7 @@ from small_islands_app.cli import printable
 from small_islands_app.review import review
 from small_islands_app.table.page import replay_page
 from small_islands_env import InvalidInput, Rules, render
-from small_islands_env.render import scene
-from small_islands_env.render.view import COLOURS, check_seat, view_of
+from small_islands_env.render.view import COLOURS, check_seat
 from small_islands_env.toolkit import checks, files
 
 if TYPE_CHECKING:
@@ -75,27 +74,27 @@ def run(arguments: argparse.Namespace) -> None:
     elif kind == ".gif":
         _write_film(chronicle, observer, out)
     else:
-        pictures.write_still(out, _drawing(chronicle, len(chronicle.moves), observer))
+        caption = _caption(chronicle, len(chronicle.moves), observer)
+        pictures.write_still(out, render.svg(chronicle.game, seat, caption))
     print(f"Wrote {printable(out)}")
 
 
-def _drawing(
-    chronicle: Chronicle, moves: int, observer: int | None, bounds: scene.Bounds | None = None
-) -> str:
-    view, caption = chronicle.view(moves, observer), ""
-    if moves:
-        mover = COLOURS[chronicle.positions[moves - 1].seat]
-        caption = f"Move {moves}, {mover}: {chronicle.told(moves - 1, observer)}"
-    return scene.draw(view, bounds, caption)
+def _caption(chronicle: Chronicle, moves: int, observer: int | None) -> str:
+    if not moves:
+        return ""
+    mover = COLOURS[chronicle.positions[moves - 1].seat]
+    return f"Move {moves}, {mover}: {chronicle.told(moves - 1, observer)}"
 
 
 def _write_film(chronicle: Chronicle, observer: int | None, out: str) -> None:
-    last, console = len(chronicle.moves), standings.terminal(stderr=True)
-    bounds = scene.bounds_of(view_of(chronicle.game).board)
+    seat, console = "all" if observer is None else observer, standings.terminal(stderr=True)
     quiet = not console.is_terminal
-    numbers = track(range(last + 1), "Drawing", console=console, transient=True, disable=quiet)
-    drawings = (_drawing(chronicle, moves, observer, bounds) for moves in numbers)
-    pictures.write_film(out, drawings, palette_from=_drawing(chronicle, last, observer))
+    games = track(chronicle.positions, "Drawing", console=console, transient=True, disable=quiet)
+    frames = (
+        render.pixels(game, seat, _caption(chronicle, moves, observer), fit=chronicle.game)
+        for moves, game in enumerate(games)
+    )
+    pictures.write_film(out, frames, palette_from=render.pixels(chronicle.game, seat))
 
 
 def _write_page(chronicle: Chronicle, observer: int | None, arguments: argparse.Namespace) -> None:

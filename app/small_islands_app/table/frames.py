@@ -1,4 +1,4 @@
-"""A position as JSON for the browser: one seat's `View`, with the renderer's art and words.
+"""A position as JSON for the browser: one seat's `Position`, with the renderer's art and words.
 
 Every `art` is SVG from the renderer and holds no user's text. The page treats all else as text.
 """
@@ -17,7 +17,7 @@ from small_islands_env.engine.constants import MIN_ISLAND_SIZE
 from small_islands_env.engine.lookup import lookup_for
 from small_islands_env.render import cards, icons, tiles, words
 from small_islands_env.render.pieces import Face, Island, name_of_region
-from small_islands_env.render.view import COLOURS, Player, View, view_of
+from small_islands_env.render.view import COLOURS, Player, Position, position_of
 
 Json = dict[str, Any]
 
@@ -75,7 +75,7 @@ def card_face(role: str, card: Card) -> Json:
     return {"role": role, "name": card.name, "lines": drawn}
 
 
-def _island(view: View, island: Island) -> Json:
+def _island(view: Position, island: Island) -> Json:
     regions = [
         {"name": name_of_region(cell, n), "outline": tiles.region(view.board.faces[cell], n)}
         for cell, n in island.regions
@@ -84,7 +84,7 @@ def _island(view: View, island: Island) -> Json:
     return {"name": island.name, "words": text, "regions": regions, "pays": _pays(view, island)}
 
 
-def _pays(view: View, island: Island) -> int | None:
+def _pays(view: Position, island: Island) -> int | None:
     """What a house here would pay the observer; None if the island does not serve its mission."""
     held = () if view.observer is None else view.players[view.observer].cards
     components = view.rules.component_set
@@ -99,7 +99,7 @@ def _pays(view: View, island: Island) -> int | None:
     return int(points(tables, np.array(played[-1:]), counts)[0])
 
 
-def _player(view: View, player: Player, chronicle: Chronicle) -> Json:
+def _player(view: Position, player: Player, chronicle: Chronicle) -> Json:
     own = player.seat == view.observer
     return {
         "seat": player.seat,
@@ -137,4 +137,4 @@ def _scoring(player: Player, chronicle: Chronicle) -> Iterator[tuple[int | None,
 
 @lru_cache(maxsize=64)
 def _island_then(game: Game, name: str) -> str:
-    return next(words.island(i) for i in view_of(game).board.islands if i.name == name)
+    return next(words.island(i) for i in position_of(game).board.islands if i.name == name)

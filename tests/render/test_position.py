@@ -14,7 +14,7 @@ import pytest
 import small_islands_env as si
 from small_islands_env import render
 from small_islands_env.render import words
-from small_islands_env.render.view import view_of
+from small_islands_env.render.view import position_of
 from small_islands_env.render.window import Window
 from support import play_randomly, reference_games
 
@@ -43,7 +43,7 @@ def tokens_and_houses(record):
 @pytest.mark.parametrize("record", sample())
 def test_the_marks_add_up_to_each_islands_counts(record):
     game = si.Game.from_record(record)
-    view = view_of(game, "all")
+    view = position_of(game, "all")
     for island in view.board.islands:
         faces = [view.board.faces[cell].marks[letter] for cell, letter in island.regions]
         drawn, counts = Counter(mark.kind for marks in faces for mark in marks), island.counts
@@ -53,7 +53,7 @@ def test_the_marks_add_up_to_each_islands_counts(record):
         for kind in ("flower", "fruit", "leaf", "temple", "port", "house"):
             assert drawn[kind] == counts[kind]
     assert [player.score for player in view.players] == game.scores
-    assert [player.score for player in view_of(game, 0).players] == game.scores
+    assert [player.score for player in position_of(game, 0).players] == game.scores
     assert "Game over" in ElementTree.fromstring(render.svg(game))[0].text
     assert render.text(game).isascii()
 
@@ -61,7 +61,7 @@ def test_the_marks_add_up_to_each_islands_counts(record):
 @pytest.mark.parametrize("record", sorted(sample(), key=tokens_and_houses)[-3:])
 def test_houses_and_tokens_stay_where_they_were_put(record):
     def placed(game):
-        faces = view_of(game).board.faces
+        faces = position_of(game).board.faces
         return {
             (cell, letter, at, mark.seat if mark.kind == "house" else "token")
             for cell, face in faces.items()
@@ -88,7 +88,7 @@ def test_another_seats_secrets_show_only_in_the_view_of_all(draw):
     assert draw(one, 2) == draw(two, 2)
     assert draw(one, 1) != draw(two, 1)
     assert draw(one, "all") != draw(two, "all")
-    assert [tile.name for tile in view_of(two, "all").upcoming] == tiles[9:12]
+    assert [tile.name for tile in position_of(two, "all").upcoming] == tiles[9:12]
 
 
 @pytest.mark.parametrize("mode", ["normal", "advanced"])
@@ -97,10 +97,10 @@ def test_revealed_cards_show_to_their_seats_alone_and_not_as_a_scoring(mode):
     revealing = {**record, "rules": {**record["rules"], "reveal": [0, 2]}}
     turns = 0
     for plain, game in zip(positions(record), positions(revealing), strict=True):
-        in_turns, truth = game.phase in ("turn", "place", "bonus"), view_of(plain, "all")
+        in_turns, truth = game.phase in ("turn", "place", "bonus"), position_of(plain, "all")
         turns += in_turns
         for seat in range(3):
-            usual, view = view_of(plain, seat), view_of(game, seat)
+            usual, view = position_of(plain, seat), position_of(game, seat)
             expected = list(usual.players)
             for rival in {0, 1, 2} - {seat} if in_turns and seat != 1 else ():
                 played = [held for held in truth.players[rival].cards if held[0] == "plays"]
@@ -130,7 +130,7 @@ def test_a_rivals_discovery_is_a_question_mark():
 
     games = (game for record in filter(discovers, reference_games()) for game in positions(record))
     game = next(g for g in games if si.Observation(g.rules, g.observe(0)).discovered[0, 1].any())
-    public, own = view_of(game, 0).players[1], view_of(game, 1).players[1]
+    public, own = position_of(game, 0).players[1], position_of(game, 1).players[1]
     assert public.discoveries == (None,)
     assert own.score == game.scores[1] == public.score + own.discoveries[0]
     assert f"White (seat 1): {public.score}+? points" in render.text(game, 0)
@@ -159,6 +159,14 @@ def test_pixels_have_one_size_and_belong_to_the_caller():
 def test_a_seat_that_does_not_exist_is_refused(seat):
     with pytest.raises(si.InvalidInput, match="seat: must be"):
         render.text(si.Game(), seat)
+
+
+@pytest.mark.parametrize("draw", [render.text, render.svg, render.pixels])
+def test_what_is_not_one_game_is_refused_with_the_way_to_make_one(draw):
+    batch = si.Batch(si.Rules(), 2)
+    for other in (batch, batch.observe()[0], si.Observation(batch.rules, batch.observe()), None):
+        with pytest.raises(si.InvalidInput, match=r"must be one Game, .* si\.Game\.imagine"):
+            draw(other)
 
 
 def test_a_window_without_a_screen_warns_once(monkeypatch):
