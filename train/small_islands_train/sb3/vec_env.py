@@ -11,10 +11,9 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from small_islands_env import InvalidInput, Rules
-from small_islands_env.envs import spaces
-from small_islands_env.envs.seated import SeatedBatch
+from small_islands_env.envs import SmallIslandsVectorEnv
 from small_islands_env.toolkit import checks
-from small_islands_env.typing import Array, Bools, Bytes, Index
+from small_islands_env.typing import Array, Bools, Bytes
 
 
 class SmallIslandsVecEnv(VecEnv):
@@ -34,55 +33,51 @@ class SmallIslandsVecEnv(VecEnv):
     ) -> None:
         if not isinstance(reward_scale, Real) or not 0 < reward_scale < math.inf:
             raise InvalidInput(f"reward_scale: must be above 0, not {checks.show(reward_scale)}")
-        self._games: SeatedBatch = SeatedBatch(num_envs, rules, **options)
-        games = self._games
-        self.rules, self.render_mode = games.rules, games.display.mode
-        self._reward_scale: float = float(reward_scale)
-        self._returns: Array = np.zeros(games.size)
-        self._lengths: Array = np.zeros(games.size, int)
-        self._began: float = time.monotonic()
-        super().__init__(
-            games.size, spaces.observation_space(self.rules), spaces.action_space(self.rules)
+        self._envs: SmallIslandsVectorEnv = SmallIslandsVectorEnv(
+            num_envs, rules, autoreset_mode="SameStep", **options
         )
+        envs = self._envs
+        self.rules, self.render_mode = envs.rules, envs.render_mode
+        self._reward_scale: float = float(reward_scale)
+        self._returns: Array = np.zeros(envs.num_envs)
+        self._lengths: Array = np.zeros(envs.num_envs, int)
+        self._began: float = time.monotonic()
+        super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
 
     def reset(self) -> Bytes:
-        self._games.reset(self._seeds[0])
+        observations, _ = self._envs.reset(seed=self._seeds[0])
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
-        return self._games.observe()
+        return observations
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        games = self._games
-        rewards, replaced = games.step(self._actions)
+        observations, rewards, ended, _, info = self._envs.step(self._actions)
         self._returns += rewards
         self._lengths += 1
-        infos: list[dict[str, Any]] = [{"illegal_action": flag} for flag in replaced.tolist()]
-        ended = games.batch.done
-        if ended.any():
-            self._report(ended.nonzero()[0], infos)
-            games.reset(which=ended)
-        if self.render_mode == "human":
-            games.render()
-        return games.observe(), rewards * self._reward_scale, ended, infos
+        infos = [{"illegal_action": flag} for flag in info["illegal_action"].tolist()]
+        for game in ended.nonzero()[0]:
+            infos[game] |= self._report(game, info["final_obs"][game], info["final_info"])
+        self._returns[ended] = self._lengths[ended] = 0
+        return observations, rewards * self._reward_scale, ended, infos
 
     def action_masks(self) -> Bools:
         """[B, A] True for the legal actions."""
-        return self._games.mask()
+        return self._envs.action_masks()
 
     @property
     def illegal_actions(self) -> int:
         """How many masked actions were replaced since the environment was made."""
-        return self._games.referee.replaced
+        return self._envs.illegal_actions
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
         if method_name == "render":
-            return self._games.render()
+            return list(self._envs.render())
         if method_name != "action_masks":
             raise AttributeError(f"the games of a batch have no method {method_name!r}")
         masks = self.action_masks()
@@ -99,21 +94,19 @@ class SmallIslandsVecEnv(VecEnv):
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[Array | None]:
-        return self._games.render()
+        return self._envs.render()
 
     def close(self) -> None:
-        self._games.display.close()
+        self._envs.close()
 
-    def _report(self, ended: Index, infos: list[dict[str, Any]]) -> None:
-        seconds, seats = time.monotonic() - self._began, self._games.seat
-        for game, observation, scores, win in zip(ended, *self._games.results(ended), strict=True):
-            infos[game] |= {
-                "terminal_observation": observation,
-                "TimeLimit.truncated": False,
-                "episode": {"r": self._returns[game], "l": self._lengths[game], "t": seconds},
-                "is_success": bool(win == 1),
-                "scores": scores,
-                "seat": int(seats[game]),
-                "win": float(win),
-            }
-        self._returns[ended] = self._lengths[ended] = 0
+    def _report(self, game: int, observation: Bytes, last: dict[str, Any]) -> dict[str, Any]:
+        seconds = time.monotonic() - self._began
+        return {
+            "terminal_observation": observation,
+            "TimeLimit.truncated": False,
+            "episode": {"r": self._returns[game], "l": self._lengths[game], "t": seconds},
+            "is_success": bool(last["win"][game] == 1),
+            "scores": last["scores"][game],
+            "seat": int(last["seat"][game]),
+            "win": float(last["win"][game]),
+        }
