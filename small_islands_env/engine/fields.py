@@ -17,7 +17,7 @@ from small_islands_env.engine.constants import (
 
 LAYOUT_VERSION = 1
 
-CARD = 96
+MAX_CARDS = CARD = 96
 POSITION = 0xFFFF
 POINTS = 2**18 - 1
 CLOCK = 66  # the setup, a turn for each tile and ship, and one to be stranded in

@@ -31,7 +31,7 @@ class Columns:
 
     def __init__(self, array: Array) -> None:
         self._game_step, row_step, _ = (stride // array.itemsize for stride in array.strides)
-        length = (len(array) - 1) * self._game_step + array[0].size
+        length = max(len(array) - 1, 0) * self._game_step + array[:1].size
         self._flat = np.lib.stride_tricks.as_strided(array, (length,), (array.itemsize,))
         self._rows = np.arange(array.shape[1])[:, None] * row_step
 

@@ -1,6 +1,6 @@
 """A component set compiled into small arrays, so that no rule names a tile or a card."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from small_islands_env.engine.capacity import capacity_for
 from small_islands_env.engine.constants import FITS_NOTHING, MAX_ISLAND_SIZE, PORT
 
 EQUAL_PAIRS = ((0, 1), (1, 2), (2, 0))
+_actions_for = cache(Actions)
 
 
 class TileLookup:
@@ -105,7 +106,7 @@ class CardLookup:
 class Lookup:
     def __init__(self, components: Components) -> None:
         self.capacity = capacity_for(components)
-        self.actions = Actions(self.capacity)
+        self.actions = _actions_for(self.capacity)
         self.tiles = TileLookup(components.starting_tiles + components.tiles)
         # [tile, rotation, cell] The same for every cell: NumPy copies faster than it broadcasts.
         self.clash_by_cell = self.tiles.clash[..., None].repeat(self.capacity.cells, axis=2)

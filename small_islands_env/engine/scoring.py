@@ -8,8 +8,8 @@ from small_islands_env.engine.state import State
 from small_islands_env.typing import Array, Index
 
 # By the difference of two positions. Nowhere, which is 0, is far from every cell.
-_IS_AROUND = np.zeros(2**16, np.bool_)
-_IS_AROUND[list(AROUND)] = True
+IS_AROUND = np.zeros(2**16, np.bool_)
+IS_AROUND[list(AROUND)] = True
 
 
 def build_for_reward(state: State, games: Index, island: Array) -> None:
@@ -58,7 +58,7 @@ def score_ending(state: State, games: Index) -> None:
     """Show the discovery tokens, count the ports around each seat's ship, and pay the winner."""
     seats = state.rules.seats
     offsets = state.tile_position[games][:, None] - state.own_ship[games, :seats, None]
-    around = _IS_AROUND.take(offsets)  # [G, seats, tiles]
+    around = IS_AROUND.take(offsets)  # [G, seats, tiles]
     ports = (around * state.tile_ports[games][:, None]).sum(axis=2, dtype=np.int32)
     discoveries = state.discovery_values[games, :seats].sum(axis=2, dtype=np.int32)
     state.ship_points[games, :seats] = ports

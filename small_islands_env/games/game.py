@@ -6,16 +6,19 @@ from collections.abc import Mapping
 from typing import Any, Self, SupportsIndex
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from small_islands_env import render
 from small_islands_env.engine.constants import ENDINGS, OVER, PHASES
 from small_islands_env.games import notation
 from small_islands_env.games.batch import Batch, why_masked
 from small_islands_env.games.deals import Deal, write_deal
+from small_islands_env.model.moves import Moves
+from small_islands_env.observation import Observation
 from small_islands_env.rules import Rules
 from small_islands_env.toolkit import checks, files
-from small_islands_env.toolkit.errors import IllegalMove
-from small_islands_env.typing import Bools, Bytes
+from small_islands_env.toolkit.errors import IllegalMove, InvalidInput
+from small_islands_env.typing import Bools, Bytes, Index
 
 RECORD_FORMAT = 1
 MAX_MOVES = 1_000  # far more than any game has
@@ -37,19 +40,21 @@ class Game:
         reward: str = "win",
         backend: str = "numpy",
     ) -> None:
-        self._batch = Batch(
-            Rules() if rules is None else rules,
-            1,
-            seed,
-            reward=reward,
-            first=index,
-            backend=backend,
-        )
-        self._state = self._batch._state
-        self._actions: list[int] = []
-        self._spelled: dict[str, int] | None = None  # the legal moves, once they were asked for
+        rules = Rules() if rules is None else rules
+        self._wrap(Batch(rules, 1, seed, reward=reward, first=index, backend=backend), [])
         if deal is not None:
             write_deal(self._state, 0, deal)
+
+    @classmethod
+    def imagine(cls, rules: Rules, observation: ArrayLike, seed: int | None = 0) -> Self:
+        """A game that looks the same to the observer, with all secrets drawn afresh.
+
+        It can be printed, drawn and played on. It has no record, as its moves are not known.
+        """
+        batch = Batch.imagine(rules, observation, seed)
+        if len(batch) != 1:
+            raise InvalidInput(f"observation: must be one, not {len(batch)}; see Batch.imagine")
+        return object.__new__(cls)._wrap(batch, [], imagined=True)
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any], *, backend: str = "numpy") -> Self:
@@ -76,7 +81,9 @@ class Game:
 
     def record(self) -> dict[str, Any]:
         """The rules, the whole deal and the moves so far. Privileged until the game is over."""
-        deal = self._batch.deal(0)
+        if self._imagined:
+            raise InvalidInput("an imagined game has no record, as its first moves are not known")
+        deal = self.deal()
         replay, moves = Game(self.rules, deal=deal, backend=self.backend), []
         for action in self._actions:  # spelled only now, which keeps `step` fast
             moves.append(replay.move(action))
@@ -87,6 +94,10 @@ class Game:
             "deal": deal,
             "moves": moves,
         }
+
+    def deal(self) -> dict[str, Any]:
+        """Privileged: all the game's chance, as a record holds it."""
+        return self._batch.deal(0)
 
     @property
     def rules(self) -> Rules:
@@ -160,7 +171,7 @@ class Game:
 
     def move(self, action: SupportsIndex) -> str:
         """The notation of an action that is legal in this position."""
-        return notation.spell(self._state, 0, self._legal(action))
+        return self._spell(np.array([self._legal(action)]))[0]
 
     def __str__(self) -> str:
         return render.text(self)
@@ -170,16 +181,23 @@ class Game:
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
-        twin._batch = self._batch.select([0])
-        twin._state, twin._actions = twin._batch._state, self._actions.copy()
-        twin._spelled = None
-        return twin
+        return twin._wrap(self._batch.select([0]), self._actions.copy(), self._imagined)
+
+    def _wrap(self, batch: Batch, actions: list[int], imagined: bool = False) -> Self:
+        self._batch, self._state = batch, batch._state
+        self._actions, self._imagined = actions, imagined
+        self._spelled: dict[str, int] | None = None  # the legal moves, once they were asked for
+        return self
 
     def _actions_by_move(self) -> dict[str, int]:
         if self._spelled is None:
-            actions = self.mask().nonzero()[0].tolist()
-            self._spelled = {notation.spell(self._state, 0, action): action for action in actions}
+            actions = self.mask().nonzero()[0]
+            self._spelled = dict(zip(self._spell(actions), actions.tolist(), strict=True))
         return self._spelled
+
+    def _spell(self, actions: Index) -> list[str]:
+        seen = Observation(self.rules, self.observe())
+        return Moves(seen, np.zeros_like(actions), actions).notation()
 
     def _legal(self, action: SupportsIndex) -> int:
         try:

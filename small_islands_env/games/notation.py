@@ -1,54 +1,9 @@
-"""Moves in words."""
+"""Moves as people type them, and why one is refused."""
 
 import difflib
 from collections.abc import Collection
 
-from small_islands_env.components.model import RESOURCES, TOKENS
-from small_islands_env.engine.actions import KINDS, PAIRS
-from small_islands_env.engine.constants import coordinates
-from small_islands_env.engine.state import State
 from small_islands_env.toolkit import checks
-from small_islands_env.typing import Array
-
-
-def spell(state: State, game: int, action: int) -> str:
-    """The one spelling of a legal action."""
-    lookup, seat = state.lookup, state.seat[game]
-    kind = KINDS[lookup.actions.kind[action]]
-    first, second, third = lookup.actions.arguments[:, action].tolist()
-    tiles, hand = lookup.tiles.names, state.hand[game, seat]
-    match kind:
-        case "choose":
-            cards = state.cards[game, seat, state.deck[game]]
-            words = [lookup.cards.names[card] for card in cards[PAIRS[first]]]
-        case "take":
-            words = [tiles[state.market[game, first]]]
-        case "place":
-            words = [tiles[hand[first]], cell_name(state.cell_position[game, third]), f"r{second}"]
-        case "discard":
-            words = [tiles[hand[first]]]
-        case "ship" | "grey":
-            words = [cell_name(state.cell_position[game, first])]
-        case "cover":
-            words = [region_name(state, game, second), *(RESOURCES[r] for r in PAIRS[first])]
-        case "port":
-            words = [region_name(state, game, second), TOKENS[first]]
-        case "house":
-            words = [region_name(state, game, first)]
-        case _:
-            words = []
-    return " ".join((kind, *words))
-
-
-def cell_name(position: Array) -> str:
-    x, y = coordinates(position)
-    return f"{x},{y}"
-
-
-def region_name(state: State, game: int, region: int) -> str:
-    tile = state.region_tile[game, region]
-    letter = "b" if state.region_tile[game, region - 1] == tile else "a"
-    return cell_name(state.tile_position[game, tile]) + letter
 
 
 def tidy(move: str) -> str:

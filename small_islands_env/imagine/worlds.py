@@ -78,12 +78,14 @@ def _draw_tiles(state: State, seen: Observation, rng: np.random.Generator) -> No
     games, tiles = state.games, len(state.lookup.tiles.names)
     unseen = (seen.offered_at == 0) & ~seen.played_at.any(axis=1)
     unseen[games[:, None], seen.hand] = False
-    unseen[:, : STARTING_TILES + 1] = unseen[:, tiles:] = False
+    numbers = np.arange(unseen.shape[1])
+    in_deal = (numbers > STARTING_TILES) & (numbers < tiles)
+    unseen &= in_deal
     hidden = state.open_hand == HIDDEN_TILE
     hidden[games, seen.observer] = False
     if (unseen.sum(axis=1) != state.pile_size + hidden.sum(axis=(1, 2))).any():
         raise InvalidInput("observations: their tiles do not add up to these components")
-    shuffled = np.where(unseen, rng.random(unseen.shape), 2).argsort(axis=1)
+    shuffled = np.where(unseen, rng.random(unseen.shape), 3 - in_deal).argsort(axis=1)
     state.pile[:] = shuffled
     state.hand[:] = state.open_hand
     state.hand[games, seen.observer] = seen.hand

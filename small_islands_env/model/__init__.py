@@ -1,6 +1,62 @@
 """What a bot's author asks about the game, answered from rules and observations alone."""
 
+from small_islands_env.engine.constants import (
+    HAND,
+    HOUSES_PER_SEAT,
+    MAX_SEATS,
+    MIN_ISLAND_SIZE,
+    NAVIGATION,
+    ROUNDS,
+    coordinates,
+)
+from small_islands_env.engine.fields import MAX_CARDS
+from small_islands_env.engine.reveal import in_turns
 from small_islands_env.engine.scoring import win_shares
-from small_islands_env.model.outcomes import leads, margins
+from small_islands_env.imagine.plausible import check
+from small_islands_env.model.board import Islands, house_sites, islands, played_cards
+from small_islands_env.model.foresight import Effects, after, effects, ship_points
+from small_islands_env.model.history import History, PastMoves, moment, now
+from small_islands_env.model.moves import Moves, action_kinds, legal_moves, placings
+from small_islands_env.model.outcomes import is_last_round, leads, margins
+from small_islands_env.model.pieces import Cards, Tiles, cards, tiles
+from small_islands_env.model.terms import Count, Kind, Phase
 
-__all__ = ["leads", "margins", "win_shares"]
+__all__ = [
+    "HAND",
+    "HOUSES_PER_SEAT",
+    "MAX_CARDS",
+    "MAX_SEATS",
+    "MIN_ISLAND_SIZE",
+    "NAVIGATION",
+    "ROUNDS",
+    "Cards",
+    "Count",
+    "Effects",
+    "History",
+    "Islands",
+    "Kind",
+    "Moves",
+    "PastMoves",
+    "Phase",
+    "Tiles",
+    "action_kinds",
+    "after",
+    "cards",
+    "check",
+    "coordinates",
+    "effects",
+    "house_sites",
+    "in_turns",
+    "is_last_round",
+    "islands",
+    "leads",
+    "legal_moves",
+    "margins",
+    "moment",
+    "now",
+    "placings",
+    "played_cards",
+    "ship_points",
+    "tiles",
+    "win_shares",
+]

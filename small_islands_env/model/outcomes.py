@@ -1,8 +1,16 @@
-"""What scores […, seats] come to for each seat."""
+"""The end of a game, and what scores […, seats] come to for each seat."""
 
 import numpy as np
 
-from small_islands_env.typing import Array
+from small_islands_env.engine.constants import NAVIGATION, ROUNDS
+from small_islands_env.observation import Observation
+from small_islands_env.typing import Array, Bools
+
+
+def is_last_round(seen: Observation) -> Bools:
+    """[B] Whether the game is sure to end with this round's scoring."""
+    last: Bools = (seen.round == ROUNDS - 1) | (seen.pile_size < NAVIGATION) | (seen.ending > 0)
+    return last
 
 
 def margins(scores: Array) -> Array:

@@ -11,9 +11,11 @@ from small_islands_agents.beliefs.belief_files import (
 )
 from small_islands_agents.beliefs.features import BeliefFeatures, belief_features
 from small_islands_agents.beliefs.model import BeliefNetwork, within_decks
+from small_islands_agents.beliefs.moves import MOVE_KINDS
 from small_islands_agents.beliefs.predictor import Beliefs
 
 __all__ = [
+    "MOVE_KINDS",
     "BeliefFeatures",
     "BeliefNetwork",
     "Beliefs",

@@ -2,31 +2,20 @@
 
 import numpy as np
 
-from small_islands_agents.greedy.worth import expected_points, lacks, typical_points
-from small_islands_env import Observation, Rules
-from small_islands_env.engine.constants import MIN_ISLAND_SIZE, SIZE
-from small_islands_env.engine.lookup import lookup_for
-from small_islands_env.typing import Array, Bools, Index
+from small_islands_agents.greedy.worth import pay_once_met, typical_points
+from small_islands_env import Rules, model
+from small_islands_env.model import Count
+from small_islands_env.typing import Array, Bools
 
 _FAR, _MOST_PAY = 99, 5
 
 
-def decks_in_play(rules: Rules) -> list[Index]:
-    """The card numbers of each deck of the mode."""
-    return [lookup_for(rules.component_set).cards.decks[d].astype(np.intp) for d in rules.decks]
-
-
-def cards_in_play(rules: Rules) -> Index:
-    """[C]"""
-    return np.concatenate(decks_in_play(rules))
-
-
-def likings(seen: Observation) -> Array:
+def likings(rules: Rules) -> Array:
     """[symbols, C] How much each card likes one more of each symbol."""
-    table, cards = seen.lookup.cards, cards_in_play(seen.rules)
-    liking = np.minimum(table.at_least, 1) + np.minimum(5 * table.per / typical_points(seen), 2)
-    liking[:3] += table.more / 2
-    in_play: Array = liking[:, cards] / 2
+    cards = model.cards(rules)
+    liking = np.minimum(cards.at_least, 1) + np.minimum(5 * cards.per / typical_points(rules), 2)
+    liking[:3] += cards.more / 2
+    in_play: Array = liking[:, cards.in_play] / 2
     return in_play
 
 
@@ -37,8 +26,8 @@ class CardValues:
     Points are in units of a typical house.
     """
 
-    def __init__(self, seen: Observation, counts: Array, chosen: Bools) -> None:
-        sizes = counts[SIZE] * chosen
+    def __init__(self, rules: Rules, counts: Array, chosen: Bools) -> None:
+        sizes = counts[Count.SIZE] * chosen
         most = max((sizes > 0).sum(axis=1).max(initial=0), 3)
         sizes = np.pad(sizes, ((0, 0), (0, most)))
         order = np.argsort(-sizes, axis=1, kind="stable")[:, :most]
@@ -46,7 +35,7 @@ class CardValues:
         # The same few islands come up in move after move, so each is appraised once.
         packed = np.ascontiguousarray(counts[:, row, order[row, place]].T.clip(0, 255), np.uint8)
         distinct, which = np.unique(packed.view(np.uint64)[:, 0], return_inverse=True)
-        lack, pay = _appraise(seen, distinct[:, None].view(np.uint8).T.astype(np.int32))
+        lack, pay = _appraise(rules, distinct[:, None].view(np.uint8).T.astype(np.int32))
         self._lack = np.vstack([lack, np.full(lack.shape[1], _FAR)]).astype(np.float32)
         self._pay = np.vstack([pay, np.zeros(pay.shape[1])]).astype(np.float32)
         self._which = np.full(order.shape, len(distinct))
@@ -85,15 +74,19 @@ class CardValues:
         return by_island.take(self._which, axis=0)
 
 
-def _appraise(seen: Observation, counts: Array) -> tuple[Array, Array]:
+def _appraise(rules: Rules, counts: Array) -> tuple[Array, Array]:
     """[N, C] What the islands [8, N] lack for a house, and what it would then pay."""
-    decks, cards = decks_in_play(seen.rules), cards_in_play(seen.rules)[None]
-    completed = counts[..., None].repeat(cards.size, axis=2)
-    completed[:5] = np.maximum(completed[:5], seen.lookup.cards.at_least[:, cards])
-    completed[SIZE] = np.maximum(completed[SIZE], MIN_ISLAND_SIZE)
-    pay = np.minimum(
-        expected_points(seen.lookup, cards, completed) / typical_points(seen), _MOST_PAY
-    )
+    cards, counts = model.cards(rules), counts[..., None]
+    decks, each = cards.decks, cards.in_play[None]
+    pay = np.minimum(pay_once_met(rules, each, each, counts) / typical_points(rules), _MOST_PAY)
     if len(decks) > 1:  # a mission is paid by an unknown reward
         pay[:, : len(decks[0])] = pay[:, len(decks[0]) :].mean(axis=1, keepdims=True)
-    return lacks(seen, cards, counts[..., None]), pay
+    return cards.lacks(each, counts).sum(axis=0), pay
+
+
+def decks_in_play(rules: Rules) -> list[Array]:
+    return model.cards(rules).decks
+
+
+def cards_in_play(rules: Rules) -> Array:
+    return model.cards(rules).in_play

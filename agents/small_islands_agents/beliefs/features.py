@@ -8,11 +8,17 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from small_islands_agents.beliefs.card_values import CardValues, cards_in_play, likings
-from small_islands_agents.beliefs.history import PER_TURN, History
-from small_islands_agents.beliefs.moves import COVER, KINDS, PLACE, START, TAKE, Moves, moves_of
-from small_islands_env import Observation
-from small_islands_env.engine.constants import SIZE
+from small_islands_agents.beliefs.card_values import CardValues, likings
+from small_islands_agents.beliefs.moves import (
+    COVER,
+    MOVE_KINDS,
+    PLACE,
+    START,
+    TAKE,
+    SeatMoves,
+    moves_of,
+)
+from small_islands_env import Observation, model
 from small_islands_env.typing import Array, Bools, Index
 
 BELIEF_FEATURES_VERSION = 1
@@ -64,16 +70,19 @@ class BeliefFeatures:
 
 def belief_features(seen: Observation, games: Index, seats: Index) -> BeliefFeatures:
     """About the subjects [N] in these seats of these observations. It reads no revealed card."""
-    moves, history, cards = moves_of(seen, games, seats), History(seen), cards_in_play(seen.rules)
+    history, cards = model.History(seen), model.cards(seen.rules).in_play
+    moves = moves_of(seen, history.moves, games, seats)
     rows = np.arange(len(moves.kind))
     (before, was_settled), (after, settled) = (
-        history.board(moves.game, moves.moment + step) for step in (0, 1)
+        history.islands(moves.game, moves.moment + step) for step in (0, 1)
     )
     changed = (before != after).any(axis=0)  # [E, islands]
-    old = CardValues(seen, before, changed & ~was_settled[rows, moves.seat])
-    new = CardValues(seen, after, changed & ~settled[rows, moves.seat])
-    board = CardValues(seen, after, ~settled[rows, moves.seat])
-    target = (after[SIZE] * changed).argmax(axis=1)  # the largest island that the move made
+    old = CardValues(seen.rules, before, changed & ~was_settled[rows, moves.seat])
+    new = CardValues(seen.rules, after, changed & ~settled[rows, moves.seat])
+    board = CardValues(seen.rules, after, ~settled[rows, moves.seat])
+    target = (after[model.Count.SIZE] * changed).argmax(
+        axis=1
+    )  # the largest island that the move made
     of_cards = [
         *board.best(board.ready, 3),
         *board.best(board.worth, 3),
@@ -102,23 +111,23 @@ def belief_features(seen: Observation, games: Index, seats: Index) -> BeliefFeat
     )
 
 
-def _tastes(seen: Observation, moves: Moves) -> list[Array]:
+def _tastes(seen: Observation, moves: SeatMoves) -> list[Array]:
     """[E, C] How each card likes the tile that was moved, those left, and a token's symbols."""
-    liking = likings(seen)  # [symbols, C]
-    of_tiles = seen.lookup.tiles.counts[..., :5].sum(axis=1) @ liking / 2
+    liking = likings(seen.rules)  # [symbols, C]
+    of_tiles = model.tiles(seen.rules).counts[:5].sum(axis=2).T @ liking / 2
     left = of_tiles[moves.spurned]
     old, new = _symbols(seen, moves)
     return [of_tiles[moves.tile], left.max(axis=1), left.min(axis=1), new @ liking, old @ liking]
 
 
-def _symbols(seen: Observation, moves: Moves) -> tuple[Array, Array]:
+def _symbols(seen: Observation, moves: SeatMoves) -> tuple[Array, Array]:
     """[E, symbols] The one that a token covered, and the one that it shows."""
     old, new = seen.token_symbols[moves.game, moves.seat, moves.token.argmax(axis=1)].T
     covered = _one_hot(old, 5) & (moves.kind == COVER)[:, None]
     return covered, _one_hot(new, 5) & moves.token.any(axis=1, keepdims=True)
 
 
-def _memories(seen: Observation, moves: Moves, cards: Array) -> list[Bools]:
+def _memories(seen: Observation, moves: SeatMoves, cards: Array) -> list[Bools]:
     """[E, C] At the start: last round's cards, which the subject cannot have carried over."""
     games, last_round = np.arange(len(seen)), seen.round.astype(np.intp) - 1
     played = (seen.revealed[games, :, last_round, :, None] == cards).any(axis=2)  # [B, 4, C]
@@ -128,13 +137,13 @@ def _memories(seen: Observation, moves: Moves, cards: Array) -> list[Bools]:
     return [fact & counts for fact in known]
 
 
-def _plain_facts(seen: Observation, moves: Moves) -> list[Array]:
+def _plain_facts(seen: Observation, moves: SeatMoves) -> list[Array]:
     """[E] or [E, n] each."""
-    game, counts = moves.game, seen.lookup.tiles.counts[..., :6].sum(axis=1) / 2
-    taken_now = seen.taken_at[game, moves.seat, moves.tile] == moves.moment // PER_TURN
+    game, counts = moves.game, model.tiles(seen.rules).counts[:6].sum(axis=2).T / 2
+    taken_now = seen.taken_at[game, moves.seat, moves.tile] == moves.moment // 3
     placed = (moves.kind == PLACE)[:, None]
     return [
-        _one_hot(moves.kind, len(KINDS)),
+        _one_hot(moves.kind, len(MOVE_KINDS)),
         _one_hot(np.minimum(moves.turn, _TURNS_TOLD_APART - 1), _TURNS_TOLD_APART),
         _one_hot(moves.age, 3) & (moves.kind == TAKE)[:, None],
         _one_hot(seen.tile_rotation[game, moves.tile], 4) & placed,

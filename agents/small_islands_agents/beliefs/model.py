@@ -3,10 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from small_islands_agents.beliefs.card_values import cards_in_play, decks_in_play
 from small_islands_agents.beliefs.features import CARD_FEATURES, MOVE_FEATURES, BeliefFeatures
-from small_islands_env import Rules
-from small_islands_env.engine.fields import CARD
+from small_islands_env import Rules, model
 
 WIDTH, MEMORY = 64, 32
 _RULED_OUT = -1e4
@@ -22,15 +20,18 @@ class BeliefNetwork(nn.Module):
         self.move = nn.Sequential(nn.Linear(MOVE_FEATURES, WIDTH), nn.ReLU())
         self.from_move = nn.Linear(WIDTH, WIDTH)
         self.from_clues = nn.Linear(CARD_FEATURES, WIDTH, bias=False)
-        self.from_card = nn.Parameter(torch.zeros(CARD + 1, WIDTH))
+        self.from_card = nn.Parameter(torch.zeros(model.MAX_CARDS + 1, WIDTH))
         self.evidence = nn.Linear(WIDTH, MEMORY)
-        self.habits = nn.Parameter(torch.zeros(CARD + 1, WIDTH))
+        self.habits = nn.Parameter(torch.zeros(model.MAX_CARDS + 1, WIDTH))
         self.verdict = nn.Sequential(nn.Linear(MEMORY, MEMORY), nn.ReLU(), nn.Linear(MEMORY, 1))
         self.register_buffer("temperature", torch.ones(()))
 
     def forward(self, features: BeliefFeatures, rules: Rules) -> Tensor:
         """[E, C] Log-probabilities within each deck, after each move."""
-        cards, subject = torch.as_tensor(cards_in_play(rules)), torch.as_tensor(features.subject)
+        cards, subject = (
+            torch.as_tensor(model.cards(rules).in_play),
+            torch.as_tensor(features.subject),
+        )
         move = self.move(torch.as_tensor(features.of_moves).float())
         hidden = self.from_clues(torch.as_tensor(features.of_cards).float())
         hidden = hidden + self.from_card[cards] + self.from_move(move)[:, None]
@@ -43,7 +44,7 @@ class BeliefNetwork(nn.Module):
 
 def within_decks(logits: Tensor, rules: Rules) -> Tensor:
     """[E, C] Log-probabilities that sum to 1 over each deck."""
-    decks = torch.split(logits, [len(deck) for deck in decks_in_play(rules)], dim=1)
+    decks = torch.split(logits, [len(deck) for deck in model.cards(rules).decks], dim=1)
     return torch.cat([deck.log_softmax(dim=1) for deck in decks], dim=1)
 
 

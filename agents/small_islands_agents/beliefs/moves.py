@@ -1,22 +1,24 @@
-"""One seat's moves of this round, in order, as anyone at the table saw them."""
+"""One seat's moves of this round, each with what the seat could have done instead."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from small_islands_agents.beliefs.history import PER_TURN, PLACING, SPENDING, TAKING, moment, now
-from small_islands_env import Observation
-from small_islands_env.engine.constants import NAVIGATION, PORT
-from small_islands_env.typing import Array, Bools, Index
+from small_islands_env import Observation, model
+from small_islands_env.model import Kind, Phase
+from small_islands_env.typing import Bools, Index
 
 # "start" is no move: it opens each list, and stands for what is known at the round's first turn.
-KINDS = ("start", "take", "place", "discard", "cover", "port", "pass")
-START, TAKE, PLACE, DISCARD, COVER, ADD_PORT, PASS = range(len(KINDS))
+MOVE_KINDS = ("start", "take", "place", "discard", "cover", "port", "pass")
+START, TAKE, PLACE, DISCARD, COVER, ADD_PORT, PASS = range(len(MOVE_KINDS))
+_IN_TURNS = np.array(
+    [MOVE_KINDS.index(k) if k in MOVE_KINDS else START for k in map(str.lower, Kind.__members__)]
+)
 
 
 @dataclass(frozen=True)
-class Moves:
-    """E moves of N subjects, subject by subject."""
+class SeatMoves:
+    """E moves of N subjects, subject by subject. A subject is one seat in one observation."""
 
     subject: Index  # [E] below N
     game: Index  # [E] the row of the observation
@@ -32,53 +34,38 @@ class Moves:
     may_land: Bools  # [E] navigation was 0 when the turn began
 
 
-def moves_of(seen: Observation, games: Index, seats: Index) -> Moves:
+def moves_of(seen: Observation, past: model.PastMoves, games: Index, seats: Index) -> SeatMoves:
     """Of the subjects [N] in these seats of these observations."""
-    began = seen.round_began[games, seen.round[games]]
-    subject, turn, clock, part = _timetable(seen, games, seats, began)
-    game, seat, at = games[subject], seats[subject], clock[:, None]
+    began, kinds = seen.round_began[games, seen.round[games]], _IN_TURNS[past.kind]
+    counted = (kinds != START) & (seen.phase[past.row] != Phase.SETUP)
+    keys = np.where(counted, past.row * model.MAX_SEATS + past.seat, -1)
+    order = keys.argsort(kind="stable")
+    first, stop = keys[order].searchsorted(games * model.MAX_SEATS + seats + [[0], [1]])
+    subject = np.arange(len(games)).repeat(stop - first + 1)
+    place = np.arange(len(subject)) - subject.searchsorted(subject)  # 0 for the start
+    move = np.append(order, -1)[np.where(place, first[subject] + place - 1, -1)]
+    kind, tile = np.append(kinds, START)[move], np.append(past.tile, 0)[move]
+    moment = np.where(place, np.append(past.moment, 0)[move], model.moment(began + 1, 0)[subject])
+    takes = np.cumsum(kind == TAKE)
+
+    game, seat, at = games[subject], seats[subject], moment[:, None] // 3
     taken, played = seen.taken_at[game, seat], seen.played_at[game, seat]
     used, offered = seen.token_used_at[game, seat], seen.offered_at[game]
-    taking, placing, spending = ((part == p) & (turn > 0) for p in (TAKING, PLACING, SPENDING))
-
-    tile = (taken == at).argmax(axis=1) * taking + (played == at).argmax(axis=1) * placing
     gone = seen.taken_at.max(axis=1)[game]
     in_market = (offered > 0) & (offered < at) & ((gone == 0) | (gone > at))
     in_hand = (taken > 0) & (taken <= at) & ((played == 0) | (played > at))
-    left = in_market & taking[:, None] | in_hand & placing[:, None]
+    left = np.where((kind == TAKE)[:, None], in_market, in_hand & (tile > 0)[:, None])
     spurned = np.sort(left * np.arange(left.shape[1], dtype=np.uint8), axis=1)[:, -2:].astype(int)
     arrival = offered.astype(np.intp) * 256 + np.arange(offered.shape[1])
     older = np.take_along_axis(arrival, spurned, 1) < np.take_along_axis(arrival, tile[:, None], 1)
-
-    token = (used == at) & spending[:, None]
-    is_port = (token & (seen.token_symbols[game, seat, :, 0] == PORT)).any(axis=1)
-    on_board = seen.tile_position[game, tile] > 0
-    kind = np.select(
-        [taking, placing & on_board, placing, is_port, token.any(axis=1), spending],
-        [TAKE, PLACE, DISCARD, ADD_PORT, COVER, PASS],
-        START,
-    )
     refills = ((offered > began[subject, None]) & (offered < at)).sum(axis=1)
-    return Moves(
-        *(subject, game, seat, moment(clock, part), turn, kind, tile, spurned),
+    return SeatMoves(
+        *(subject, game, seat, moment, takes - takes[place == 0][subject], kind, tile, spurned),
         age=(older & (spurned > 0)).sum(axis=1),
-        token=token,
-        tokens=seen.tokens[game, seat] | (used >= np.maximum(at, 1)),
-        may_land=refills >= NAVIGATION,
+        token=(used == at) & (kind >= COVER)[:, None],
+        tokens=seen.tokens[game, seat] | (used >= at),
+        may_land=refills >= model.NAVIGATION,
     )
 
 
-def _timetable(
-    seen: Observation, games: Index, seats: Index, began: Array
-) -> tuple[Index, Index, Index, Index]:
-    """[E] The subject, its turn, the clock and the part of the turn, for all that has happened."""
-    taken = seen.taken_at[games, seats]
-    clocks = np.sort(np.where(taken > began[:, None], taken, 255), axis=1)
-    clocks = np.column_stack([began + 1, clocks[:, : (clocks < 255).sum(axis=1).max(initial=0)]])
-    happened = moment(clocks[..., None], np.arange(PER_TURN)) < now(seen)[games, None, None]
-    last_token = seen.token_used_at[games, seats].max(axis=1, keepdims=True)
-    has_token = seen.tokens[games, seats].any(axis=1, keepdims=True) | (clocks <= last_token)
-    happened[..., SPENDING] &= has_token
-    happened[:, 0] = np.arange(PER_TURN) == TAKING
-    subject, turn, part = happened.nonzero()
-    return subject, turn, clocks[subject, turn].astype(np.intp), part
+KINDS = MOVE_KINDS

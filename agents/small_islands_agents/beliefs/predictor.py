@@ -1,14 +1,12 @@
-"""A belief network at the table."""
+"""A belief network's predictions."""
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
-from small_islands_agents.beliefs.card_values import cards_in_play
 from small_islands_agents.beliefs.features import belief_features
 from small_islands_agents.beliefs.model import BeliefNetwork
-from small_islands_env import Observation, Rules
-from small_islands_env.imagine.plausible import check
+from small_islands_env import Observation, Rules, model
 from small_islands_env.typing import Array
 
 CHUNK = 256  # observations
@@ -26,13 +24,14 @@ class Beliefs:
         Rivals go clockwise from the observer, and `si.layout(rules).cards` names the cards.
         """
         seen, rivals = Observation(self.rules, observations), self.rules.players - 1
-        chances = np.zeros((len(seen), rivals, len(seen.lookup.cards.names)))
+        cards = model.cards(self.rules)
+        chances = np.zeros((len(seen), rivals, len(cards.names)))
         if not chances.size:
             return chances
-        check(seen)
+        model.check(seen)
         for start in range(0, len(seen), CHUNK):
             rows = slice(start, start + CHUNK)
-            chances[rows, :, cards_in_play(self.rules)] = self._guess(seen.rows[rows])
+            chances[rows, :, cards.in_play] = self._guess(seen.rows[rows])
         shown = seen.revealed[np.arange(len(seen)), 1 : rivals + 1, seen.round]
         game, rival, deck = shown.nonzero()
         chances[game, rival] = 0

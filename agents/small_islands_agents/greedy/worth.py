@@ -1,91 +1,68 @@
 """What islands are worth to greedy: their reward, less for everything that they still lack."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from small_islands_env import Observation
-from small_islands_env.engine import cards
-from small_islands_env.engine.constants import (
-    HOUSES,
-    MAX_ISLAND_SIZE,
-    MIN_ISLAND_SIZE,
-    SIZE,
-    SPOTS,
-    TEMPLE,
-)
-from small_islands_env.engine.lookup import CardLookup, Lookup
+from small_islands_env import Observation, Rules, model
+from small_islands_env.model import Count, Islands, Moves
 from small_islands_env.typing import Array, Index
 
 CHANCE_PER_LACK = 0.4
 _TYPICAL_ISLAND = np.array([2, 2, 1, 1, 2, 2, 0, 4])[:, None]
+_LARGEST_ISLAND = 64
 
 
-class IslandValues:
-    """The islands of some observations, as the observer's played cards value them."""
-
-    def __init__(self, seen: Observation) -> None:
-        self.seen = seen
-        self.mission = seen.played[:, 0].astype(np.intp)
-        self.reward = seen.played[:, len(seen.rules.decks) - 1].astype(np.intp)
-        games = np.arange(len(seen))[:, None]
-        self.settled = np.zeros(seen.island_of.shape, np.bool_)  # [B, islands] has its house
-        self.settled[games, seen.island_of[games, seen.house_region[:, 0]]] = True
-        self.settled[:, 0] = False
-        self.rows, self.islands = ((seen.islands[:, SIZE] > 0) & ~self.settled).nonzero()
-        self.now = np.zeros(self.settled.shape)  # [B, islands]
-        self.now[self.rows, self.islands] = self.worth(
-            self.rows, self.counts(self.rows, self.islands)
-        )
-
-    def counts(self, rows: Index, islands: Array) -> Array:
-        """[8, N]"""
-        return self.seen.islands[rows, :, islands].T.astype(np.int32, order="C")
-
-    def worth(self, rows: Index, counts: Array) -> Array:
-        """[N] Of islands [8, N] that hold no house of the observer."""
-        return worth(self.seen, self.mission[rows], self.reward[rows], counts)
+@lru_cache(maxsize=64)
+def typical_points(rules: Rules) -> float:
+    """What the mode's rewards pay for a middling island: greedy's unit for all its thresholds."""
+    cards = model.cards(rules)
+    return max(float(cards.expected_pay(cards.decks[-1], _TYPICAL_ISLAND).mean()), 1.0)
 
 
-def worth(seen: Observation, mission: Array, reward: Array, counts: Array) -> Array:
-    table = seen.lookup.cards
-    completed = counts.copy()
-    completed[:5] = np.maximum(counts[:5], table.at_least[:, mission])
-    completed[SIZE] = counts[SIZE].clip(MIN_ISLAND_SIZE, MAX_ISLAND_SIZE)
-    points = np.where(
-        reward > 0, expected_points(seen.lookup, reward, completed), typical_points(seen)
-    )
-    # Squared, because houses are few: one rich island is worth more than two poor ones.
-    value: Array = (
-        points**2 / typical_points(seen) * CHANCE_PER_LACK ** lacks(seen, mission, counts)
-    )
+def pay_once_met(rules: Rules, mission: Array, reward: Array, counts: Array) -> Array:
+    """What a house would pay if the island had its second tile and the mission's least symbols."""
+    cards = model.cards(rules)
+    grown = np.broadcast_to(
+        counts, (8, *np.broadcast_shapes(mission.shape, counts.shape[1:]))
+    ).copy()
+    grown[:5] = np.maximum(counts[:5], cards.at_least.take(mission, axis=1))
+    grown[Count.SIZE] = counts[Count.SIZE].clip(model.MIN_ISLAND_SIZE, _LARGEST_ISLAND)
+    return cards.expected_pay(reward, grown)
+
+
+def worth(rules: Rules, mission: Array, reward: Array, islands: Islands) -> Array:
+    """[N] Squared, because houses are few: one rich island is worth more than two poor ones."""
+    counts, typical = islands.counts, typical_points(rules)
+    points = np.where(reward > 0, pay_once_met(rules, mission, reward, counts), typical)
+    lacks = model.cards(rules).lacks(mission, counts).sum(axis=0)
+    value: Array = points**2 / typical * CHANCE_PER_LACK**lacks * ~islands.has_house[0]
     return value
 
 
-def lacks(seen: Observation, mission: Array, counts: Array) -> Array:
-    """[N] How many symbols, tiles and spots an island is short of taking a house."""
-    short = _missing_symbols(seen.lookup.cards, mission, counts) + (counts[SIZE] < MIN_ISLAND_SIZE)
-    total: Array = short + (counts[SPOTS] <= counts[HOUSES]) * seen.rules.house_spots
+def gain(moves: Moves) -> Array:
+    """[M] What tiles and tokens would add to the worth of the islands, and to the seat's ship."""
+    rules, (mission, reward) = moves.seen.rules, model.played_cards(moves.seen)
+    effects = model.effects(moves)
+    _count_tiles_twice(moves, effects)
+    added = effects.gain(lambda some: worth(rules, mission[some.row], reward[some.row], some))
+    total: Array = added + model.ship_points(moves)
     return total
 
 
-def expected_points(tables: Lookup, reward: Array, counts: Array) -> Array:
-    token = tables.discovery_values.mean() if tables.discovery_values.size else 0.0
-    discovers = tables.cards.discovery[reward] & (counts[TEMPLE] > 0)
-    points: Array = cards.points(tables.cards, reward, counts) + token * discovers
-    return points
+def best_placing(seen: Observation, rows: Index, tiles: Array) -> Array:
+    """[N] The most that each tile would add anywhere, and no less than 0."""
+    best, (moves, which) = np.zeros(len(rows)), model.placings(seen, rows, tiles)
+    np.maximum.at(best, which, gain(moves))
+    return best
 
 
-def typical_points(seen: Observation) -> float:
-    """What the mode's rewards pay for a middling island: greedy's unit for all its thresholds."""
-    rewards = seen.lookup.cards.decks[seen.rules.decks[-1]]
-    return max(float(expected_points(seen.lookup, rewards, _TYPICAL_ISLAND).mean()), 1.0)
-
-
-def _missing_symbols(table: CardLookup, mission: Array, counts: Array) -> Array:
-    one, other = counts[:3], counts[cards.PAIRED_WITH]
-    gaps = np.where(table.equal[:, mission], abs(one - other) + 2 * (one + other == 0), 99)
-    missing: Array = (
-        np.maximum(table.at_least[:, mission] - counts[:5], 0).sum(axis=0)
-        + np.maximum(table.lead[mission] - (table.more[:, mission] * one).sum(axis=0), 0)
-        + table.wants_equal[mission] * gaps.min(axis=0)
+def _count_tiles_twice(moves: Moves, effects: model.Effects) -> None:
+    """Greedy's frozen estimate: it adds the sizes of all that joins, even parts of one tile."""
+    tile = np.zeros(effects.effect.max(initial=0) + 1, np.intp)
+    tile[effects.effect] = moves.tile
+    regions = model.tiles(moves.seen.rules).counts[Count.SIZE].sum(axis=1)[tile[effects.new_effect]]
+    joined = np.bincount(effects.becomes, effects.old.counts[Count.SIZE], len(effects.new))
+    effects.new.counts[Count.SIZE] = (
+        joined + regions // np.bincount(effects.new_effect)[effects.new_effect]
     )
-    return missing

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from small_islands_agents.beliefs.history import now
 
 from small_islands_agents import SKILLS, Agent, load
 from small_islands_agents.beliefs import BeliefNetwork
-from small_islands_agents.beliefs.history import now
 from small_islands_agents.network import (
     MARGIN,
     MARGIN_UNIT,

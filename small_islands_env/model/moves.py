@@ -1,0 +1,170 @@
+"""What action numbers mean."""
+
+from functools import cache, cached_property
+
+import numpy as np
+
+from small_islands_env.components.model import RESOURCES, TOKENS
+from small_islands_env.engine.actions import KINDS, PAIRS, Actions
+from small_islands_env.engine.constants import ANY_TOKEN, coordinates
+from small_islands_env.engine.indexing import where_rare
+from small_islands_env.engine.lookup import lookup_for
+from small_islands_env.model.terms import Kind
+from small_islands_env.observation import Observation
+from small_islands_env.rules import Rules
+from small_islands_env.toolkit.errors import InvalidInput
+from small_islands_env.typing import Array, Index
+
+# Each kind's arguments, in the order in which they make up an action's number.
+_ARGUMENTS = {
+    Kind.CHOOSE: ("pair",),
+    Kind.TAKE: ("slot",),
+    Kind.PLACE: ("slot", "rotation", "cell"),
+    Kind.DISCARD: ("slot",),
+    Kind.SHIP: ("cell",),
+    Kind.GREY: ("cell",),
+    Kind.COVER: ("pair", "region"),
+    Kind.PORT: ("token", "region"),
+    Kind.HOUSE: ("region",),
+}
+
+
+class Moves:
+    """M moves: `action` [M], as played in the observation `row` [M] of `seen`.
+
+    Every other column is [M] too, and 0 for a move of a kind without it. `moves[mask]` or
+    `moves[indices]` gives some of the moves.
+    """
+
+    def __init__(self, seen: Observation, row: Index, action: Index) -> None:
+        self.seen, self.row, self.action = seen, np.asarray(row), np.asarray(action)
+        self.kind: Index = seen.lookup.actions.kind[self.action]
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def __getitem__(self, which: Array) -> "Moves":
+        some = Moves(self.seen, self.row[which], self.action[which])
+        if "tile" in vars(self):
+            some.tile = self.tile[which]
+        return some
+
+    @cached_property
+    def tile(self) -> Index:
+        """take, place, discard"""
+        seen, at = self.seen, (self.row, self._argument("slot"))
+        in_hand = (self.kind == Kind.PLACE) | (self.kind == Kind.DISCARD)
+        tile: Array = seen.market[at] * (self.kind == Kind.TAKE) + seen.hand[at] * in_hand
+        return tile.astype(np.intp)
+
+    @property
+    def rotation(self) -> Index:
+        """place: quarter turns clockwise"""
+        return self._argument("rotation")
+
+    @property
+    def cell(self) -> Index:
+        """place, ship, grey: a slot in the observation's `cell_position`"""
+        return self._argument("cell")
+
+    @property
+    def region(self) -> Index:
+        """port: the region; cover, house: the island"""
+        return self._argument("region")
+
+    @property
+    def cards(self) -> Index:
+        """[2, M] choose: the card played, and the card kept"""
+        seen, slots = self.seen, PAIRS.T[:, self._argument("pair")]
+        cards: Array = seen.cards[self.row, seen.deck[self.row], slots] * (self.kind == Kind.CHOOSE)
+        return cards.astype(np.intp)
+
+    @property
+    def resources(self) -> Index:
+        """[2, M] cover: the resource covered, and the one shown"""
+        resources: Index = PAIRS.T[:, self._argument("pair")] * (self.kind == Kind.COVER)
+        return resources
+
+    @property
+    def token(self) -> Index:
+        """cover, port: the token spent; a resource, or 3 for `any`"""
+        shown = self.resources[1]
+        for_cover = np.where(self.seen.tokens[self.row, 0, shown], shown, ANY_TOKEN)
+        return np.where(self.kind == Kind.COVER, for_cover, self._argument("token"))
+
+    def best(self, scores: Array) -> Index:
+        """[B] Each observation's action with the highest score [M]; the last of equals."""
+        highest, chosen = np.full(len(self.seen), -np.inf), np.full(len(self.seen), -1)
+        np.maximum.at(highest, self.row, scores)
+        top = scores == highest[self.row]
+        chosen[self.row[top]] = self.action[top]
+        if chosen.min(initial=0) < 0:
+            raise InvalidInput(f"masks: row {chosen.argmin()} allows no action that has a score")
+        return chosen
+
+    def notation(self) -> list[str]:
+        """The one spelling of each move."""
+        seen, row, region = self.seen, self.row, self.region
+        tiles, cards = seen.lookup.tiles.names, seen.lookup.cards.names
+        on_tile = seen.region_tile[row, region]
+        position = np.where(
+            region, seen.tile_position[row, on_tile], seen.cell_position[row, self.cell]
+        )
+        letter = np.where(
+            region, np.where(seen.region_tile[row, region - 1] == on_tile, "b", "a"), ""
+        )
+        columns = (self.kind, self.tile, *coordinates(position), letter, self.rotation, self.token)
+        spelled = []
+        for kind, tile, x, y, ab, rotation, token, play, keep, old, new in zip(
+            *(column.tolist() for column in (*columns, *self.cards, *self.resources)), strict=True
+        ):
+            match kind:
+                case Kind.CHOOSE:
+                    words = f" {cards[play]} {cards[keep]}"
+                case Kind.TAKE | Kind.DISCARD:
+                    words = f" {tiles[tile]}"
+                case Kind.PLACE:
+                    words = f" {tiles[tile]} {x},{y} r{rotation}"
+                case Kind.COVER:
+                    words = f" {x},{y}{ab} {RESOURCES[old]} {RESOURCES[new]}"
+                case Kind.PORT:
+                    words = f" {x},{y}{ab} {TOKENS[token]}"
+                case _:
+                    words = "" if kind == Kind.PASS else f" {x},{y}{ab}"
+            spelled.append(KINDS[kind] + words)
+        return spelled
+
+    def _argument(self, name: str) -> Index:
+        return _arguments(self.seen.lookup.actions, name).take(self.action)
+
+
+def legal_moves(seen: Observation, masks: Array) -> Moves:
+    """The moves that masks [B, A] allow, row by row."""
+    masks, shape = np.asarray(masks, np.bool_), [len(seen), seen.lookup.actions.size]
+    if list(masks.shape) != shape:
+        raise InvalidInput(f"masks: must have shape {shape}, not {list(masks.shape)}")
+    return Moves(seen, *np.divmod(where_rare(masks), shape[1]))
+
+
+def placings(seen: Observation, rows: Index, tiles: Array) -> tuple[Moves, Index]:
+    """Every place where these tiles [N] would fit, were they in hand; and each move's n < N."""
+    fits = (seen.lookup.tiles.clash[tiles][..., None] & seen.cells[rows, None]) == 0
+    which, offset = np.divmod(where_rare(fits), 4 * fits.shape[2])
+    moves = Moves(seen, rows[which], seen.lookup.actions.starts[Kind.PLACE] + offset)
+    moves.tile = tiles[which].astype(np.intp)
+    return moves, which
+
+
+def action_kinds(rules: Rules) -> Index:
+    """[A] The `Kind` of every action number."""
+    return lookup_for(rules.component_set).actions.kind.copy()
+
+
+@cache
+def _arguments(actions: Actions, name: str) -> Index:
+    """[A]"""
+    column = np.zeros(actions.size, np.intp)
+    for kind, names in _ARGUMENTS.items():
+        if name in names:
+            column[actions.spans[kind]] = actions.arguments[names.index(name), actions.spans[kind]]
+    return column

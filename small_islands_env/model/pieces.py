@@ -1,0 +1,94 @@
+"""Tiles and cards, by the numbers that observations use. Number 0 is none."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from small_islands_env.components import Card, Tile
+from small_islands_env.engine import cards as engine
+from small_islands_env.engine.constants import HOUSES, MIN_ISLAND_SIZE, SIZE, SPOTS, TEMPLE
+from small_islands_env.engine.lookup import lookup_for
+from small_islands_env.rules import Rules
+from small_islands_env.typing import Array, Bools, Index
+
+
+class Tiles:
+    """`tiles[number]` is the `Tile`. `counts` [8, tiles, 2] has each region as an island."""
+
+    def __init__(self, rules: Rules) -> None:
+        components = rules.component_set
+        self._tiles = (Tile("", ()), *components.starting_tiles, *components.tiles)
+        self.counts: Array = lookup_for(components).tiles.counts.transpose(2, 0, 1).astype(np.int32)
+
+    def __getitem__(self, number: int) -> Tile:
+        return self._tiles[number]
+
+
+class Cards:
+    """`cards[number]` is the `Card`. Methods take numbers […] and islands' counts [8, …].
+
+    decks, in_play: the numbers in each deck of the mode, and in all of them.
+    at_least, per: [5 symbols, cards] what a mission asks for, and what a reward pays for each.
+    more: [3 resources, cards] +1 for the one that must outnumber the one with -1.
+    """
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules, self._lookup = rules, lookup_for(rules.component_set).cards
+        self.names, self.more = self._lookup.names, self._lookup.more.copy()
+        self.at_least, self.per = self._lookup.at_least.copy(), self._lookup.per.copy()
+        self.decks: list[Index] = [self._lookup.decks[d].astype(np.intp) for d in rules.decks]
+        self.in_play: Index = np.concatenate(self.decks)
+        self._mean_token = np.mean(rules.component_set.discovery_tokens or 0)
+
+    def __getitem__(self, number: int) -> Card:
+        return (Card("", "", None, None), *self._rules.component_set.cards)[number]
+
+    def meets(self, mission: Array, counts: Array) -> Bools:
+        """Whether an island meets the mission. A house also needs two tiles and a free spot."""
+        return engine.meets(self._lookup, mission, counts)
+
+    def lacks(self, mission: Array, counts: Array) -> Array:
+        """[8, …] The least that an island must gain to take a house: symbols, a spot, a tile."""
+        lookup, counts = self._lookup, counts.astype(np.int32, copy=False)
+        resources, more = counts[:3], lookup.more.take(mission, axis=1)
+        short = np.zeros((8, *np.broadcast_shapes(np.shape(mission), counts.shape[1:])), np.int32)
+        short[:5] = np.maximum(lookup.at_least.take(mission, axis=1) - counts[:5], 0)
+        short[:3] += (more > 0) * np.maximum(1 - (more * resources).sum(axis=0), 0)
+        if lookup.wants_equal[mission].any():
+            level = np.maximum(np.maximum(resources, resources[engine.PAIRED_WITH]), 1)  # by pair
+            first, second = level - resources, level - resources[engine.PAIRED_WITH]
+            allowed = lookup.equal.take(mission, axis=1)
+            nearest = np.where(allowed, first + second, 2**30).argmin(axis=0)
+            for pair, partner in enumerate(engine.PAIRED_WITH):
+                chosen = allowed[pair] & (nearest == pair)
+                short[pair] += first[pair] * chosen
+                short[partner] += second[pair] * chosen
+        short[SPOTS] = (counts[SPOTS] <= counts[HOUSES]) * self._rules.house_spots
+        short[SIZE] = counts[SIZE] < MIN_ISLAND_SIZE
+        return short
+
+    def pays(self, reward: Array, counts: Array) -> Array:
+        """The points of a house, apart from a discovery token."""
+        return engine.points(self._lookup, reward, counts)
+
+    def discovers(self, reward: Array, counts: Array) -> Bools:
+        """Whether a house also wins a discovery token, while any is left."""
+        wins: Bools = self._lookup.discovery[reward] & (counts[TEMPLE] > 0)
+        return wins
+
+    def expected_pay(self, reward: Array, counts: Array) -> Array:
+        """`pays`, with a discovery token counted at the mean value of all the tokens."""
+        pay: Array = self.pays(reward, counts) + self._mean_token * self.discovers(reward, counts)
+        return pay
+
+
+@lru_cache(maxsize=64)
+def tiles(rules: Rules) -> Tiles:
+    """The tiles of these rules."""
+    return Tiles(rules)
+
+
+@lru_cache(maxsize=64)
+def cards(rules: Rules) -> Cards:
+    """The cards of these rules."""
+    return Cards(rules)
