@@ -9,9 +9,8 @@ from pathlib import Path
 
 from small_islands_app import outputs, pictures
 from small_islands_app.cli import printable
-from small_islands_env import MODES, InvalidInput, Rules
-from small_islands_env.components import BUILT_IN, DECKS, SYMBOLS, Components, load_components
-from small_islands_env.render import sheet, words
+from small_islands_env import MODES, InvalidInput, Rules, render
+from small_islands_env.components import BUILT_IN, Components, load_components
 from small_islands_env.toolkit import files
 
 
@@ -37,13 +36,14 @@ def run(arguments: argparse.Namespace) -> None:
     if not any(players.values()):
         with files.naming(source):
             Rules(mode=MODES[bool(components.deck("missions"))], components=components)  # says why
-    print(*_summary(components), sep="\n")
+    print(f"{printable(components.name[:80])} is valid (fingerprint {components.fingerprint})")
+    print(render.text(components), end="")
     for mode, counts in players.items():
         print(f"{mode} mode: {f'players {counts}' if counts else 'too few cards'}")
     if kind == ".toml":
         _copy_built_in(source, out)
     elif kind:
-        pictures.write_still(out, sheet.draw(components))
+        pictures.write_still(out, render.svg(components))
     if kind:
         print(f"Wrote {printable(out)}")
 
@@ -56,21 +56,6 @@ def _player_counts(components: Components, mode: str) -> str:
         except InvalidInput:
             continue
     return ", ".join(counts)
-
-
-def _summary(components: Components) -> list[str]:
-    regions = [r for tile in components.starting_tiles + components.tiles for r in tile.regions]
-    symbols = [sum(region.symbols[n] for region in regions) for n in range(len(SYMBOLS))]
-    spots = words.counted(sum(region.spots for region in regions), "spot")
-    decks = (words.counted(len(components.deck(deck)), deck.removesuffix("s")) for deck in DECKS)
-    contents = words.listed([*words.symbols(symbols), spots])
-    bonus, discovery = len(components.bonus_tokens), len(components.discovery_tokens)
-    return [
-        f"{printable(components.name[:80])} is valid (fingerprint {components.fingerprint})",
-        f"tiles: 4 + {len(components.tiles)}, with {contents}",
-        f"cards: {', '.join(decks)}",
-        f"tokens: {bonus} bonus, {discovery} discovery",
-    ]
 
 
 def _copy_built_in(name: str, out: str) -> None:
