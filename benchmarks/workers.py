@@ -10,7 +10,7 @@ import torch
 from small_islands_agents.workers import Workers
 from small_islands_train.ppo import rollout
 from small_islands_train.ppo.samples import Samples
-from small_islands_train.ppo.trainer import Learner, share_out
+from small_islands_train.ppo.trainer import Learner, split_games
 from small_islands_train.ppo.update import update
 from small_islands_train.runs.recipe_files import load_recipe
 from small_islands_train.runtime.process import keep_freed_memory
@@ -48,9 +48,9 @@ def measure(count: int) -> dict[str, float]:
     learner, rng, rows = Learner(recipe), np.random.default_rng(0), []
     with Workers(count) as workers:
         for iteration in range(ITERATIONS + 1):
-            tasks, began = share_out(recipe.games, iteration, max(count, 1)), time.perf_counter()
+            tasks, began = split_games(recipe.games, iteration, max(count, 1)), time.perf_counter()
             played = workers.map(rollout.play, tasks, recipe, learner.network, None)
-            samples = Samples.joined([part.samples for part in played if part.samples])
+            samples = Samples.joined([samples for samples, _, _ in played if samples])
             between = time.perf_counter()
             update(learner.network, learner.optimizer, samples, recipe, 0, rng)
             seconds = (between - began, time.perf_counter() - between)

@@ -14,12 +14,13 @@ from small_islands_train.ppo.recipe import PPORecipe
 from small_islands_train.runs.run import Run
 
 
+@pytest.mark.slow
 def test_each_seat_is_charged_the_bits_that_its_rival_learns():
     rules, network = si.Rules(), load_network("champion")
     observer = load_belief_network("champion", rules)
-    free = rollout.play(range(1), PPORecipe(value_lambda=1.0), network, None).samples
+    free = rollout.play(range(1), PPORecipe(value_lambda=1.0), network, None)[0]
     recipe = PPORecipe(value_lambda=1.0, conceal=5.0)
-    charged = rollout.play(range(1), recipe, network, None, observer).samples
+    charged = rollout.play(range(1), recipe, network, None, observer)[0]
 
     game, beliefs, paid = si.Game(rules, seed=2**63), load_beliefs("champion", rules), []
 
@@ -40,12 +41,13 @@ def test_each_seat_is_charged_the_bits_that_its_rival_learns():
     assert not costs[:, WIN].any()
 
 
+@pytest.mark.slow
 def test_the_observer_learns_and_a_resumed_run_ends_the_same(tmp_path, monkeypatch):
     changes = {"steps": 1_500, "games": 4, "evaluations": 0, "final_games": 0, "observer": ""}
     changes |= {"players": [3, 1], "opponents": ["random"], "checkpoint_seconds": 0}
     train("conceal", tmp_path / "alone", changes, quiet=True)
     with monkeypatch.context() as patch:
-        patch.setattr(Run, "going", property(lambda run: run.iteration < 2))
+        patch.setattr(Run, "running", property(lambda run: run.iteration < 2))
         train("conceal", tmp_path / "stopped", changes, quiet=True)
     midway = read_tensors(tmp_path / "stopped" / "checkpoint.safetensors", "checkpoint")[1]
     train("conceal", tmp_path / "stopped", resume=True, quiet=True)

@@ -8,7 +8,7 @@ from small_islands_agents.network.model import MARGIN, WIN
 from small_islands_agents.skills import SKILLS
 from small_islands_train.ppo import gae, rollout
 from small_islands_train.ppo.recipe import PPORecipe
-from small_islands_train.ppo.samples import thin
+from small_islands_train.ppo.samples import subsample_moves
 from small_islands_train.ppo.update import losses
 
 
@@ -18,10 +18,10 @@ def play(opponent=None, games=4, **keys):
     return rollout.play(range(games), recipe, network, opponent)[0], network, recipe
 
 
-def test_credit_follows_each_seat_through_runs_of_its_own_moves():
+def test_advantages_follow_each_seat_through_runs_of_its_own_moves():
     players = [np.array([player]) for player in (0, 0, 1, 0, 1)]
     values = [np.array([value]) for value in (0.1, 0.2, -0.5, 0.6, -0.4)]
-    found = gae.advantages(players, values, np.array([1.0, -1.0]), decay=0.5)
+    found = gae.advantages(players, values, np.array([1.0, -1.0]), gae_lambda=0.5)
     assert found == pytest.approx([0.1 + 0.5 * 0.6, 0.4 + 0.5 * 0.4, 0.1 - 0.5 * 0.6, 0.4, -0.6])
 
 
@@ -56,7 +56,9 @@ def test_among_the_thinned_moves_the_chosen_one_has_its_stated_probability():
     rng, probs, size = np.random.default_rng(0), np.array([0.6, 0.25, 0.1, 0.04, 0.01]), 40_000
     picks = rng.choice(5, size, p=probs)
     log_probs = np.tile(np.log(probs, dtype=np.float32), size)
-    thinned = thin(np.arange(size).repeat(5), log_probs, 5 * np.arange(size) + picks, 3, rng)
+    thinned = subsample_moves(
+        np.arange(size).repeat(5), log_probs, 5 * np.arange(size) + picks, 3, rng
+    )
     assert thinned["move_counts"].mean() < 3
     # If the stated probabilities are true, weighing by their inverse counts each kept move once.
     weights = np.bincount(picks, np.exp(-thinned["log_probs"]))
@@ -84,3 +86,24 @@ def test_a_skill_learns_from_its_own_decisions_alone(skill, kinds):
 def test_against_an_opponent_the_learner_has_one_seat():
     samples, _, recipe = play("random", games=1, players=3, opponent_share=1.0)
     assert len(set(si.Observation(recipe.setups[0], samples.observations).observer)) == 1
+
+
+@pytest.mark.parametrize(
+    ("ratio", "advantage", "objective", "learns"),
+    [
+        (1.1, 2.0, 2.2, True),
+        (1.5, 2.0, 2.4, False),  # a good move is already much likelier
+        (0.5, 2.0, 1.0, True),  # a step in the wrong direction is never clipped
+        (0.5, -2.0, -1.6, False),
+        (1.5, -2.0, -3.0, True),
+    ],
+)
+def test_clipping_stops_the_gradient_only_beyond_a_gain(ratio, advantage, objective, learns):
+    samples, network, recipe = play(games=1)
+    samples.log_probs -= np.log(ratio)
+    samples.advantages[:] = advantage
+    terms = losses(network, samples, np.arange(len(samples)), recipe.setups[0], 0.2)
+    terms["policy"].backward()
+    assert -terms["policy"].item() == pytest.approx(objective, abs=1e-4)
+    assert terms["kl"].item() == pytest.approx(ratio - 1 - np.log(ratio), abs=1e-4)
+    assert network.shortcut.grad.any() == learns

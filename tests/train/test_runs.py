@@ -20,6 +20,7 @@ from small_islands_train.runs.recipe_files import load_recipe
 from small_islands_train.runs.run import Run
 from support import DATA, step_randomly
 
+pytestmark = pytest.mark.slow
 TINY = {"steps": 2_000, "games": 4, "evaluations": 0, "final_games": 0, "checkpoint_seconds": 0}
 LEAGUE = TINY | {"steps": 4_000, "opponents": ["past", "random"], "snapshot_every": 2}
 

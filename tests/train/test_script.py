@@ -3,12 +3,14 @@
 import argparse
 import shlex
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
 import small_islands_env as si
-from small_islands_app import options
-from small_islands_train import script
+from small_islands_app import cli, options
+from small_islands_train import script, train
+from small_islands_train.runtime import process
 
 
 @pytest.mark.parametrize(
@@ -30,3 +32,13 @@ def test_the_suggested_match_has_the_rules_of_the_run(rules, monkeypatch, capsys
     arguments = parser.parse_args(shlex.split(line, comments=True)[2:])
     assert arguments.agents == ["my runs/a", "greedy"][: min(rules.players, 2)]
     assert options.rules_from(arguments) == rules
+
+
+def test_only_the_command_changes_the_allocator(tmp_path, monkeypatch):
+    changes = {"steps": 1, "games": 1, "evaluations": 0, "final_games": 0}
+    monkeypatch.setattr(process, "ctypes", ctypes := Mock())
+    monkeypatch.setattr(process.platform, "libc_ver", lambda: ("glibc", "2.36"))
+    train("quick", tmp_path, changes, quiet=True)
+    assert not ctypes.CDLL.called
+    assert cli.main(["train", "quick", "--out", str(tmp_path), "--resume"]) == 0
+    assert ctypes.CDLL().mallopt.called

@@ -36,7 +36,7 @@ def _direction(state: dict[str, Tensor], gradient: Tensor) -> Tensor:
         state["left"].addmm_(gradient, gradient.T, beta=BASIS_DECAY)
         state["right"].addmm_(gradient.T, gradient, beta=BASIS_DECAY)
         if step % BASIS_EVERY == 1:
-            _turn_bases(state)
+            _update_bases(state)
         left, right = state["left_basis"], state["right_basis"]
         gradient, mean = left.T @ torch.stack([gradient, mean]) @ right
     square = state["square"].lerp_(gradient * gradient, 1 - DECAY)
@@ -46,13 +46,13 @@ def _direction(state: dict[str, Tensor], gradient: Tensor) -> Tensor:
     return left @ direction @ right.T if gradient.ndim == 2 else direction
 
 
-def _turn_bases(state: dict[str, Tensor]) -> None:
+def _update_bases(state: dict[str, Tensor]) -> None:
     """Follow the eigenvectors by one power iteration, and carry the second moments along."""
-    turns = []
+    overlaps = []
     for side in ("left", "right"):
-        spread, basis = state[side], state[f"{side}_basis"]
-        image = spread @ basis + (1e-6 * spread.trace() + 1e-20) * basis
+        covariance, basis = state[side], state[f"{side}_basis"]
+        image = covariance @ basis + (1e-6 * covariance.trace() + 1e-20) * basis
         order = (basis * image).sum(dim=0).argsort(descending=True, stable=True)
         state[f"{side}_basis"] = torch.linalg.qr(image[:, order]).Q.contiguous()
-        turns.append((state[f"{side}_basis"].T @ basis) ** 2)
-    state["square"] = turns[0] @ state["square"] @ turns[1].T
+        overlaps.append((state[f"{side}_basis"].T @ basis) ** 2)
+    state["square"] = overlaps[0] @ state["square"] @ overlaps[1].T

@@ -9,6 +9,9 @@ from typing import Any
 from small_islands_env import InvalidInput, Rules
 from small_islands_train.runs.recipe_files import parse_changes, shipped
 from small_islands_train.runs.training import Outcome, train
+from small_islands_train.runtime.process import keep_freed_memory
+
+__all__ = ["add_arguments", "add_run_flags", "keep_freed_memory", "run", "train_with"]
 
 
 def add_arguments(parser: argparse.ArgumentParser, default: str | None = None) -> None:
@@ -37,7 +40,7 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    outcome = train_with(arguments, arguments.recipe, parse_changes(arguments.set))
+    outcome = train_with(arguments, arguments.recipe, {})
     if outcome.stopped_by:
         return 128 + outcome.stopped_by
     folder, rival = shlex.quote(str(outcome.folder)), ["greedy"] * (not outcome.rules.solo)
@@ -60,7 +63,9 @@ def _flags(rules: Rules) -> list[str]:
 
 
 def train_with(arguments: argparse.Namespace, recipe: str, changes: Mapping[str, Any]) -> Outcome:
-    """Train as the run flags say, and print what came of it."""
+    """Train with these changes and then those of `--set`, and print what came of it."""
+    keep_freed_memory()
+    changes = {**changes, **parse_changes(arguments.set)}
     flags = {"resume": arguments.resume, "overwrite": arguments.overwrite}
     outcome = train(recipe, arguments.out, changes, **flags)
     folder = shlex.quote(str(outcome.folder))

@@ -7,13 +7,11 @@ import torch
 
 from small_islands_agents.network.model import WIN, Network
 from small_islands_env import InvalidInput, Rules
-from small_islands_env.engine.actions import KINDS
-from small_islands_env.engine.lookup import lookup_for
 from small_islands_env.features import Features, extract
+from small_islands_env.model import Kind, action_kinds
 from small_islands_env.typing import Array, Index
 
 CHUNK = 128  # positions whose moves still fit in the processor's cache
-_ACTS = np.array([kind not in ("take", "pass") for kind in KINDS])
 _MOST_LIKELY = 1e4
 
 
@@ -31,7 +29,7 @@ class NetworkAgent:
 
     def act(self, observations: Array, masks: Array) -> Index:
         actions = np.zeros(len(masks), np.intp)
-        for rows, features, log_probs, _ in self._think(observations, masks):
+        for rows, features, log_probs, _ in self._forward(observations, masks):
             # Without sampling, the noise only settles ties, such as cells that are alike.
             noise = self._rng.gumbel(size=len(log_probs)) * (1 if self.sample else 1e-5)
             if not self.sample:
@@ -44,18 +42,19 @@ class NetworkAgent:
         """Log-probabilities [B, A], -inf where masked, and the expected final reward [B]."""
         every = np.full(np.shape(masks), -np.inf, np.float32)
         values = np.zeros(len(masks), np.float32)
-        for rows, features, log_probs, value in self._think(observations, masks):
-            every[rows][features.position, features.action], values[rows] = log_probs, value
+        for rows, features, log_probs, value in self._forward(observations, masks):
+            every[rows][features.position, features.action], values[rows] = log_probs, value[:, WIN]
         return every, values
 
     def _is_intended(self, features: Features, log_probs: Array) -> Array:
         """[M] The wish to land, or to use a token, is spread over many moves that count as one."""
-        acts = _ACTS[lookup_for(self.rules.component_set).actions.kind[features.action]]
+        kinds = action_kinds(self.rules)[features.action]
+        acts = (kinds != Kind.TAKE) & (kinds != Kind.PASS)
         wish = np.bincount(features.position, np.exp(log_probs) * acts, len(features.context))
         intended: Array = acts == (wish > 0.5)[features.position]
         return intended
 
-    def _think(
+    def _forward(
         self, observations: Array, masks: Array
     ) -> Iterator[tuple[slice, Features, Array, Array]]:
         if len(observations) != len(masks):
@@ -67,12 +66,7 @@ class NetworkAgent:
             features = extract(self.rules, observations[rows], masks[rows])
             with torch.inference_mode():
                 output = self.network(features)
-            yield (
-                rows,
-                features,
-                output.log_probs.cpu().numpy(),
-                output.values[:, WIN].cpu().numpy(),
-            )
+            yield rows, features, output.log_probs.cpu().numpy(), output.values.cpu().numpy()
 
 
 def best_by(position: Index, scores: Array, size: int) -> Index:

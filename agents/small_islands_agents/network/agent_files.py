@@ -14,15 +14,18 @@ from small_islands_agents.network.agent import NetworkAgent
 from small_islands_agents.network.model import Network, Shape
 from small_islands_agents.network.tensor_files import fit_tensors, read_tensors, write_tensors
 from small_islands_agents.skills import SKILLS
-from small_islands_env import InvalidInput, Rules
-from small_islands_env.engine.fields import LAYOUT_VERSION
+from small_islands_env import InvalidInput, Rules, layout
 from small_islands_env.features import FEATURES_VERSION
 from small_islands_env.toolkit import checks, files
 
 AGENT_FORMAT = 1
 AGENT_FILE = "agent.safetensors"  # within a run folder
 CHAMPION_FILE = Path(__file__).with_name("champion.safetensors")
-_VERSIONS = {"format": AGENT_FORMAT, "layout": LAYOUT_VERSION, "features": FEATURES_VERSION}
+_VERSIONS = {
+    "format": AGENT_FORMAT,
+    "layout": layout(Rules()).version,
+    "features": FEATURES_VERSION,
+}
 _KEYS = (*_VERSIONS, "shape", "rules", "skills", "partner")
 
 
@@ -97,9 +100,7 @@ def _read(path: files.PathLike) -> tuple[Network, dict[str, Any]]:
         for key, newest in _VERSIONS.items():
             checks.version(stored.get(key), key, newest)
         header = dict(checks.keys(stored, "header", stored, _KEYS))
-        header["rules"] = [
-            Rules.from_dict(r) for r in checks.items(header["rules"], "rules", 1, 64)
-        ]
+        header["rules"] = list(map(Rules.from_dict, checks.items(header["rules"], "rules", 1, 64)))
         for skill in checks.items(header["skills"], "skills", 1, len(SKILLS)):
             checks.one_of(skill, "skills", SKILLS)
         header["partner"] = str(header["partner"])

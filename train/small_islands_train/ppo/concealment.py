@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from small_islands_agents.beliefs import BeliefNetwork
-from small_islands_env.engine.constants import MAX_SEATS
+from small_islands_env.model import MAX_SEATS
 from small_islands_env.typing import Array, Index
 from small_islands_train.beliefs.fitting import improve, minibatches
 from small_islands_train.beliefs.rounds import Rounds
@@ -33,9 +33,9 @@ def bits_given_away(
     return bits
 
 
-def keep_up(
+def train_observer(
     observer: BeliefNetwork, optimizer: Soap, parts: Sequence[Rounds], rng: np.random.Generator
 ) -> None:
-    """One pass over rounds that it has been judged on already."""
+    """One epoch, on rounds for which the learner has already been charged."""
     for number, rounds in minibatches([np.arange(len(part)) for part in parts], rng):
         improve(observer, optimizer, parts[number].select(rounds), OBSERVER_RATE)

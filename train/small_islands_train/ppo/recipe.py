@@ -15,7 +15,7 @@ PAST = "past"  # as an opponent: an earlier version of the learner
 
 @dataclass(frozen=True)
 class PPORecipe(Recipe):
-    start_from: str = ""  # an agent file, a run folder or "champion", whose shape then counts
+    start_from: str = ""  # initial weights: an agent file, a run folder or "champion"
 
     skills: tuple[str, ...] = SKILLS  # what the network decides
     partner: str = "greedy"  # who makes the learner's other decisions
@@ -37,7 +37,7 @@ class PPORecipe(Recipe):
     win_weight: float = between(0.5, 0, 100)  # of the final reward
     margin_weight: float = between(1.0, 0, 100)  # of ten points' lead over the rivals' mean
     value_weight: float = between(0.5, 0, 100)
-    moves_kept: float = between(12.0, 1, 10**9)  # about the most that a sample keeps; see `thin`
+    moves_kept: float = between(12.0, 1, 10**9)  # of a position, for the update
 
     conceal: float = between(0.0, 0, 1_000)  # points of margin charged for a bit given away
     observer: str = ""  # a belief file or "champion", from which the learner's observer starts

@@ -19,7 +19,7 @@ class Samples:
     log_probs: Array  # [N] of the chosen move, among those moves
     actions: Array  # [K]
     priors: Array  # [K]
-    log_keep: Array  # [K] the chance that `thin` gave the move
+    log_keep: Array  # [K] the log-probability with which the move was kept
     advantages: Array  # [N]
     targets: Array  # [N, 2] for the values
 
@@ -28,8 +28,6 @@ class Samples:
 
     @classmethod
     def joined(cls, parts: Sequence["Samples"]) -> "Samples":
-        if len(parts) == 1:
-            return parts[0]
         return cls(*(np.concatenate([getattr(p, key.name) for p in parts]) for key in fields(cls)))
 
     def moves_of(self, decisions: Index) -> tuple[Index, Index, Index]:
@@ -41,7 +39,7 @@ class Samples:
         return moves, position, own_starts + self.chosen[decisions]
 
 
-def thin(
+def subsample_moves(
     position: Index, log_probs: Array, chosen: Index, most: float, rng: np.random.Generator
 ) -> dict[str, Array]:
     """Keep the chosen move, and any other with `most` times its probability as its chance.

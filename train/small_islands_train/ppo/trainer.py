@@ -35,19 +35,21 @@ def learn(recipe: PPORecipe, run: Run) -> None:
     else:
         learner = Learner(recipe)
     with Workers(recipe.workers, recipe.address or None) as workers:
-        while run.going:
+        while run.running:
             rng = np.random.default_rng([recipe.seed, run.iteration, 1])
-            tasks = share_out(recipe.games, run.iteration, max(workers.count, 1))
+            tasks = split_games(recipe.games, run.iteration, max(workers.count, 1))
             player = deepcopy(learner.network).cpu() if workers.count else learner.network
             parts, statistics, rounds = [], Statistics(), []
-            for played in workers.map(
+            for samples, figures, observed in workers.map(
                 rollout.play, tasks, recipe, player, learner.opponent(rng), learner.observer
             ):
-                parts += [] if played.samples is None else [played.samples]
-                statistics.merge(played.statistics)
-                rounds += played.rounds
+                parts += [] if samples is None else [samples]
+                statistics.merge(figures)
+                rounds += observed
             if learner.observer:
-                concealment.keep_up(learner.observer, learner.observer_optimizer, rounds, rng)
+                concealment.train_observer(
+                    learner.observer, learner.observer_optimizer, rounds, rng
+                )
             curves = statistics.means()
             if parts:
                 batch = Samples.joined(parts)
@@ -61,7 +63,7 @@ def learn(recipe: PPORecipe, run: Run) -> None:
             run.advance(sum(map(len, parts)), curves, learner.network, learner.state)
 
 
-def share_out(games: int, iteration: int, workers: int) -> list[range]:
+def split_games(games: int, iteration: int, workers: int) -> list[range]:
     bounds = games * iteration + np.linspace(0, games, min(workers, games) + 1).astype(int)
     return [range(start, stop) for start, stop in pairwise(bounds.tolist())]
 

@@ -29,25 +29,22 @@ def update(
     entropy = float(np.interp(progress, (0, 1), (recipe.entropy, recipe.final_entropy)))
     for group in optimizer.param_groups:
         group["lr"] = rate
-    spread = float(samples.advantages.std())
-    samples = replace(
-        samples, advantages=(samples.advantages - samples.advantages.mean()) / (spread + 1e-8)
-    )
+    mean, std = samples.advantages.mean(), float(samples.advantages.std())
+    samples = replace(samples, advantages=(samples.advantages - mean) / (std + 1e-8))
     rules, log = recipe.setups[0], []
     for _ in range(recipe.epochs):
         minibatches = max(round(len(samples) / recipe.minibatch), 1)
         for decisions in np.array_split(rng.permutation(len(samples)), minibatches):
             terms = losses(network, samples, decisions, rules, recipe.clip)
-            loss = (
-                terms["policy"] + entropy * terms["prior_kl"] + recipe.value_weight * terms["value"]
-            )
+            loss = terms["policy"] + entropy * terms["prior_kl"]
+            loss = loss + recipe.value_weight * terms["value"]
             optimizer.zero_grad()
             loss.backward()  # type: ignore[no-untyped-call]
             torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM, foreach=True)
             optimizer.step()
             log.append(torch.stack(list(terms.values())).detach())
     means = dict(zip(terms, torch.stack(log).mean(dim=0).tolist(), strict=True))
-    means |= {"learning_rate": rate, "advantage_spread": spread}
+    means |= {"learning_rate": rate, "advantage_spread": std}
     return {f"update/{name}": value for name, value in means.items()}
 
 
@@ -63,18 +60,17 @@ def losses(
     offsets = samples.priors[moves] - samples.log_keep[moves]
     output = network(replace(features, prior=offsets))
 
-    log_ratio = output.log_probs.index_select(0, tensor(chosen)) - tensor(
-        samples.log_probs[decisions]
-    )
+    old_log_probs = tensor(samples.log_probs[decisions])
+    log_ratio = output.log_probs.index_select(0, tensor(chosen)) - old_log_probs
     ratio, advantages = log_ratio.exp(), tensor(samples.advantages[decisions])
-    gains = torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages)
+    surrogate = torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages)
     # Entropy would favour a hundred uses of a token over one pass, so this is the divergence from
     # the prior, which weighs kinds of move and not their number.
     prior_kl = output.log_probs.exp() @ (output.log_probs - tensor(offsets)) / len(decisions)
     targets = tensor(samples.targets[decisions])
     errors = (output.privileged_values - targets) ** 2 + (output.values - targets) ** 2
     return {
-        "policy": -gains.mean(),
+        "policy": -surrogate.mean(),
         "prior_kl": prior_kl,
         "value": errors.sum(dim=1).mean(),
         "kl": (ratio - 1 - log_ratio).mean(),

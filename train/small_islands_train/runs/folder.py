@@ -55,9 +55,8 @@ class RunFolder:
         """A run is touched only if asked, and a folder of other files never."""
         if self.path.exists() and not self.path.is_dir():
             raise InvalidInput(f"{self.path}: is a file, not a folder for a run")
-        is_run = self.recipe.exists() and any(
-            part.exists() for part in (self.logs, self.checkpoint, self.agent)
-        )
+        parts = self.logs, self.checkpoint, self.agent
+        is_run = self.recipe.exists() and any(part.exists() for part in parts)
         if is_run and not reuse:
             raise InvalidInput(
                 f"{self.path}: already holds a run; choose another --out, or add --resume to go on "

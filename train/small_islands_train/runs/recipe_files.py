@@ -20,10 +20,8 @@ _WORDS = ("algorithm", "mode", "difficulty", "reveal", "backend", "skills")  # i
 def shipped() -> dict[str, Path]:
     """The recipes that come with the kit: within the wheel, or at the top of a checkout."""
     package = Path(__file__).parents[1]
-    folder = (
-        package / "configs" if (package / "configs").is_dir() else package.parents[1] / "configs"
-    )
-    return {file.stem: file for file in sorted(folder.glob("*.toml"))}
+    home = package if (package / "configs").is_dir() else package.parents[1]
+    return {file.stem: file for file in sorted(home.glob("configs/*.toml"))}
 
 
 def load_recipe(source: files.PathLike, changes: Mapping[str, Any] | None = None) -> Recipe:
@@ -44,9 +42,8 @@ def load_recipe(source: files.PathLike, changes: Mapping[str, Any] | None = None
 
 
 def algorithm(name: str) -> ModuleType:
-    return importlib.import_module(
-        f"small_islands_train.{checks.one_of(name, 'algorithm', ALGORITHMS)}"
-    )
+    checks.one_of(name, "algorithm", ALGORITHMS)
+    return importlib.import_module(f"small_islands_train.{name}")
 
 
 def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:

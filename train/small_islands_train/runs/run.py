@@ -24,7 +24,7 @@ Tensors = Mapping[str, Tensor]
 
 
 class Run:
-    """A trainer loops while `going`, and calls `advance` after each round of play and learning."""
+    """A trainer loops while `running`, and calls `advance` after each iteration."""
 
     def __init__(self, recipe: Recipe, folder: RunFolder, bar: Progress) -> None:
         self.recipe, self.folder = recipe, folder
@@ -53,7 +53,7 @@ class Run:
         return self.progress >= 1 or 0 < self.recipe.minutes * 60 <= self.seconds
 
     @property
-    def going(self) -> bool:
+    def running(self) -> bool:
         return not self.finished and self.stopped_by is None
 
     def advance(
@@ -76,7 +76,7 @@ class Run:
             if math.isfinite(value):
                 self._writer.add_scalar(name, value, self.steps)
         self._bar.update(self._task, completed=self.progress, description=self._headline)
-        if not self.going or self._clock - self._saved_at >= self.recipe.checkpoint_seconds:
+        if not self.running or self._clock - self._saved_at >= self.recipe.checkpoint_seconds:
             self.save(network, state())
 
     def save(self, network: Network, state: Tensors) -> None:
@@ -90,7 +90,7 @@ class Run:
         self._saved_at = time.monotonic()
 
     @contextmanager
-    def attended(self) -> Iterator[None]:
+    def handling_signals(self) -> Iterator[None]:
         """In here, Ctrl-C and SIGTERM let the iteration end and be saved. A second one does not."""
         on_main_thread = threading.current_thread() is threading.main_thread()
         signals = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()

@@ -66,7 +66,7 @@ def train(
         if overwrite:
             folder.clear()
         run = Run(chosen, folder, bar)
-        with run.attended():
+        with run.handling_signals():
             algorithm(chosen.algorithm).learn(chosen, run)
         bar.stop()
         matches = _final_matches(chosen, run) if run.finished else {}
@@ -98,9 +98,8 @@ def _check_device(device: str) -> None:
 
 def _final_matches(recipe: Recipe, run: Run) -> dict[str, Result]:
     matches = evaluation.final_matches(recipe, load_network(run.folder.agent))
-    summary = {"format": RESULTS_FORMAT, "steps": run.steps, "seconds": round(run.seconds, 1)}
-    tables = {rival: result.to_dict() for rival, result in matches.items()}
-    files.write_whole(
-        run.folder.results, json.dumps(summary | {"matches": tables}, indent=1) + "\n"
-    )
+    summary: dict[str, Any] = {"format": RESULTS_FORMAT, "steps": run.steps}
+    summary["seconds"] = round(run.seconds, 1)
+    summary["matches"] = {rival: result.to_dict() for rival, result in matches.items()}
+    files.write_whole(run.folder.results, json.dumps(summary, indent=1) + "\n")
     return matches

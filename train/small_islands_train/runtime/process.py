@@ -4,7 +4,6 @@ import ctypes
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 
 import torch
 
@@ -13,7 +12,6 @@ _TRIM_THRESHOLD, _MMAP_MAX = -1, -4  # options of glibc's mallopt
 
 @contextmanager
 def tuned(threads: int = 1) -> Iterator[None]:
-    keep_freed_memory()
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:
@@ -22,9 +20,11 @@ def tuned(threads: int = 1) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-@cache
 def keep_freed_memory() -> None:
-    """glibc hands large freed arrays back to the system, and each page then faults in again."""
+    """Stop glibc from returning large arrays to the system, only to fault their pages in again.
+
+    It cannot be undone, so only commands and our own workers call it.
+    """
     if platform.libc_ver()[0] == "glibc":
         library = ctypes.CDLL(None)
         library.mallopt(_MMAP_MAX, 0)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from gymnasium import Space
+from gymnasium.spaces import Box, Space
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
@@ -12,8 +12,7 @@ from stable_baselines3.common.utils import update_learning_rate
 from torch import Tensor
 
 from small_islands_agents.network import MARGIN, Features, Network, Shape, best_by, extract
-from small_islands_env import InvalidInput, Rules
-from small_islands_env.envs import spaces
+from small_islands_env import InvalidInput, Rules, layout
 from small_islands_env.features import extract_moves
 from small_islands_env.typing import Array
 from small_islands_train.optimizer import Soap
@@ -43,7 +42,7 @@ class MovePolicy(MaskableActorCriticPolicy):
     ) -> None:
         if rules is None:  # an observation does not say which components its numbers stand for
             raise InvalidInput('policy_kwargs: MovePolicy needs {"rules": env.rules}')
-        if observation_space != spaces.observation_space(rules):
+        if observation_space != Box(0, layout(rules).observation_high, dtype=np.uint8):
             raise InvalidInput("MovePolicy needs the unchanged observations of a game of `rules`")
         self.rules, self.shape = rules, shape
         super().__init__(
@@ -58,7 +57,7 @@ class MovePolicy(MaskableActorCriticPolicy):
         self, obs: Tensor, deterministic: bool = False, action_masks: Array | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         features = self._features(obs, action_masks)
-        log_probs, values = self._think(features)
+        log_probs, values = self._log_probs_and_values(features)
         scores = log_probs.detach()
         if not deterministic:  # the Gumbel trick
             scores = scores - torch.empty_like(scores).exponential_().clamp(min=1e-30).log()
@@ -69,7 +68,7 @@ class MovePolicy(MaskableActorCriticPolicy):
         self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         features = self._features(obs, action_masks)
-        log_probs, values = self._think(features)
+        log_probs, values = self._log_probs_and_values(features)
         chosen = np.flatnonzero(features.action == _array(actions)[features.position])
         if len(chosen) != len(obs):
             raise InvalidInput("actions: one of them is masked")
@@ -82,16 +81,14 @@ class MovePolicy(MaskableActorCriticPolicy):
 
     def _both_values(self, observations: Array) -> Tensor:
         """[B, 2] The network's `values`, which need no moves."""
-        values: Tensor = self.network(
-            extract_moves(self.rules, observations, _NO_MOVES, _NO_MOVES)
-        ).values
-        return values
+        features = extract_moves(self.rules, observations, _NO_MOVES, _NO_MOVES)
+        return self.network.forward(features).values
 
     def get_distribution(
         self, obs: PyTorchObs, action_masks: Array | None = None
     ) -> MaskableDistribution:
         features = self._features(obs, action_masks)
-        log_probs, values = self._think(features)
+        log_probs, values = self._log_probs_and_values(features)
         logits = log_probs.new_full((len(values), np.shape(action_masks)[-1]), _MASKED)  # type: ignore[arg-type]
         logits[self._tensor(features.position), self._tensor(features.action)] = log_probs
         distribution = self.action_dist.proba_distribution(logits)
@@ -109,11 +106,9 @@ class MovePolicy(MaskableActorCriticPolicy):
         update_learning_rate(self.optimizer, lr_schedule(1))
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        names = ("observation_space", "action_space", "rules", "shape")
-        kept = {
-            name: getattr(self, name) for name in (*names, "optimizer_class", "optimizer_kwargs")
-        }
-        return kept | {"lr_schedule": self._dummy_schedule}
+        names = ["observation_space", "action_space", "rules", "shape"]
+        names += ["optimizer_class", "optimizer_kwargs"]
+        return {name: getattr(self, name) for name in names} | {"lr_schedule": self._dummy_schedule}
 
     def _features(self, obs: PyTorchObs, masks: Array | Tensor | None) -> Features:
         if masks is None:
@@ -123,7 +118,7 @@ class MovePolicy(MaskableActorCriticPolicy):
             )
         return extract(self.rules, _array(obs), np.atleast_2d(_array(masks)))
 
-    def _think(self, features: Features) -> tuple[Tensor, Tensor]:
+    def _log_probs_and_values(self, features: Features) -> tuple[Tensor, Tensor]:
         """Log-probabilities [M] and values [B, 1]."""
         output = self.network(features)
         return output.log_probs, output.values[:, MARGIN, None]

@@ -65,7 +65,7 @@ def learn(recipe: SB3Recipe, run: Run) -> None:
         pool._rollouts = run.iteration
 
     rollout = recipe.envs * recipe.rollout_steps
-    while run.going:
+    while run.running:
         model.ent_coef = scheduled(recipe.entropy, recipe.final_entropy)
         # A log interval of 1 would clear the callbacks' records before they are read.
         model.learn(rollout, callbacks, log_interval=2, reset_num_timesteps=False)
