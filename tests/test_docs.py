@@ -1,4 +1,6 @@
 import re
+import runpy
+import tomllib
 
 import pytest
 
@@ -13,12 +15,24 @@ def examples(page):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "example"}
     for example in examples(page):
         exec(compile(example, str(page), "exec"), names)
+
+
+def test_the_api_reference_is_current():
+    script = runpy.run_path(ROOT / "docs" / "make_api.py")
+    is_current = script["PAGE"].read_text("utf-8") == script["page"]()
+    assert is_current, "run: python docs/make_api.py"
+
+
+def test_the_citation_names_this_release():
+    release = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert f"\nversion: {release}\n" in (ROOT / "CITATION.cff").read_text()
 
 
 def test_the_readme_has_examples():
