@@ -3,9 +3,6 @@
 import hashlib
 from typing import Protocol, runtime_checkable
 
-import numpy as np
-
-from small_islands_env import IllegalMove
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
 
@@ -30,33 +27,6 @@ class Reseedable(Protocol):
     """An agent whose chance can be restarted, which makes matches with that object repeatable."""
 
     def reseed(self, seed: int, /) -> None: ...
-
-
-class IllegalAction(IllegalMove):
-    """An agent's answer that its masks do not allow, and the first row at fault."""
-
-    def __init__(self, message: str, row: int = 0) -> None:
-        super().__init__(message)
-        self.row = row
-
-
-def ask(agent: Agent, observations: Bytes, masks: Bools) -> Index:
-    """[B] The agent's actions, checked against the masks."""
-    given = np.asarray(agent.act(observations, masks.copy()))  # it may write on its copy
-    if given.shape != (len(masks),) or given.dtype.kind not in "iu":
-        raise IllegalAction(
-            f"act must return whole numbers of shape [{len(masks)}], "
-            f"not {given.dtype} of shape {list(given.shape)}"
-        )
-    actions = given.astype(np.intp)
-    in_range = (actions >= 0) & (actions < masks.shape[1])
-    allowed = in_range & (masks[np.arange(len(masks)), actions * in_range] != 0)
-    if not allowed.all():
-        row = int(allowed.argmin())
-        raise IllegalAction(
-            f"action {given[row]} is {'masked' if in_range[row] else 'out of range'}", row
-        )
-    return actions
 
 
 def derive_seed(*parts: int | str) -> int:

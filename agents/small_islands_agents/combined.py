@@ -5,9 +5,10 @@ from typing import Generic, TypeVar, cast
 
 import numpy as np
 
-from small_islands_agents.agent import Agent, IllegalAction, Policy, Reseedable, ask, derive_seed
+from small_islands_agents.agent import Agent, Policy, Reseedable, derive_seed
 from small_islands_agents.skills import PLACEMENT, SHIP_TIMING, SKILLS, Router
-from small_islands_env import Rules
+from small_islands_env import IllegalMove, Rules
+from small_islands_env.envs import ask
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
 Part = TypeVar("Part", bound=Agent)
@@ -71,6 +72,6 @@ class CombinedPolicy(Combined[Policy]):
 def _ask_rows(part: Agent, observations: Bytes, masks: Bools, rows: Index) -> Index:
     try:
         return ask(part, observations[rows], masks)
-    except IllegalAction as error:
-        error.row = int(rows[error.row])
+    except IllegalMove as error:
+        vars(error)["row"] = int(rows[getattr(error, "row", 0)])
         raise

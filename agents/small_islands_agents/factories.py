@@ -5,6 +5,7 @@ import inspect
 import os
 import sys
 import traceback
+import warnings
 from collections.abc import Callable, Mapping
 from functools import reduce
 from pathlib import Path
@@ -44,11 +45,11 @@ def call(factory: Callable[..., Any], rules: Rules, seed: int, options: Mapping[
     common = {"rules": rules, "seed": seed}
     keywords = {key.replace("-", "_"): value for key, value in options.items()}
     keywords |= {name: value for name, value in common.items() if name in named}
-    unclaimed = [value for name, value in common.items() if name not in named]
-    arguments = []
+    unclaimed = [name for name in common if name not in named]
+    arguments: list[object] = []
     for p in parameters:
         if p.kind is p.VAR_POSITIONAL:
-            arguments += unclaimed
+            arguments += map(common.get, unclaimed)
         elif p.kind in (p.KEYWORD_ONLY, p.VAR_KEYWORD):
             break
         elif p.name in keywords:
@@ -56,7 +57,10 @@ def call(factory: Callable[..., Any], rules: Rules, seed: int, options: Mapping[
         elif p.default is not p.empty:
             arguments.append(p.default)
         elif unclaimed:
-            arguments.append(unclaimed.pop(0))
+            arguments.append(common[name := unclaimed.pop(0)])
+            if len(p.name) > 1 and name[:4] not in p.name and p.name[0] != "_":
+                handed = f"`{p.name}` has no default, so the factory is handed the {name} there"
+                warnings.warn(f"{handed}; add ,{p.name}=VALUE or call it `{name}`", stacklevel=2)
         else:
             break
     if kinds == {inspect.Parameter.VAR_KEYWORD}:

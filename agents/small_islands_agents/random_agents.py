@@ -4,8 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from small_islands_agents.agent import Agent, Reseedable, ask, derive_seed
+from small_islands_agents.agent import Agent, Reseedable, derive_seed
 from small_islands_env import Rules, random_actions
+from small_islands_env.envs import ask
 from small_islands_env.toolkit import checks
 from small_islands_env.typing import Array, Bools, Bytes, Index
 

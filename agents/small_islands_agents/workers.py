@@ -8,8 +8,8 @@ import socket
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Self, TypeVar
-from unittest import mock
 
+from small_islands_agents.loopback import private_cluster
 from small_islands_env import InvalidInput
 from small_islands_env.toolkit import checks, extras
 
@@ -94,23 +94,6 @@ class Workers:
             if ray.is_initialized():
                 for unfinished in running:
                     ray.cancel(unfinished, force=True)
-
-
-@contextmanager
-def private_cluster() -> Iterator[None]:
-    """A Ray cluster that is started in here listens on loopback and contacts no other host."""
-    import ray._private.node
-
-    # Despite its name, the first setting keeps Ray on loopback on Linux too.
-    settings = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
-    with (
-        mock.patch.dict(os.environ, settings),
-        mock.patch.object(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False),
-        # Even with statistics and dashboard off, the API server asks the clouds' metadata
-        # addresses where it is running. Tasks do not need it, and no option leaves it out.
-        mock.patch.object(ray._private.node.Node, "start_api_server"),
-    ):
-        yield
 
 
 @contextmanager

@@ -1,9 +1,9 @@
 """Flags that several commands share."""
 
 import argparse
+from dataclasses import fields
 
 from small_islands_env import BACKENDS, DIFFICULTIES, MODES, Rules
-from small_islands_env.rules import KEYS
 
 
 def add_rules(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +41,7 @@ def _seats(text: str) -> list[int] | str:
 
 def given_rules(arguments: argparse.Namespace) -> dict[str, object]:
     """The keys of `Rules` that the command line sets."""
-    return {key: value for key in KEYS if (value := getattr(arguments, key)) is not None}
+    return {f.name: v for f in fields(Rules) if (v := getattr(arguments, f.name)) is not None}
 
 
 def rules_from(arguments: argparse.Namespace) -> Rules:

@@ -1,18 +1,21 @@
-"""Results in the terminal."""
+"""Results in the terminal, and as a picture."""
 
 import math
 from collections.abc import Sequence
 
+import numpy as np
 from rich import box
 from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
 from small_islands_agents import Benchmark, Estimate, Result
-from small_islands_agents.toolkit import colour
 from small_islands_app.cli import printable
+from small_islands_env import render
 
 _WIDTH_OF_A_FILE = 1_000
+# Orange, white, blue: colour-blind readers can tell them apart.
+_SHADES = np.transpose([(230, 130, 50), (247, 247, 247), (70, 145, 205)])
 _ENDINGS = {
     "decided": "Stopped early: the order is decided, at an error rate of 5%.",
     "failed": "These are the deals that were finished before the failure.",
@@ -64,6 +67,17 @@ def show_benchmark(found: Benchmark, console: Console) -> None:
         console.print(f"Rating, with greedy at 0: {_rating(found.rating)}")
 
 
+def heat_map(result: Result) -> str:
+    """SVG, with the agents in the order of their ratings, so that a cycle breaks the pattern."""
+    rows = [[result.cross_table[a][b] for b in result.ranking] for a in result.ranking]
+    return render.heat_map(
+        "How often the row scores more than the column",
+        f"{result.rules.summary()}, {result.games:,} games. 95% intervals over deals.",
+        [result.names[agent] for agent in result.ranking],
+        [[(_colour(c.mean), f"{c.mean:.1%}", _bounds(c)) if c else None for c in r] for r in rows],
+    )
+
+
 def terminal(*, stderr: bool = False) -> Console:
     """A console that takes all text as text, and wraps nothing that goes to a file."""
     console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
@@ -73,7 +87,15 @@ def terminal(*, stderr: bool = False) -> Console:
 
 
 def share(estimate: Estimate) -> str:
-    return f"{estimate.mean:.1%} ({100 * estimate.low:.1f} to {100 * estimate.high:.1f})"
+    return f"{estimate.mean:.1%} ({_bounds(estimate)})"
+
+
+def _bounds(estimate: Estimate) -> str:
+    return f"{100 * estimate.low:.1f} to {100 * estimate.high:.1f}"
+
+
+def _colour(share: float) -> str:
+    return "#" + "".join(f"{round(np.interp(share, [0, 0.5, 1], s)):02x}" for s in _SHADES)
 
 
 def _seats(result: Result, order: Sequence[int]) -> Table:
@@ -89,7 +111,7 @@ def _cross_table(result: Result) -> Table:
     table = _table("scores more than", *(str(place + 1) for place in range(len(order))))
     for place, agent in enumerate(order, 1):
         cells = [result.cross_table[agent][rival] for rival in order]
-        shaded = [Text(f"{c.mean:.1%}", f"black on {colour(c.mean)}") if c else "" for c in cells]
+        shaded = [Text(f"{c.mean:.1%}", f"black on {_colour(c.mean)}") if c else "" for c in cells]
         table.add_row(_name(f"{place} {result.names[agent]}"), *shaded)
     return table
 

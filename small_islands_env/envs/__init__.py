@@ -7,11 +7,20 @@ import gymnasium
 import pettingzoo
 
 from small_islands_env.envs.aec import SmallIslandsAEC
+from small_islands_env.envs.lineup import Entrant, Lineup, ask
 from small_islands_env.envs.parallel import SmallIslandsParallel
 from small_islands_env.envs.single import SmallIslandsEnv
 from small_islands_env.envs.vector import SmallIslandsVectorEnv
 
-__all__ = ["SmallIslandsAEC", "SmallIslandsEnv", "SmallIslandsParallel", "SmallIslandsVectorEnv"]
+__all__ = [
+    "Entrant",
+    "Lineup",
+    "SmallIslandsAEC",
+    "SmallIslandsEnv",
+    "SmallIslandsParallel",
+    "SmallIslandsVectorEnv",
+    "ask",
+]
 
 ENV_ID = "SmallIslands-v0"
 

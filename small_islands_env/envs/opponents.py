@@ -8,11 +8,12 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from small_islands_env.envs.lineup import ask
 from small_islands_env.games.sampling import random_actions
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit import checks
-from small_islands_env.toolkit.errors import IllegalMove, InvalidInput
-from small_islands_env.typing import Array, Bools, Bytes, Index
+from small_islands_env.toolkit import checks, files
+from small_islands_env.toolkit.errors import InvalidInput
+from small_islands_env.typing import Bools, Bytes, Index
 
 LOADERS = "small_islands.agents"  # the entry point `load` of this group finds agents by name
 MAX_OPPONENTS = 1_000
@@ -78,22 +79,9 @@ class Opponents:
         actions = np.empty(len(who), np.intp)
         for at in np.unique(who).tolist():
             rows = (who == at).nonzero()[0]
-            chosen = np.asarray(self._agents[at].act(observations[rows], masks[rows]))
-            if fault := _fault(chosen, masks, rows):
-                raise IllegalMove(f"opponent {checks.show(self._given[at])}: {fault}")
-            actions[rows] = chosen
+            with files.naming(f"opponent {checks.show(self._given[at])}"):
+                actions[rows] = ask(self._agents[at], observations[rows], masks[rows])
         return actions
-
-
-def _fault(chosen: Array, masks: Bools, rows: Index) -> str | None:
-    if chosen.shape != rows.shape or chosen.dtype.kind not in "iu":
-        return (
-            f"act must return whole numbers of shape [{len(rows)}], "
-            f"not {chosen.dtype} of shape {list(chosen.shape)}"
-        )
-    in_range = (chosen >= 0) & (chosen < masks.shape[1])
-    legal = in_range & masks[rows, chosen * in_range]
-    return None if legal.all() else f"its action {chosen[legal.argmin()]} is not legal"
 
 
 def _load(given: Opponent, rules: Rules, seed: int) -> Actor:

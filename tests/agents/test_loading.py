@@ -72,6 +72,13 @@ def test_a_factory_gets_what_it_asks_for(factory, given):
     assert agents.load(factory, RULES, 7).given == given
 
 
+def test_a_factory_is_told_when_its_option_is_handed_the_rules_or_the_seed():
+    with pytest.warns(match="`depth` has no default, so the factory is handed the rules"):
+        agents.load(lambda depth: Remembers(depth), RULES)
+    with pytest.warns(match="handed the seed there; add ,depth=VALUE"):
+        agents.load(lambda rules, depth: Remembers(depth), RULES)
+
+
 @pytest.mark.parametrize("source", ["my_bot", "my_bot.py", "./my_bot.py"])
 def test_a_module_in_the_current_folder_with_options(here, source):
     (here / "my_bot.py").write_text(

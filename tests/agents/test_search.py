@@ -6,7 +6,7 @@ import small_islands_env as si
 from small_islands_agents.random_agents import Random
 from small_islands_agents.search import Search, rollouts
 from small_islands_agents.search.ismcts import move_keys
-from small_islands_env.model import leads
+from small_islands_env.model import Moves, leads
 from support import odd_rules, step_randomly
 
 
@@ -87,7 +87,7 @@ def test_a_key_names_the_same_move_in_every_world():
         game = si.Game(rules, seed)
         for _ in range(7):  # the same setup, then other cards, markets and hands
             legal = np.flatnonzero(game.mask())
-            keys = move_keys(si.Observation(rules, game.observe()), legal * 0, legal)
+            keys = move_keys(Moves(si.Observation(rules, game.observe()), legal * 0, legal))
             for key, action in zip(keys.tolist(), legal, strict=True):
                 moves.setdefault((game.phase, key), set()).add(game.move(action))
             assert len(set(keys)) == len(legal)

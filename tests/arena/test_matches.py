@@ -8,9 +8,9 @@ import pytest
 
 import small_islands_agents as agents
 import small_islands_env as si
-from small_islands_agents.arena.heatmap import heat_map
 from small_islands_agents.arena.play import Played
 from small_islands_agents.arena.schedule import Schedule
+from small_islands_app.standings import heat_map
 from support import DATA
 
 

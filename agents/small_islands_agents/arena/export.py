@@ -1,60 +1,15 @@
-"""Results as JSON and CSV."""
+"""What the JSON and CSV files of matches, benchmarks and studies have in common."""
 
 import csv
 import io
 import math
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from small_islands_agents.arena.intervals import Estimate
 
-if TYPE_CHECKING:
-    from small_islands_agents.arena.results import Result
-
 RESULT_FORMAT = 1
-
-
-def as_dict(result: "Result") -> dict[str, Any]:
-    agents = [
-        {
-            "name": standing.name,
-            "games": standing.games,
-            **flat("win_share", standing.win_share),
-            **flat("score", standing.score),
-            **flat("margin", standing.margin),
-            **flat("rating", rating),
-            "by_seat": [cell and flat("win_share", cell) for cell in standing.by_seat],
-            "against": [cell and flat("ahead", cell) for cell in row],
-        }
-        for standing, rating, row in zip(
-            result.standings, result.ratings, result.cross_table, strict=True
-        )
-    ]
-    return {
-        **heading("match"),
-        "rules": result.rules.to_dict(),
-        "seed": result.seed,
-        "status": result.status,
-        "games": result.games,
-        "deals": result.deals,
-        "intervals": "anytime" if result.anytime else "fixed",
-        "agents": agents,
-        "cycles": [list(cycle) for cycle in result.cycles],
-        # Apart from the rest, as the only figures that differ from run to run.
-        "seconds_per_move": [standing.seconds_per_move for standing in result.standings],
-    }
-
-
-def as_csv(result: "Result") -> str:
-    content, rows = as_dict(result), []
-    for row, seconds in zip(content["agents"], content["seconds_per_move"], strict=True):
-        for seat, cell in enumerate(row.pop("by_seat")):
-            row[f"win_share_seat_{seat}"] = cell and cell["win_share"]
-        for rival, cell in zip(result.names, row.pop("against"), strict=True):
-            row[f"ahead_of_{rival}"] = cell and cell["ahead"]
-        rows.append({**row, "seconds_per_move": seconds})
-    return csv_text(rows)
 
 
 def heading(kind: str) -> dict[str, Any]:

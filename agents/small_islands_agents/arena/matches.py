@@ -55,7 +55,7 @@ def match(
 ) -> Result:
     """Play each deal with the seats rotated, until every agent has had `games` games.
 
-    agents: anything that `load` takes, or a table of them by name. Of two agents, the second
+    agents: anything that `load` takes, or a dict of them by name. Of two agents, the second
         fills all the other seats. More make a tournament. With one player, each plays solo.
     stop_early: stop once the order of the agents is decided, at an error rate of 5%.
     records: a folder that gets the record of every game.
@@ -72,7 +72,7 @@ def match(
     total = deals * plan.schedule.games_per_deal
     checks.whole(total, "games of all agents together", 1, MAX_GAMES + 4)
     folder = None if records is None else RecordFolder(records)
-    table = None if decisions is None else DecisionFile(decisions, rules)
+    rows = None if decisions is None else DecisionFile(decisions, rules)
     pool = workers if isinstance(workers, Workers) else Workers(workers, address)
     Batch(rules, 1, backend=backend)
     for spec in specs:  # a mistake shows before a cluster starts or a game is played
@@ -80,7 +80,7 @@ def match(
 
     chunks: list[Played] = []
     result, next_look = None, 0.0
-    with table or nullcontext(), pool:
+    with rows or nullcontext(), pool:
         for chunk in pool.map(play, plan.schedule.chunks(deals), plan):
             if isinstance(chunk, Failure):
                 message = f"agent {checks.show(chunk.agent)} failed: {chunk.cause}"
@@ -88,8 +88,8 @@ def match(
                 raise AgentFailed(message, chunk.agent, chunk.record, so_far)
             if folder:
                 folder.add(chunk.records)
-            if table:
-                table.add(chunk.decisions)
+            if rows:
+                rows.add(chunk.decisions)
             chunks.append(replace(chunk, records=[], decisions={}))
             result = Result(names, rules, seed, "running", total, stop_early, tuple(chunks))
             if progress:

@@ -5,28 +5,24 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from small_islands_env import Batch, InvalidInput
-from small_islands_env.games import notation
-from small_islands_env.games.game import RECORD_FORMAT
+from small_islands_agents.decisions.rows import replay
+from small_islands_env import Batch, Game, InvalidInput
 from small_islands_env.toolkit import files
-from small_islands_env.typing import Index
+from small_islands_env.typing import Array, Index
 
 Record = dict[str, Any]
 
 
-def write_down(batch: Batch, history: Sequence[Index]) -> list[Record]:
-    """Play the actions [G] of each step in newly dealt games, and return the games' records."""
-    rules = batch.rules.to_dict()
-    records: list[Record] = [
-        {"format": RECORD_FORMAT, "rules": rules, "deal": batch.deal(game), "moves": []}
-        for game in range(len(batch))
+def write_down(batch: Batch, history: Sequence[Index], agents: Array) -> list[Record]:
+    """Play the actions [G] of each step in newly dealt games. `agents` [G, seats] are names."""
+    blank = Game(batch.rules).record()
+    records = [
+        blank | {"deal": batch.deal(game), "moves": [], "agents": names}
+        for game, names in enumerate(agents.tolist())
     ]
-    for actions in history:
-        for game in np.flatnonzero(~batch.done).tolist():
-            records[game]["moves"].append(notation.spell(batch._state, game, int(actions[game])))
-        batch.step(actions)
+    for moves in replay(batch, history):
+        for game, move in zip(moves.row, moves.notation(), strict=True):
+            records[game]["moves"].append(move)
     return records
 
 

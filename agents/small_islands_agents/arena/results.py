@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from small_islands_agents.arena import export
+from small_islands_agents.arena.export import csv_text, flat, heading
 from small_islands_agents.arena.intervals import Estimate, mean_estimate, share_estimate
 from small_islands_agents.arena.play import Played
 from small_islands_agents.arena.ratings import Meetings, rate
@@ -20,13 +20,13 @@ from small_islands_env.typing import Array, Index
 
 @dataclass(frozen=True)
 class Standing:
-    """One agent's results. If it has several seats at a table, they are per seat."""
+    """One agent's results. If it has several seats in a game, they are per seat."""
 
     name: str
     games: int
     win_share: Estimate  # ties are shared
     score: Estimate
-    margin: Estimate  # its score less the best of the other seats
+    margin: Estimate  # its lead: its score less the best of the other seats
     by_seat: tuple[Estimate | None, ...]  # win shares; None for a seat that it never had
     seconds_per_move: float | None  # in batches; None for the automaton
 
@@ -121,11 +121,43 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` writes."""
-        return export.as_dict(self)
+        agents = [
+            {
+                "name": standing.name,
+                "games": standing.games,
+                **flat("win_share", standing.win_share),
+                **flat("score", standing.score),
+                **flat("margin", standing.margin),
+                **flat("rating", self.ratings[agent]),
+                "by_seat": [cell and flat("win_share", cell) for cell in standing.by_seat],
+                "against": [cell and flat("ahead", cell) for cell in self.cross_table[agent]],
+            }
+            for agent, standing in enumerate(self.standings)
+        ]
+        return {
+            **heading("match"),
+            "rules": self.rules.to_dict(),
+            "seed": self.seed,
+            "status": self.status,
+            "games": self.games,
+            "deals": self.deals,
+            "intervals": "anytime" if self.anytime else "fixed",
+            "agents": agents,
+            "cycles": [list(cycle) for cycle in self.cycles],
+            # Apart from the rest, as the only figures that differ from run to run.
+            "seconds_per_move": [standing.seconds_per_move for standing in self.standings],
+        }
 
     def to_csv(self) -> str:
         """What `--csv` writes: a row for each agent."""
-        return export.as_csv(self)
+        rows = self.to_dict()["agents"]
+        for row, standing in zip(rows, self.standings, strict=True):
+            for seat, cell in enumerate(row.pop("by_seat")):
+                row[f"win_share_seat_{seat}"] = cell and cell["win_share"]
+            for rival, cell in zip(self.names, row.pop("against"), strict=True):
+                row[f"ahead_of_{rival}"] = cell and cell["ahead"]
+            row["seconds_per_move"] = standing.seconds_per_move
+        return csv_text(rows)
 
     @cached_property
     def _meetings(self) -> Meetings:

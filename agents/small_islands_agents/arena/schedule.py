@@ -22,13 +22,13 @@ class Schedule:
     players: int
 
     def seatings(self, deal: int) -> Index:
-        """[games, players] The agent in each seat: every table of the deal, in every rotation."""
+        """[games, players] The agent in each seat: every group of the deal, in every rotation."""
         turns = range(self.players)
-        return np.array([np.roll(table, turn) for table in self._tables(deal) for turn in turns])
+        return np.array([np.roll(group, turn) for group in self._groups(deal) for turn in turns])
 
     @property
     def games_per_deal(self) -> int:
-        return len(self._tables(0)) * self.players
+        return len(self._groups(0)) * self.players
 
     def deals_for(self, games: int) -> int:
         """The fewest deals that give each agent so many games."""
@@ -43,13 +43,13 @@ class Schedule:
             yield range(first, last)
             first, games = last, min(2 * games, MOST_CHUNK_GAMES)
 
-    def _tables(self, deal: int) -> list[tuple[int, ...]]:
+    def _groups(self, deal: int) -> list[tuple[int, ...]]:
         agents, players = self.agents, self.players
         if players <= 2:
             return list(combinations(range(agents), players))
         if agents == 2:
             return [(0, *[1] * (players - 1))]
-        # It matters whom one sits behind, so the order round the table changes with the deal.
+        # It matters whom one sits behind, so the order of the seats changes with the deal.
         ring = sorted(range(agents), key=lambda agent: derive_seed("ring", deal, agent))
         starts = range(1 if agents == players else agents)
         return [tuple(ring[(start + seat) % agents] for seat in range(players)) for start in starts]

@@ -1,8 +1,8 @@
 """Tests and intervals that stay valid however often one looks.
 
-A gambler bets, deal by deal, that a share is above some level. If it is not, the chance that her
-wealth ever grows k-fold is at most 1/k (Ville's inequality). She spreads her money over fixed
-stakes, so that one of them suits a lead of any size.
+These are confidence sequences by betting. A martingale bets, deal by deal, that a share is above
+some level. If it is not, the chance that it ever grows k-fold is at most 1/k (Ville's inequality).
+It is a mixture over fixed bet sizes, so that one of them suits a difference of any size.
 """
 
 import numpy as np
@@ -10,15 +10,15 @@ import numpy as np
 from small_islands_agents.arena.intervals import ERROR_RATE, Estimate
 from small_islands_env.typing import Array
 
-_STAKES = 0.9 * 0.5 ** np.arange(7)  # as parts of her wealth
-_HALVINGS = 30
+_BET_SIZES = 0.9 * 0.5 ** np.arange(7)  # as fractions of the wealth
+_BISECTIONS = 30
 
 
 def exceeds(shares: Array, level: float, error_rate: float) -> bool:
     """Whether shares [deals] from 0 to 1 prove that their true mean is above the level."""
     values, counts = np.unique(shares, return_counts=True)
-    log_wealth = np.log1p(np.outer(_STAKES, values / level - 1)) @ counts
-    return bool(np.logaddexp.reduce(log_wealth) > np.log(len(_STAKES) / error_rate))
+    log_wealth = np.log1p(np.outer(_BET_SIZES, values / level - 1)) @ counts
+    return bool(np.logaddexp.reduce(log_wealth) > np.log(len(_BET_SIZES) / error_rate))
 
 
 def anytime_estimate(shares: Array) -> Estimate:
@@ -40,7 +40,7 @@ def order_is_decided(shares: Array) -> bool:
 
 def _lower_bound(shares: Array) -> float:
     low, high = 0.0, float(shares.mean())
-    for _ in range(_HALVINGS if high > 0 else 0):
+    for _ in range(_BISECTIONS if high > 0 else 0):
         middle = (low + high) / 2
         low, high = (middle, high) if exceeds(shares, middle, ERROR_RATE / 2) else (low, middle)
     return low

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from small_islands_agents.decisions.schema import require_pyarrow, rules_of, schema_for
-from small_islands_env import Batch, InvalidInput, Rules, layout
-from small_islands_env.games.batch import MAX_GAMES
-from small_islands_env.games.deals import write_deal
+from small_islands_env import Batch, Game, InvalidInput, Rules, layout
 from small_islands_env.toolkit import checks, files
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
@@ -71,7 +69,7 @@ class Decisions:
         rows: any selection from `table`, in pyarrow or pandas, with the columns `game` and
             `move_number`. By default, all of it. Chunks go by game, and keep its order within.
         """
-        games = checks.whole(games, "games", 1, MAX_GAMES)
+        games = checks.whole(games, "games", 1, 250_000)
         Batch(self.rules, 1, backend=backend)  # a mistake shows now, not at the first chunk
         return self._chunks(*self._locate(self.table if rows is None else rows), games, backend)
 
@@ -120,12 +118,12 @@ class Decisions:
         return observations, masks
 
     def _deal(self, places: Index, backend: str) -> Batch:
-        batch, deals = Batch(self.rules, len(places), backend=backend), self.table["secret_deal"]
-        for game, place in enumerate(places):
-            with files.naming(f"game {self._games[place]}: secret_deal"):
-                text = deals[int(self._starts[place])].as_py()
-                write_deal(batch._state, game, files.parse_json(text or ""))
-        return batch
+        deals, texts = [], self.table["secret_deal"].take(self._starts[places]).to_pylist()
+        for game, text in zip(self._games[places], texts, strict=True):
+            with files.naming(f"game {game}: secret_deal"):
+                deals.append(files.parse_json(text or ""))
+                Game(self.rules, deal=deals[-1])  # so that a fault is told by the game's number
+        return Batch.from_deals(self.rules, deals, backend=backend)
 
     def _recorded_actions(self, batch: Batch, legal: Bools, places: Index, step: int) -> Array:
         """[B] Checked, so that an edited file cannot pass for games that were never played."""

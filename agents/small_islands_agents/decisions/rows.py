@@ -1,20 +1,24 @@
 """From the actions of finished games to a row for each decision."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from small_islands_agents.decisions.schema import rival_column
-from small_islands_env import PHASES, Batch
-from small_islands_env.engine.actions import KINDS
-from small_islands_env.engine.constants import CHOOSE
-from small_islands_env.engine.state import State
-from small_islands_env.games import notation
-from small_islands_env.model import win_shares
+from small_islands_env import PHASES, Batch, Observation, layout
+from small_islands_env.model import Moves, Phase, action_kinds, win_shares
 from small_islands_env.typing import Array, Index
 
 Columns = dict[str, Array]
+
+
+def replay(batch: Batch, history: Sequence[Index]) -> Iterator[Moves]:
+    """Play the actions [G] of each step, yielding first the moves of the unfinished games."""
+    for actions in history:
+        games = np.flatnonzero(~batch.done)
+        yield Moves(Observation(batch.rules, batch.observe()), games, actions[games])
+        batch.step(actions)
 
 
 def tabulate(
@@ -22,17 +26,16 @@ def tabulate(
 ) -> Columns:
     """Play the actions [G] of each step in newly dealt games. `agents` [G, seats] are names."""
     deals = [json.dumps(batch.deal(game), separators=(",", ":")) for game in range(len(batch))]
-    tables, steps, rewards = batch._state.lookup, [], batch.rewards
-    for number, actions in enumerate(history):
-        games = np.flatnonzero(~batch.done)
-        steps.append(_before_move(batch._state, games, actions[games], number))
-        batch.step(actions)
-        rewards[games] += batch.rewards[games]
+    rules, steps, rewards = batch.rules, [], batch.rewards
+    for number, moves in enumerate(replay(batch, history)):
+        steps.append(_before(batch, moves, number))
+        rewards += batch.rewards
     order = np.concatenate([step["game"] for step in steps]).argsort(kind="stable")
     rows = {name: np.concatenate([step[name] for step in steps])[order] for name in steps[0]}
 
     game, seat, action = rows["game"], rows["seat"], rows["secret_action"]
-    kind, secret = np.array(KINDS, object)[tables.actions.kind[action]], rows["phase"] == CHOOSE
+    kind = np.array(list(layout(rules).actions), object)[action_kinds(rules)[action]]
+    secret = rows["phase"] == Phase.CHOOSE
     cards = ["secret_cards", "secret_played", "secret_kept"]
     cards += map(rival_column, range(1, batch.rules.players))
     return {
@@ -47,37 +50,34 @@ def tabulate(
         "action": np.ma.masked_array(action, secret),
         "final_score": batch.scores[game, seat],
         "win_share": win_shares(batch.scores)[game, seat],
-        "reward": rewards[game, seat],
-        "secret_hand": _spell(rows["secret_hand"], tables.tiles.names),
-        **{name: _spell(rows[name], tables.cards.names) for name in cards},
+        "reward": (rewards + batch.rewards)[game, seat],
+        "secret_hand": _spell(rows["secret_hand"], layout(rules).tiles),
+        **{name: _spell(rows[name], layout(rules).cards) for name in cards},
         "secret_deal": np.where(
             rows["move_number"] == 0, np.array(deals, object)[game], np.array(None)
         ),
     }
 
 
-def _before_move(state: State, games: Index, actions: Index, number: int) -> Columns:
+def _before(batch: Batch, moves: Moves, number: int) -> Columns:
     """With tiles and cards still as numbers."""
-    seat, players = state.seat[games], state.rules.players
-    pairs = zip(games.tolist(), actions.tolist(), strict=True)
+    seen, games, players = moves.seen, moves.row, batch.rules.players
+    rivals = {n: batch.observe((batch.seat + n) % players) for n in range(1, players)}
     return {
         "game": games,
         "move_number": np.full(len(games), number),
-        "round": state.round[games],
-        "seat": seat,
-        "phase": state.phase[games],
-        "legal_moves": np.count_nonzero(state.legal[games], axis=1),
-        "secret_move": np.array([notation.spell(state, *pair) for pair in pairs], object),
-        "secret_action": actions,
-        "secret_hand": state.hand[games, seat],
-        "secret_cards": state.cards[games, seat].reshape(len(games), -1),
-        "secret_played": state.played[games, seat],
-        "secret_kept": state.kept[games, seat],
-        "secret_discovery_points": state.discovery_values[games, seat].sum(axis=1),
-        **{
-            rival_column(place): state.played[games, (seat + place) % players]
-            for place in range(1, players)
-        },
+        "round": seen.round[games],
+        "seat": batch.seat[games],
+        "phase": seen.phase[games],
+        "legal_moves": np.count_nonzero(batch.mask(), axis=1)[games],
+        "secret_move": np.array(moves.notation(), object),
+        "secret_action": moves.action,
+        "secret_hand": seen.hand[games],
+        "secret_cards": seen.cards[games].reshape(len(games), -1),
+        "secret_played": seen.played[games],
+        "secret_kept": seen.kept[games],
+        "secret_discovery_points": seen.discovery_values[games].sum(axis=1),
+        **{rival_column(n): Observation(seen.rules, o).played[games] for n, o in rivals.items()},
     }
 
 

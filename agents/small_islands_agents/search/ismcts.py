@@ -7,16 +7,14 @@ from itertools import pairwise
 import numpy as np
 
 from small_islands_agents.search.worlds import GAMES_AT_ONCE, MAX_ROLLOUTS, imagine
-from small_islands_env import Batch, Observation, Rules, legal_actions, random_actions
-from small_islands_env.engine import actions
-from small_islands_env.engine.constants import MAX_SEATS
-from small_islands_env.model import leads
+from small_islands_env import Batch, Observation, Rules, random_actions
+from small_islands_env.model import Kind, Moves, leads, legal_moves
 from small_islands_env.toolkit import checks
-from small_islands_env.typing import Array, Bools, Bytes, Index
+from small_islands_env.typing import Bools, Bytes, Index
 
 ROLLOUTS = 512
 EXPLORATION = 0.35
-MARGIN_SCALE = 15.0  # a lead of so many points is worth 0.88, and a tie 0.5
+LEAD_SCALE = 15.0  # a lead of so many points is worth 0.88, and a tie 0.5
 WAVES = 8  # the rollouts of a wave run side by side; the tree learns between waves
 MOST_IN_WAVE = 128
 
@@ -36,7 +34,7 @@ class Node:
     def mean(self) -> float:
         return self.total / self.finished if self.finished else 0.5
 
-    def promise(self) -> float:
+    def ucb(self) -> float:
         """UCB1. Visits count at once, which spreads the rollouts of a wave over the moves."""
         return self.mean + EXPLORATION * math.sqrt(math.log(self.available) / self.visits)
 
@@ -67,7 +65,9 @@ class Ismcts:
             rows = np.arange(len(roots)).repeat(min(self._wave, self._rollouts - spent))
             worlds = imagine(self._rules, observations[rows], self._rng)
             paths = self._descend(worlds, [roots[row] for row in rows], masks[rows])
-            payoffs = (1 + np.tanh(leads(self._play_out(worlds)) / MARGIN_SCALE)) / 2
+            while not worlds.done.all():
+                worlds.step(random_actions(worlds.mask(), self._rng, backend=worlds.backend))
+            payoffs = (1 + np.tanh(leads(worlds.scores) / LEAD_SCALE)) / 2
             for path, payoff in zip(paths, payoffs.tolist(), strict=True):
                 for node in path[1:]:
                     node.finished += 1
@@ -106,35 +106,19 @@ class Ismcts:
         if len(nodes) < len(keys):
             untried = [at for at, key in enumerate(keys) if key not in children]
             return untried[self._rng.integers(len(untried))]
-        promises = [node.promise() for node in nodes]
-        return promises.index(max(promises))
+        bounds = [node.ucb() for node in nodes]
+        return bounds.index(max(bounds))
 
     def _keyed_moves(self, observations: Bytes, masks: Bools) -> list[tuple[list[int], list[int]]]:
         """For each row, the keys of its legal moves and their actions."""
-        rows, legal = legal_actions(masks)
-        keys = move_keys(Observation(self._rules, observations), rows, legal)
-        ends = rows.searchsorted(np.arange(len(masks) + 1))
+        moves = legal_moves(Observation(self._rules, observations), masks)
+        keys, legal = move_keys(moves), moves.action
+        ends = moves.row.searchsorted(np.arange(len(masks) + 1))
         return [(keys[a:b].tolist(), legal[a:b].tolist()) for a, b in pairwise(ends)]
 
-    def _play_out(self, batch: Batch) -> Array:
-        """[W, seats] The final scores under random play."""
-        while not batch.done.all():
-            batch.step(random_actions(batch.mask(), self._rng, backend=batch.backend))
-        return batch.scores
 
-
-def move_keys(seen: Observation, rows: Index, legal: Index) -> Index:
-    """A number for each move that means the same in every world.
-
-    An action names a slot of a hand or of the market, and what lies there differs between worlds.
-    """
-    table = seen.lookup.actions
-    kind, (first, second, third) = table.kind[legal], table.arguments[:, legal]
-    at = kind == actions.TAKE_TILE
-    first[at] = seen.market[rows[at], first[at]]
-    at = (kind == actions.PLACE_TILE) | (kind == actions.DISCARD_TILE)
-    first[at] = seen.hand[rows[at], first[at]]
-    at = kind == actions.CHOOSE_CARDS
-    first[at], second[at] = seen.cards[rows[at], seen.deck[rows[at]], actions.PAIRS[first[at]].T]
-    parts = (seen.observer[rows], kind, first, second, third)
-    return np.ravel_multi_index(parts, (MAX_SEATS, len(actions.KINDS), 256, 256, 256))
+def move_keys(moves: Moves) -> Index:
+    """A number for each move that means the same in every world, as the slots in actions do not."""
+    things = moves.cards + moves.resources + [moves.tile, moves.rotation]
+    parts = (moves.seen.observer[moves.row], moves.kind, *things, moves.cell + moves.region)
+    return np.ravel_multi_index((*parts, moves.token * (moves.kind == Kind.PORT)), (256,) * 6)

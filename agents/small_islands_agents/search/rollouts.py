@@ -40,12 +40,12 @@ class Search:
         self._rollouts = checks.whole(rollouts, "rollouts", 2, MAX_ROLLOUTS)
         self._candidates = min(checks.whole(candidates, "candidates", 2, 256), rollouts)
         self._horizon = checks.whole(horizon, "horizon", 1, 1_000)
-        guide = load(policy, rules, derive_seed(seed, "policy"))
-        if not isinstance(guide, Policy):
+        loaded = load(policy, rules, derive_seed(seed, "policy"))
+        if not isinstance(loaded, Policy):
             raise InvalidInput(
                 f"policy: {checks.show(name_of(policy))} has no `evaluate`, which search needs"
             )
-        self._rules, self._policy = rules, guide
+        self._rules, self._policy = rules, loaded
         self._beliefs = None
         if beliefs is not None:
             from small_islands_agents.beliefs import load_beliefs  # only this needs torch
@@ -64,8 +64,8 @@ class Search:
         moves, priors = self._propose(observations, masks)
         tried = np.isfinite(priors)
         tried[tried.sum(axis=1) == 1] = False
-        merits = PRIOR_WEIGHT * priors + self._total_returns(observations, moves, tried)
-        chosen: Index = moves[np.arange(len(moves)), merits.argmax(axis=1)]
+        values = PRIOR_WEIGHT * priors + self._total_returns(observations, moves, tried)
+        chosen: Index = moves[np.arange(len(moves)), values.argmax(axis=1)]
         return chosen
 
     def _propose(self, observations: Bytes, masks: Bools) -> tuple[Index, Array]:

@@ -26,11 +26,10 @@ from pathlib import Path
 from rich.progress import MofNCompleteColumn, Progress, TextColumn
 
 from small_islands_agents import AgentFailed, Benchmark, Result, benchmark, match
-from small_islands_agents.toolkit import export, heat_map
+from small_islands_agents.toolkit import export
 from small_islands_app import options, outputs, standings
 from small_islands_app.cli import printable
-from small_islands_env import InvalidInput
-from small_islands_env.render import raster
+from small_islands_env import InvalidInput, render
 from small_islands_env.toolkit import files
 
 DEFAULT_GAMES = 1_000
@@ -134,8 +133,8 @@ def _report(found: Result | Benchmark, arguments: argparse.Namespace) -> None:
         if arguments.csv:
             outputs.write(arguments.csv, found.to_csv())
         if arguments.heatmap and isinstance(found, Result):
-            svg, as_png = heat_map(found), arguments.heatmap.lower().endswith(".png")
-            files.write_whole(arguments.heatmap, raster.png(svg) if as_png else svg)
+            svg, as_png = standings.heat_map(found), arguments.heatmap.lower().endswith(".png")
+            files.write_whole(arguments.heatmap, render.png(svg) if as_png else svg)
     finally:
         if isinstance(found, Benchmark):
             standings.show_benchmark(found, console)

@@ -9,10 +9,14 @@
 import argparse
 import shlex
 from dataclasses import replace
+from inspect import signature
 
 from small_islands_app import options, outputs
 from small_islands_env import MODES, InvalidInput
-from small_islands_train.beliefs.training import GAMES, train_beliefs
+from small_islands_train import train_beliefs
+from small_islands_train.script import keep_freed_memory
+
+GAMES = signature(train_beliefs).parameters["games"].default
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,6 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
             raise InvalidInput("--all-setups takes neither --players nor --mode")
         setups = [replace(rules, players=n, mode=mode) for n in (2, 3, 4) for mode in MODES]
     outputs.check(arguments.out, inputs=[arguments.agent, arguments.components])
+    keep_freed_memory()
     train_beliefs(arguments.agent, arguments.out, setups, arguments.games, arguments.seed)
     agent, out = shlex.quote(arguments.agent), shlex.quote(arguments.out)
     print(f"The model is in {out}. To see how well it reads fresh games:")

@@ -9,13 +9,16 @@ It prints tables with 95% intervals, and writes them as JSON and CSV, with a fig
 """
 
 import argparse
+from inspect import signature
 from pathlib import Path
 
 from small_islands_app import options, outputs, standings
 from small_islands_app.cli import printable
 from small_islands_env.toolkit import checks
-from small_islands_train.studies import STUDIES, study
-from small_islands_train.studies.running import GAMES, MINUTES
+from small_islands_train import STUDIES, study
+from small_islands_train.script import keep_freed_memory
+
+GAMES, MINUTES = (signature(study).parameters[key].default for key in ("games", "minutes"))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,9 +52,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     name, rules = checks.word(arguments.name, "study", STUDIES), options.rules_from(arguments)
     out = arguments.out or outputs.unused(Path("studies", name))
-    own = {
-        key: value for key in ("beliefs", "steps") if (value := vars(arguments)[key]) is not None
-    }
+    own = {k: v for k in ("beliefs", "steps") if (v := vars(arguments)[k]) is not None}
+    keep_freed_memory()
     report = study(
         name,
         arguments.agent,

@@ -15,8 +15,8 @@ from small_islands_train.optimizer import Soap
 from small_islands_train.runtime.progress import Pace
 
 EPOCHS, MINIBATCH, LEARNING_RATE = 3, 64, 0.006
-CHECKS = 6  # looks at the games set aside, in the course of a fit
-SET_ASIDE, MOST_SET_ASIDE = 8, 600  # one game in so many, up to so many of each set-up
+VALIDATIONS = 6  # looks at the held-out games, in the course of a fit
+HELD_OUT, MOST_HELD_OUT = 8, 600  # one game in so many, up to so many of each set-up
 _TEMPERATURES = (0.25, 64)  # a model that found nothing must be able to say so
 
 
@@ -46,34 +46,33 @@ def improve(network: BeliefNetwork, optimizer: Soap, rounds: Rounds, rate: float
 
 
 def fit(sets: Sequence[Rounds], seed: int, pace: Pace, share: float = 1) -> BeliefNetwork:
-    """A new network. Games that are set aside pick its weights and its temperature."""
-    aside = [(r.game % SET_ASIDE == 0) & (r.game < SET_ASIDE * MOST_SET_ASIDE) for r in sets]
-    checks = [r.select(np.flatnonzero(a)) for r, a in zip(sets, aside, strict=True) if a.any()]
+    """A new network. Held-out games pick its weights and its temperature."""
+    held = [(r.game % HELD_OUT == 0) & (r.game < HELD_OUT * MOST_HELD_OUT) for r in sets]
+    validation = [r.select(np.flatnonzero(h)) for r, h in zip(sets, held, strict=True) if h.any()]
     rng, network = np.random.default_rng(seed), new_network(seed)
-    lessons = [np.flatnonzero(~a) for a in aside]
-    plan = [batch for _ in range(EPOCHS) for batch in minibatches(lessons, rng)]
-    if not plan or not checks:
+    training = [np.flatnonzero(~h) for h in held]
+    plan = [batch for _ in range(EPOCHS) for batch in minibatches(training, rng)]
+    if not plan or not validation:
         raise InvalidInput("games: too few had a round that ended with a landing")
     optimizer, candidates = Soap(network.parameters()), []
-    for chunk in pace.chunks("fitting an observer", len(plan), share, -(-len(plan) // CHECKS)):
-        if chunk.start * CHECKS >= len(plan):
-            candidates.append(_calibrated(network, checks))
+    for chunk in pace.chunks("fitting an observer", len(plan), share, -(-len(plan) // VALIDATIONS)):
+        if chunk.start * VALIDATIONS >= len(plan):
+            candidates.append(_calibrated(network, validation))
         for at in chunk:
             number, rounds = plan[at]
             rate = LEARNING_RATE * (1 - at / len(plan))
             improve(network, optimizer, sets[number].select(rounds), rate)
-    return min([*candidates, _calibrated(network, checks)], key=lambda found: found[0])[1]
+    return min([*candidates, _calibrated(network, validation)], key=lambda found: found[0])[1]
 
 
-def _calibrated(network: BeliefNetwork, checks: Sequence[Rounds]) -> tuple[float, BeliefNetwork]:
+def _calibrated(network: BeliefNetwork, sets: Sequence[Rounds]) -> tuple[float, BeliefNetwork]:
     """The least loss that a temperature gives, and a copy with that temperature."""
-    readings = [rounds.read_by(network) for rounds in checks]
+    readings = [rounds.read_by(network) for rounds in sets]
 
     def loss(log_temperature: float) -> float:
-        heat = float(np.exp(log_temperature))
         parts = (
-            rounds.log_loss(within_decks(reading / heat, rounds.rules))
-            for rounds, reading in zip(checks, readings, strict=True)
+            rounds.log_loss(within_decks(reading / np.exp(log_temperature), rounds.rules))
+            for rounds, reading in zip(sets, readings, strict=True)
         )
         return float(torch.cat(list(parts)).mean())
 

@@ -7,14 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from small_islands_agents import Agent
 from small_islands_agents.beliefs import BeliefFeatures, BeliefNetwork, belief_features
-from small_islands_agents.beliefs.card_values import cards_in_play
-from small_islands_env import Batch, Observation, Rules
-from small_islands_env.engine.actions import LAND_GREY, LAND_OWN
-from small_islands_env.engine.lookup import lookup_for
+from small_islands_agents.toolkit import steps
+from small_islands_env import Batch, Observation, Rules, model
+from small_islands_env.envs import Entrant
 from small_islands_env.typing import Array, Bools, Bytes, Index
-from small_islands_train import selfplay
 
 CHUNK = 256  # rounds
 
@@ -54,7 +51,7 @@ class Rounds:
             return torch.cat([network(self.features.select(run), self.rules) for run in runs])
 
     def leaks(self, log_loss: Array) -> Array:
-        """[E] The bits that each move gave away: how far it lowered the log_loss [E]."""
+        """[E] The bits that each move gave away: how far it lowered the log-loss [E]."""
         leaks = -np.diff(log_loss, prepend=0)
         leaks[self.features.first] = 0
         return leaks
@@ -64,12 +61,12 @@ class RoundRecorder:
     """Keeps every seat's view whenever a ship is about to land. A stranded round is left out."""
 
     def __init__(self, batch: Batch) -> None:
-        self._batch, self._kinds = batch, lookup_for(batch.rules.component_set).actions.kind
+        self._batch, self._kinds = batch, model.action_kinds(batch.rules)
         self._games: list[Index] = []
         self._views: list[Bytes] = []  # [G, players, O] each
 
     def watch(self, games: Index, actions: Index) -> None:
-        landing = games[np.isin(self._kinds[actions], (LAND_OWN, LAND_GREY))]
+        landing = games[np.isin(self._kinds[actions], (model.Kind.SHIP, model.Kind.GREY))]
         if landing.size:
             ending, players = self._batch.select(landing), self._batch.rules.players
             self._games.append(landing)
@@ -83,26 +80,27 @@ class RoundRecorder:
         games, views = np.concatenate(self._games), np.concatenate(self._views)
         wanted = np.ones((len(games), rules.players), np.bool_) if of is None else of[games]
         rows, seats = wanted[:, : rules.players].nonzero()
-        place = np.zeros(len(lookup_for(rules.component_set).cards.names), np.intp)
-        place[cards_in_play(rules)] = np.arange(len(cards_in_play(rules)))
-        parts = []
+        parts, in_play = [], model.cards(rules).in_play
         for start in range(0, len(rows), CHUNK):
             row, seat = rows[start : start + CHUNK], seats[start : start + CHUNK]
             ahead = rng.integers(1, rules.players, len(row))  # of its observer
             seen = Observation(rules, views[row, (seat - ahead) % rules.players])
-            truth = place[Observation(rules, views[row, seat]).played[:, : len(rules.decks)]]
+            played = Observation(rules, views[row, seat]).played[:, : len(rules.decks), None]
+            truth = (played == in_play).argmax(axis=2)
             features = belief_features(seen, np.arange(len(row)), ahead)
             parts.append(Rounds(rules, features, truth, first + games[row], seat))
         return parts
 
 
-def watch_selfplay(agent: Agent, rules: Rules, chunks: Iterable[range], seed: int) -> list[Rounds]:
+def watch_selfplay(
+    agent: Entrant, rules: Rules, chunks: Iterable[range], seed: int
+) -> list[Rounds]:
     """The rounds of these games, in parts."""
     parts = []
     for games in chunks:
-        batch = selfplay.dealt(rules, games, seed)
+        batch = Batch(rules, len(games), seed, first=games.start, backend="numba")
         recorder = RoundRecorder(batch)
-        for step in selfplay.steps(batch, [agent] * rules.players):
-            recorder.watch(step.games, step.actions)
+        for actions in steps(batch, agent):
+            recorder.watch(np.arange(len(batch)), actions)
         parts += recorder.rounds(games.start, np.random.default_rng([seed, games.start]))
     return parts

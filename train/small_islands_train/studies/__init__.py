@@ -1,4 +1,4 @@
-"""Instruments for hidden-objective strategy. Each study is a module with `run(bench)`."""
+"""Instruments for hidden-objective strategy. Each study is a module with `run(job)`."""
 
 from small_islands_train.studies.report import Report
 from small_islands_train.studies.running import STUDIES, study

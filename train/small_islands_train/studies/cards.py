@@ -6,16 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from small_islands_agents import Agent
-from small_islands_agents.beliefs.card_values import decks_in_play
-from small_islands_env import Batch, Observation, Rules, layout
-from small_islands_env.engine.actions import PAIRS
-from small_islands_env.engine.constants import CHOOSE, ROUNDS
-from small_islands_env.model import margins, win_shares
+from small_islands_agents.toolkit import steps
+from small_islands_env import Batch, Observation, Rules, layout, model
+from small_islands_env.envs import Entrant
+from small_islands_env.model import ROUNDS, Moves, Phase, margins, win_shares
 from small_islands_env.typing import Array, Bools, Bytes, Index
-from small_islands_train import selfplay
 from small_islands_train.studies import figures
-from small_islands_train.studies.bench import Bench
 from small_islands_train.studies.estimates import mean, share
+from small_islands_train.studies.job import Job
 from small_islands_train.studies.report import Findings, Row, Tables
 
 
@@ -30,25 +28,19 @@ class Choices:
     kept: Array
     points: Array  # in that round
     houses: Array
-    lead: Array  # what the seat gained on the mean of its rivals, from then to the end
+    margin: Array  # what the seat gained on the mean of its rivals, from then to the end
 
 
-def run(bench: Bench) -> Findings:
+def run(job: Job) -> Findings:
     parts, finals = [], []
-    for first, batch in bench.batches("games to watch", 0.3):
-        parts.append(_watch(batch, bench.table, first))
+    for first, batch in job.batches("games to watch", 0.3):
+        parts.append(_watch(batch, job.agent, first))
         finals.append(batch.scores)
     choices = Choices(*map(np.concatenate, zip(*parts, strict=True)))
     tables: Tables = {
-        "cards": list(_by_card(choices, bench.rules)),
+        "cards": list(_by_card(choices, job.rules)),
         "carried": _carried(choices),
-        "keeping": [
-            {
-                "an agent that": name,
-                **bench.duel(name, 0.3, handicap(bench.agent, bench.rules), bench.agent),
-            }
-            for name, handicap in _HANDICAPS.items()
-        ],
+        "keeping": [_handicapped(job, *named) for named in _HANDICAPS.items()],
         "seats": _by_seat(np.concatenate(finals)),
     }
     figure, (chosen, earned, dealt, seats) = figures.panels(
@@ -61,35 +53,35 @@ def run(bench: Bench) -> Findings:
     figures.dots(chosen, tables["cards"], "played", "kept", even=1 / 3)
     figures.dots(earned, tables["cards"], "points")
     figures.dots(dealt, tables["cards"], "lead when dealt", even=0)
-    figures.dots(seats, tables["seats"], "win share", even=1 / bench.rules.players)
+    figures.dots(seats, tables["seats"], "win share", even=1 / job.rules.players)
     return tables, figures.png(figure)
 
 
-def _watch(batch: Batch, table: list[Agent], first: int) -> tuple[Array, ...]:
+def _watch(batch: Batch, agent: Entrant, first: int) -> tuple[Array, ...]:
     """Play the batch. Returns the columns of `Choices`."""
     rules, found = batch.rules, []
     starts = np.full((len(batch), ROUNDS + 1, rules.players), -1)  # the scores before each round
-    for step in selfplay.steps(batch, table):
-        if (rows := np.flatnonzero(batch.phase[step.games] == CHOOSE)).size:
-            seen, games = Observation(rules, step.observations[rows]), step.games[rows]
-            cards = seen.cards[np.arange(len(rows)), seen.deck]
-            picks = np.take_along_axis(cards, PAIRS[step.actions[rows]], axis=1)
+    for actions in steps(batch, agent):
+        if (games := np.flatnonzero(batch.phase == Phase.CHOOSE)).size:
+            seen = Observation(rules, batch.observe()[games])
+            cards = seen.cards[np.arange(len(games)), seen.deck]
+            picks = Moves(seen, np.arange(len(games)), actions[games]).cards
             starts[games, seen.round] = batch.scores[games]
-            found.append((games, seen.observer, seen.round, cards, *picks.T))
+            found.append((games, seen.observer, seen.round, cards, *picks))
     game, seat, round_, cards, played, kept = map(np.concatenate, zip(*found, strict=True))
     end, finals = Observation(rules, batch.observe(0)), batch.scores
     starts = np.where(starts < 0, (finals - end.ship_points[:, : rules.players])[:, None], starts)
     points = np.diff(starts, axis=1)[game, round_, seat]
     built_in = np.where(end.house_region > 0, end.house_round, ROUNDS)[game, seat]
     houses = (built_in == round_[:, None]).sum(axis=1)
-    lead = margins(finals[:, None] - starts)[game, round_, seat]
-    return first + game, round_, cards, played, kept, points, houses, lead
+    margin = margins(finals[:, None] - starts)[game, round_, seat]
+    return first + game, round_, cards, played, kept, points, houses, margin
 
 
 def _by_card(choices: Choices, rules: Rules) -> Iterator[Row]:
     game, fresh = choices.game, choices.cards.copy()
     fresh[choices.round > 0, 0] = 0
-    for card in np.concatenate(decks_in_play(rules)):
+    for card in model.cards(rules).in_play:
         held, played = (choices.cards == card).any(axis=1), choices.played == card
         yield {
             "card": layout(rules).cards[card],
@@ -98,7 +90,7 @@ def _by_card(choices: Choices, rules: Rules) -> Iterator[Row]:
             "kept": share(choices.kept == card, game, held & (choices.round < ROUNDS - 1)),
             "points": mean(choices.points, game, played),
             "houses": mean(choices.houses, game, played),
-            "lead when dealt": mean(choices.lead, game, (fresh == card).any(axis=1)),
+            "lead when dealt": mean(choices.margin, game, (fresh == card).any(axis=1)),
         }
 
 
@@ -114,44 +106,46 @@ def _carried(choices: Choices) -> list[Row]:
     ]
 
 
+def _handicapped(job: Job, name: str, handicap: Callable[..., Agent]) -> Row:
+    other = job.agent._replace(agent=handicap(job.agent.agent, job.rules))
+    return {"an agent that": name, **job.duel(name, 0.3, other, job.agent)}
+
+
 def _by_seat(scores: Array) -> list[Row]:
-    games, wins, leads = np.arange(len(scores)), win_shares(scores), margins(scores)
+    games, wins, gaps = np.arange(len(scores)), win_shares(scores), margins(scores)
     return [
         {
             "seat": seat,
             "games": len(games),
             "win share": share(wins[:, seat], games),
             "points": mean(scores[:, seat], games),
-            "lead in points": mean(leads[:, seat], games),
+            "lead in points": mean(gaps[:, seat], games),
         }
         for seat in range(scores.shape[1])
     ]
 
 
+@dataclass
 class KeepsItsDiscard:
     """Plays the same card as an agent, and keeps the other one of the rest."""
 
-    def __init__(self, agent: Agent, rules: Rules) -> None:
-        self._agent, self._swapped = agent, np.arange(layout(rules).action_size)
-        self._swapped[: len(PAIRS)] ^= 1  # pairs that play the same card are neighbours
+    agent: Agent
+    rules: Rules
 
     def act(self, observations: Bytes, masks: Bools) -> Index:
-        return self._swapped[self._agent.act(observations, masks)]
+        actions = np.asarray(self.agent.act(observations, masks))
+        choosing = Observation(self.rules, observations).phase == Phase.CHOOSE
+        swapped: Index = actions ^ choosing  # actions that play the same card are neighbours
+        return swapped
 
 
-class NeverPlaysKept:
+class NeverPlaysKept(KeepsItsDiscard):
     """An agent that must play one of its two new cards."""
 
-    def __init__(self, agent: Agent, rules: Rules) -> None:
-        self._agent, self._rules = agent, rules
-
     def act(self, observations: Bytes, masks: Bools) -> Index:
-        later, narrowed = Observation(self._rules, observations).round > 0, masks.copy()
-        narrowed[:, : len(PAIRS)] &= ~(later[:, None] & (PAIRS[:, 0] == 0))
-        return self._agent.act(observations, narrowed)
+        later, narrowed = Observation(self.rules, observations).round > 0, masks.copy()
+        narrowed[later, :2] = False  # the two actions that play the first card
+        return self.agent.act(observations, narrowed)
 
 
-_HANDICAPS: dict[str, Callable[[Agent, Rules], Agent]] = {
-    "keeps its discard": KeepsItsDiscard,
-    "never plays a kept card": NeverPlaysKept,
-}
+_HANDICAPS = {"keeps its discard": KeepsItsDiscard, "never plays a kept card": NeverPlaysKept}

@@ -7,75 +7,72 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from small_islands_agents import Agent
 from small_islands_agents.network import load_network
+from small_islands_agents.toolkit import enter, play_out
 from small_islands_env import InvalidInput, Observation
+from small_islands_env.envs import Entrant
 from small_islands_env.toolkit import checks, files
-from small_islands_train import selfplay
 from small_islands_train.runs.training import train
-from small_islands_train.selfplay import Checked
 from small_islands_train.studies import figures
-from small_islands_train.studies.bench import Bench
 from small_islands_train.studies.estimates import mean
+from small_islands_train.studies.job import Job
 from small_islands_train.studies.report import Findings, Row
 
 STEPS = 1_500_000
 CONDITIONS = {"hidden": "none", "one-sided": "each", "open": "all"}  # the recipe's `reveal`
 
 
-def run(bench: Bench, *, steps: int = STEPS) -> Findings:
+def run(job: Job, *, steps: int = STEPS) -> Findings:
     """steps: of training for each condition. Agents that the folder already has are kept."""
-    if bench.rules.reveal:
+    if job.rules.reveal:
         raise InvalidInput("reveal: this study sets it for each condition")
     steps = checks.whole(steps, "steps", 1, 10**13)
     with TemporaryDirectory() as scratch:
-        agents = _trained(bench, bench.folder or Path(scratch), steps)
+        agents = _trained(job, job.folder or Path(scratch), steps)
     hidden, one_sided = agents["hidden"], agents["one-sided"]
     duels = {
-        "neither trained for it": (bench.agent, bench.agent),
+        "neither trained for it": (job.agent, job.agent),
         "the informed seat trained": (one_sided, hidden),
         "all seats trained": (one_sided, one_sided),
     }
     worth: list[Row] = [
-        {"one seat sees the cards": name, **bench.duel(name, 0.15, *sides, informed=True)}
+        {"one seat sees the cards": name, **job.duel(name, 0.15, *sides, informed=True)}
         for name, sides in duels.items()
     ]
-    play = [_play(bench, name, agents[name]) for name in ("hidden", "open")]
+    play = [_play(job, name, agents[name]) for name in ("hidden", "open")]
     figure, (wins, points) = figures.panels("The informed seat's wins", "Its lead", height=2.4)
-    figures.dots(wins, worth, "win share", even=1 / bench.rules.players)
+    figures.dots(wins, worth, "win share", even=1 / job.rules.players)
     figures.dots(points, worth, "lead in points", even=0)
     points.tick_params(labelleft=False)
     return {"worth": worth, "play": play}, figures.png(figure)
 
 
-def _trained(bench: Bench, folder: Path, steps: int) -> dict[str, Agent]:
-    if not isinstance(bench.spec, str | os.PathLike):
+def _trained(job: Job, folder: Path, steps: int) -> dict[str, Entrant]:
+    if not isinstance(job.spec, str | os.PathLike):
         raise InvalidInput("agent: this study trains it further, so name its file or run folder")
     with files.naming('this study needs "champion", an agent file or a run folder'):
-        load_network(bench.spec)
-    changes = bench.rules.to_dict() | {"start_from": os.fspath(bench.spec), "steps": steps}
-    changes |= {"seed": bench.seed % 2**32, "evaluations": 0, "final_games": 0}
-    agents: dict[str, Agent] = {}
+        load_network(job.spec)
+    changes = job.rules.to_dict() | {
+        "start_from": os.fspath(job.spec),
+        "steps": steps,
+    }
+    changes |= {"seed": job.seed % 2**32, "evaluations": 0, "final_games": 0}
+    agents: dict[str, Entrant] = {}
     for name, reveal in CONDITIONS.items():
-        with bench.pace.paused(f"Agent {len(agents) + 1} of {len(CONDITIONS)}, for {name} cards"):
-            outcome = train(
-                "reveal",
-                folder / name,
-                changes | {"reveal": reveal},
-                resume=True,
-                quiet=bench.pace.quiet,
-            )
+        with job.pace.paused(f"Agent {len(agents) + 1} of {len(CONDITIONS)}, for {name} cards"):
+            recipe = changes | {"reveal": reveal}
+            outcome = train("reveal", folder / name, recipe, resume=True, quiet=job.pace.quiet)
         if outcome.stopped_by:
             raise KeyboardInterrupt
-        agents[name] = Checked(outcome.folder, bench.rules, bench.seed)
+        agents[name] = enter(outcome.folder, job.rules, job.seed)
     return agents
 
 
-def _play(bench: Bench, name: str, agent: Agent) -> Row:
+def _play(job: Job, name: str, agent: Entrant) -> Row:
     """How the game goes between agents that were trained for it."""
-    rules, columns = replace(bench.rules, reveal=CONDITIONS[name]), []
-    for _, batch in replace(bench, rules=rules).batches(f"games with {name} cards", 0.15):
-        scores = selfplay.play_out(batch, [agent] * rules.players)
+    rules, columns = replace(job.rules, reveal=CONDITIONS[name]), []
+    for _, batch in replace(job, rules=rules).batches(f"games with {name} cards", 0.15):
+        scores = play_out(batch, agent)
         seen = Observation(rules, batch.observe())
         turns = (seen.clock - 1) / (seen.round + 1)
         columns.append([scores.mean(axis=1), seen.houses_built.sum(axis=1) / rules.players, turns])

@@ -2,40 +2,29 @@
 
 import numpy as np
 
-from small_islands_agents.beliefs import BeliefNetwork, load_belief_network
-from small_islands_agents.beliefs.card_values import decks_in_play
-from small_islands_agents.beliefs.moves import (
-    ADD_PORT,
-    COVER,
-    DISCARD,
-    KINDS,
-    PASS,
-    PLACE,
-    START,
-    TAKE,
-)
-from small_islands_env.engine.constants import HAND
+from small_islands_agents.beliefs import MOVE_KINDS, BeliefNetwork, load_belief_network
+from small_islands_env.model import HAND, cards
 from small_islands_env.toolkit import files
 from small_islands_env.typing import Array, Bools, Index
 from small_islands_train.beliefs.fitting import fit
 from small_islands_train.beliefs.rounds import Rounds, watch_selfplay
 from small_islands_train.beliefs.training import landed, rounds_to_learn
 from small_islands_train.studies import figures
-from small_islands_train.studies.bench import Bench
 from small_islands_train.studies.estimates import Cell, as_share, mean, resampled, share
+from small_islands_train.studies.job import Job
 from small_islands_train.studies.report import Findings, Row
 
 MISLEADING = 0.25  # bits: the true card's probability falls by a sixth
 TURNS, BINS = 6, 10
-_PARTS = {"taking": [TAKE], "placing": [PLACE, DISCARD], "tokens": [COVER, ADD_PORT, PASS]}
+_PARTS = {"taking": ["take"], "placing": ["place", "discard"], "tokens": ["cover", "port", "pass"]}
 
 
-def run(bench: Bench, *, beliefs: files.PathLike | None = None) -> Findings:
+def run(job: Job, *, beliefs: files.PathLike | None = None) -> Findings:
     """beliefs: a belief file or "champion" to judge by, in place of a fresh observer."""
-    rules = bench.rules
-    observer = _fresh_observer(bench) if beliefs is None else load_belief_network(beliefs, rules)
-    chunks = bench.pace.chunks("games to judge", bench.games, 0.25 if beliefs is None else 0.85)
-    rounds = landed(watch_selfplay(bench.agent, rules, chunks, bench.seed))
+    rules = job.rules
+    observer = _fresh_observer(job) if beliefs is None else load_belief_network(beliefs, rules)
+    chunks = job.pace.chunks("games to judge", job.games, 0.25 if beliefs is None else 0.85)
+    rounds = landed(watch_selfplay(job.agent, rules, chunks, job.seed))
     log_probs = rounds.read_by(observer)
     log_loss = rounds.log_loss(log_probs).numpy()
     guesses = _guesses(rounds, log_probs[rounds.features.last].exp().numpy())
@@ -54,29 +43,26 @@ def run(bench: Bench, *, beliefs: files.PathLike | None = None) -> Findings:
     return tables, figures.png(figure)
 
 
-def _fresh_observer(bench: Bench) -> BeliefNetwork:
-    seed = bench.seed % 2**32
-    lessons = rounds_to_learn(bench.agent, bench.rules, 2 * bench.games, seed, bench.pace, 0.4)
-    return fit([lessons], seed, bench.pace, 0.25)
+def _fresh_observer(job: Job) -> BeliefNetwork:
+    seed = job.seed % 2**32
+    rounds = rounds_to_learn(job.agent, job.rules, 2 * job.games, seed, job.pace, 0.4)
+    return fit([rounds], seed, job.pace, 0.25)
 
 
-def _guesses(rounds: Rounds, chances: Array) -> tuple[Array, Array, Index]:
+def _guesses(rounds: Rounds, probs: Array) -> tuple[Array, Array, Index]:
     """For each round and deck: the likeliest card's probability, whether it is right, the game."""
-    ends = np.cumsum([len(deck) for deck in decks_in_play(rounds.rules)])
-    decks = np.split(chances, ends[:-1], axis=1)
-    best = np.column_stack(
-        [end - deck.shape[1] + deck.argmax(1) for end, deck in zip(ends, decks, strict=True)]
-    )
-    sure = np.take_along_axis(chances, best, axis=1)
-    return sure.ravel(), (best == rounds.truth).ravel(), rounds.game.repeat(len(decks))
+    decks, in_play = cards(rounds.rules).decks, cards(rounds.rules).in_play
+    best = np.column_stack([(probs * np.isin(in_play, deck)).argmax(1) for deck in decks])
+    prob = np.take_along_axis(probs, best, axis=1)
+    return prob.ravel(), (best == rounds.truth).ravel(), rounds.game.repeat(len(decks))
 
 
-def _summary(rounds: Rounds, log_loss: Array, sure: Array, right: Array, games: Index) -> list[Row]:
+def _summary(rounds: Rounds, log_loss: Array, prob: Array, right: Array, games: Index) -> list[Row]:
     first, last, game = log_loss[rounds.features.first], log_loss[rounds.features.last], rounds.game
-    blind = sum(np.log2(len(deck) - HAND) for deck in decks_in_play(rounds.rules))
+    blind = sum(np.log2(len(deck) - HAND) for deck in cards(rounds.rules).decks)
 
     def calibration_error(weights: Array) -> Array:
-        gaps = np.bincount(_bins(sure), weights * (sure - right))
+        gaps = np.bincount(_bins(prob), weights * (prob - right))
         return np.array([abs(gaps).sum() / weights.sum()])
 
     measures = {
@@ -102,14 +88,14 @@ def _by_kind(rounds: Rounds, leaks: Array) -> list[Row]:
             "bits a round": mean(np.bincount(features.subject, leaks * made), rounds.game),
             "misleads": share(leaks <= -MISLEADING, game, made),
         }
-        for kind, name in enumerate(KINDS)
-        if kind != START
+        for kind, name in enumerate(MOVE_KINDS)
+        if name != "start"
     ]
 
 
 def _by_turn(rounds: Rounds, leaks: Array) -> list[Row]:
     features = rounds.features
-    turns = features.turn[features.last]
+    turns, made = features.turn[features.last], np.array(MOVE_KINDS)[features.kind]
 
     def bits(turn: int, counted: Bools) -> Cell:
         return mean(np.bincount(features.subject, leaks * counted), rounds.game, turns >= turn)
@@ -119,7 +105,7 @@ def _by_turn(rounds: Rounds, leaks: Array) -> list[Row]:
             "own turn": turn,
             "rounds": int((turns >= turn).sum()),
             **{
-                part: bits(turn, (features.turn == turn) & np.isin(features.kind, kinds))
+                part: bits(turn, (features.turn == turn) & np.isin(made, kinds))
                 for part, kinds in _PARTS.items()
             },
             "so far": bits(turn, features.turn <= turn),
@@ -128,18 +114,18 @@ def _by_turn(rounds: Rounds, leaks: Array) -> list[Row]:
     ]
 
 
-def _calibration(sure: Array, right: Array, games: Index) -> list[Row]:
+def _calibration(prob: Array, right: Array, games: Index) -> list[Row]:
     return [
         {
             "probability from": f"{at / BINS:.0%}",
-            "guesses": int((inside := _bins(sure) == at).sum()),
-            "expected": as_share(mean(sure, games, inside)),
+            "guesses": int((inside := _bins(prob) == at).sum()),
+            "expected": as_share(mean(prob, games, inside)),
             "right": share(right, games, inside),
         }
         for at in range(BINS)
     ]
 
 
-def _bins(sure: Array) -> Index:
-    bins: Index = np.minimum(sure * BINS, BINS - 1).astype(np.intp)
+def _bins(prob: Array) -> Index:
+    bins: Index = np.minimum(prob * BINS, BINS - 1).astype(np.intp)
     return bins

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from small_islands_agents import Spec
-from small_islands_agents.toolkit import MAX_SEED
+from small_islands_agents.toolkit import enter
 from small_islands_env import InvalidInput, Rules
 from small_islands_env.toolkit import checks, extras, files
 from small_islands_train.beliefs.training import LEAST_GAMES, MOST_GAMES, check_rivals
+from small_islands_train.runs.recipe import TRAINING_SEEDS
 from small_islands_train.runtime.process import tuned
 from small_islands_train.runtime.progress import Pace, progress_bar
-from small_islands_train.selfplay import Checked
-from small_islands_train.studies.bench import Bench
+from small_islands_train.studies.job import Job
 from small_islands_train.studies.report import Report
 
 STUDIES = {
@@ -49,16 +49,16 @@ def study(
         raise InvalidInput(f"{key}: is no option of the study {name!r}")
     check_rivals(rules := checks.instance(rules or Rules(), "rules", Rules))
     games = checks.whole(games, "games", LEAST_GAMES, MOST_GAMES // 2)
-    seed = checks.whole(seed, "seed", 0, MAX_SEED)
+    seed = checks.whole(seed, "seed", 0, TRAINING_SEEDS - 1)
     minutes = checks.number(minutes, "minutes", 0, 10**6)
     folder = None if out is None else Path(out).expanduser()
     if folder:
         files.check_writable(folder / f"{name}.json")
-    player = Checked(agent, rules, seed)
+    player = enter(agent, rules, seed)
     with tuned(), progress_bar(quiet) as bar:
-        bench = Bench(agent, player, rules, games, seed, Pace(bar, minutes), folder)
-        tables, figure = run(bench, **options)
-    report = Report(name, player.name, rules, seed, tables, figure, tuple(bench.pace.cut_short))
+        job = Job(agent, player, rules, games, seed, Pace(bar, minutes), folder)
+        tables, figure = run(job, **options)
+    report = Report(name, player.name, rules, seed, tables, figure, tuple(job.pace.cut_short))
     if folder:
         report.save(folder)
     return report
