@@ -9,7 +9,7 @@ import numpy as np
 import small_islands_agents as agents
 from small_islands_agents.toolkit import ask
 from small_islands_env import Batch, Game, InvalidInput
-from small_islands_env.engine.constants import TURN
+from small_islands_env.model import Phase
 from small_islands_env.toolkit import extras
 from small_islands_env.typing import Array, Bools, Bytes
 
@@ -90,7 +90,7 @@ def _outcomes(agent: agents.Agent, batch: Batch, actions: Array, seed: int) -> A
             preferences, values[rows[own]] = _evaluate(agent, observations[own], masks[own])
             actions[own] = np.where(masks[own], preferences.clip(-1e9), -np.inf).argmax(axis=1)
             for_greedy &= ~own
-            settled |= own & (batch.phase == TURN)
+            settled |= own & (batch.phase == Phase.TURN)
         if settled.all():
             chances: Array = np.clip((values * (seats - 1) + 1) / seats, 0, 1)
             return chances

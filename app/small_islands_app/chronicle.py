@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from small_islands_env import Game
-from small_islands_env.render.view import ALL, Position, position_of
 from small_islands_env.toolkit import files
 
 
@@ -21,8 +20,7 @@ class Chronicle:
 
     @classmethod
     def of(cls, game: Game) -> Self:
-        record = game.record()
-        return cls(Game(game.rules, deal=record["deal"]), record["moves"])
+        return cls(Game(game.rules, deal=game.deal()), game.record()["moves"])
 
     @classmethod
     def load(cls, path: files.PathLike) -> Self:
@@ -44,15 +42,13 @@ class Chronicle:
         shorter.positions, shorter.moves = self.positions[: moves + 1], self.moves[:moves]
         return shorter
 
-    def view(self, moves: int, observer: int | None) -> Position:
-        """The position after so many moves, as a seat knew it; None sees everything."""
-        return position_of(self.positions[moves], ALL if observer is None else observer)
-
-    def told(self, number: int, observer: int | None) -> str:
-        """Move `number` (from 0) as a seat saw it; None sees everything."""
-        before = self.positions[number]
-        secret = before.phase == "choose" and observer not in (None, before.seat)
-        return "choose ? ?" if secret else self.moves[number]
+    def log(self, seat: int | str) -> list[dict[str, Any]]:
+        """Who made each move, and the move as a seat saw it; "all" sees everything."""
+        log = []
+        for before, move in zip(self.positions, self.moves, strict=False):
+            secret = before.phase == "choose" and seat not in ("all", before.seat)
+            log.append({"seat": before.seat, "move": "choose ? ?" if secret else move})
+        return log
 
     def record(self) -> dict[str, Any]:
         """Privileged until the game is over: it holds the deal."""

@@ -4,7 +4,7 @@ import warnings
 
 from small_islands_env import render
 from small_islands_env.games.game import Game
-from small_islands_env.render.view import check_seat
+from small_islands_env.render.position import check_seat
 from small_islands_env.render.window import Window
 from small_islands_env.rules import Rules
 from small_islands_env.toolkit import checks

@@ -5,35 +5,39 @@ every seat's tiles, cards and discovery tokens, and the top of the pile.
 """
 
 from small_islands_env.components import Components
-from small_islands_env.render import ascii, raster, scene, sheet
+from small_islands_env.render import ascii, raster, scene, sheet, web
 from small_islands_env.render.cross_table import heat_map
+from small_islands_env.render.position import Drawable, position_of
 from small_islands_env.render.raster import png
-from small_islands_env.render.view import Drawable, position_of
 from small_islands_env.typing import Bytes
 
-__all__ = ["heat_map", "pixels", "png", "svg", "text"]
+__all__ = ["heat_map", "parts", "pixels", "png", "svg", "text"]
 
+_Subject = Drawable | Components
 _Seat = int | str | None
 
 
-def text(game: Drawable | Components, seat: _Seat = None) -> str:
+def text(game: _Subject, seat: _Seat = None) -> str:
     """A map in ASCII, then all else in words. Of a component set: how much it has of each thing."""
     if isinstance(game, Components):
         return ascii.inventory(game)
     return ascii.describe(position_of(game, seat))
 
 
-def svg(
-    game: Drawable | Components, seat: _Seat = None, caption: str = "", fit: Drawable | None = None
-) -> str:
+def svg(game: _Subject, seat: _Seat = None, caption: str = "", fit: Drawable | None = None) -> str:
     """An SVG document, 1280 by 800, or a component set's sheet. It has room for `fit`'s board."""
     if isinstance(game, Components):
         return sheet.draw(game)
-    return scene.draw(position_of(game, seat), caption, fit and position_of(fit).board)
+    return scene.draw(position_of(game, seat), caption, position_of(fit).board if fit else None)
 
 
 def pixels(
-    game: Drawable | Components, seat: _Seat = None, caption: str = "", fit: Drawable | None = None
+    game: _Subject, seat: _Seat = None, caption: str = "", fit: Drawable | None = None
 ) -> Bytes:
     """[800, 1280, 3] The drawing of `svg`, in RGB."""
     return raster.rgb(svg(game, seat, caption, fit))
+
+
+def parts(game: _Subject, seat: _Seat = None) -> web.Json:
+    """The words and drawings of `svg` one by one, as JSON values, for a web page of your own."""
+    return web.art(game) if isinstance(game, Components) else web.frame(position_of(game, seat))

@@ -5,7 +5,7 @@ from itertools import product
 from small_islands_env.components import DECKS, SYMBOLS, Components, Tile
 from small_islands_env.render import words
 from small_islands_env.render.pieces import Board, Face, Mark
-from small_islands_env.render.view import Player, Position
+from small_islands_env.render.position import Player, Position
 
 _WIDTH, _HEIGHT = 8, 4  # of a cell, in characters
 _LAND, _SEA = ".", "~"
@@ -22,7 +22,8 @@ def describe(position: Position) -> str:
     lines += [*_map(position.board), "", *_LEGEND, "", "Islands"]
     for island in position.board.islands:
         builders = ", ".join(position.players[seat].name for seat in island.builders)
-        lines.append(f"  {island.name:<8} {words.island(island)}{builders and f' ({builders})'}")
+        builders = builders and f" ({builders})"
+        lines.append(f"  {island.name:<8} {words.island(island.counts)}{builders}")
     for title, tiles in (("Market", position.market), ("Top of the pile", position.upcoming)):
         if tiles:
             lines += [title, *(f"  {_tile(tile)}" for tile in tiles)]

@@ -110,10 +110,8 @@ def ship(seat: int | None) -> str:
 
 def token(name: str, seat: int) -> str:
     """A bonus token: a coin with its owner's colour on the rim."""
-    coin = disc(12, SEAT_COLOURS[seat], stroke=INK) + disc(
-        9.4, "#fffaf0", stroke=INK, stroke_width=0.5
-    )
-    return coin + at(0, 0, icon(name), scale=0.7)
+    face = disc(9.4, "#fffaf0", stroke=INK, stroke_width=0.5) + at(0, 0, icon(name), scale=0.7)
+    return disc(12, SEAT_COLOURS[seat], stroke=INK) + face
 
 
 def mark(mark: Mark) -> str:

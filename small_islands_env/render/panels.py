@@ -6,17 +6,9 @@ from itertools import count
 from small_islands_env.components import Tile
 from small_islands_env.render import cards, icons, tiles, words
 from small_islands_env.render.coasts import TILE
-from small_islands_env.render.markup import (
-    MUTED,
-    PANEL,
-    RULE,
-    at,
-    box,
-    label,
-    wrap,
-)
+from small_islands_env.render.markup import MUTED, PANEL, RULE, at, box, label, wrap
 from small_islands_env.render.pieces import Face
-from small_islands_env.render.view import Player, Position
+from small_islands_env.render.position import Player, Position
 
 _GAP = 8
 _PRIMER = (

@@ -7,15 +7,18 @@ settles which resource a token covers and which spot a house stands on, the same
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
+from small_islands_env import model
 from small_islands_env.components import Tile
 from small_islands_env.components.model import SYMBOLS
-from small_islands_env.engine.constants import GREY_SHIP, PORT, ROUNDS, coordinates
+from small_islands_env.engine.constants import GREY_SHIP, PORT, coordinates
 from small_islands_env.observation import Observation
 from small_islands_env.typing import Array
 
 Cell = tuple[int, int]
 COUNTED = (*SYMBOLS, "spot", "house", "size")  # the rows of an observation's `islands`
-_ACROSS = ((0, 1), (1, 0), (0, -1), (-1, 0))  # the north, east, south and west edge
+_ROW = np.array([0])
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Board:
     """The tiles, ships and islands of one observation."""
 
     def __init__(self, seen: Observation) -> None:
-        self._seen = seen
+        self._seen, self._history, self._tiles = seen, model.History(seen), model.tiles(seen.rules)
         self._laid = range(1, int(seen.regions_laid[0]) + 1)
         self.seats = [
             (int(seen.observer[0]) + n) % seen.rules.seats for n in range(seen.rules.seats)
@@ -64,13 +67,12 @@ class Board:
         self.last_laid = cell_at(seen.last_laid[0])
         self.ships = dict(self._ships())  # the owner's seat by cell; None for a grey ship
         self._marks = {
-            region: list(
-                Face.printed(tile_numbered(seen, seen.region_tile[0, region])).marks[letter]
-            )
+            region: list(Face.printed(self._tiles[seen.region_tile[0, region]]).marks[letter])
             for region in self._laid
             for _, letter in [self._place(region)]
         }
         self._regions = {self._place(region): region for region in self._laid}
+        self._round_ends = np.append(seen.round_began[0, 1 : seen.round[0] + 1], seen.clock)
         self._lay_tokens()
         self._build_houses()
         self.faces = dict(self._faces())
@@ -82,6 +84,10 @@ class Board:
 
     def region_name(self, region: int) -> str:
         return name_of_region(*self._place(region))
+
+    def counts_when_scored(self, island: int, round_: int) -> dict[str, int]:
+        counts, _ = self._history.islands(_ROW, model.moment(self._round_ends[[round_]], 0))
+        return dict(zip(COUNTED, counts[:, 0, island].tolist(), strict=True))
 
     def _place(self, region: int) -> tuple[Cell, int]:
         before, tile = self._seen.region_tile[0, region - 1 : region + 1]
@@ -95,7 +101,7 @@ class Board:
     def _faces(self) -> Iterator[tuple[Cell, Face]]:
         seen = self._seen
         for number in seen.tile_position[0].nonzero()[0]:
-            tile, cell = tile_numbered(seen, number), cell_at(seen.tile_position[0, number])
+            tile, cell = self._tiles[number], cell_at(seen.tile_position[0, number])
             marks = (self._marks[self._regions[cell, n]] for n in range(len(tile.regions)))
             yield cell, Face(tile, int(seen.tile_rotation[0, number]), tuple(map(tuple, marks)))
 
@@ -113,37 +119,34 @@ class Board:
         seen = self._seen
         clocks = seen.token_used_at[0]
         for n, token in sorted(zip(*clocks.nonzero(), strict=True), key=lambda use: clocks[use]):
-            region, (old, new) = (
-                int(seen.token_region[0, n, token]),
-                seen.token_symbols[0, n, token],
-            )
+            region, (old, new) = seen.token_region[0, n, token], seen.token_symbols[0, n, token]
             if new == PORT:
                 self._marks[region].append(Mark("port", self.seats[n]))
-            elif found := self._find(SYMBOLS[old], region, int(clocks[n, token])):
+            elif found := self._find(SYMBOLS[old], region, clocks[n, token]):
                 marks, at = found
                 marks[at] = Mark(SYMBOLS[new], self.seats[n], marks[at].covers or SYMBOLS[old])
 
     def _build_houses(self) -> None:
         seen = self._seen
-        for round_ in range(min(int(seen.round[0]) + 1, ROUNDS)):
+        for round_, clock in enumerate(self._round_ends):
             current = round_ == seen.round[0]
-            clock = seen.clock[0] if current else seen.round_began[0, round_ + 1]
             lander = int(seen.lander[0] if current else seen.landed[0, :, round_].argmax())
             for turn in range(len(self.seats)):
                 n = (lander + turn) % len(self.seats)
                 built = seen.house_region[0, n][seen.house_round[0, n] == round_]
                 for region in built[built > 0].tolist():
-                    if found := self._find("spot", region, int(clock)):
+                    if found := self._find("spot", region, clock):
                         marks, at = found
                         marks[at] = Mark("house", self.seats[n])
                     else:  # with `house_spots` off
                         self._marks[region].append(Mark("house", self.seats[n]))
 
-    def _find(self, kind: str, oldest: int, clock: int) -> tuple[list[Mark], int] | None:
+    def _find(self, kind: str, oldest: int, clock: Array) -> tuple[list[Mark], int] | None:
         """The first such mark on the island as it was at that clock, a printed one if possible."""
+        island_of = self._history.island_of(_ROW, model.moment(clock[None], 2))[0]
         found = [
             (mark.seat is not None, region, at)
-            for region in self._island_at(oldest, clock)
+            for region in np.flatnonzero(island_of == oldest).tolist()
             for at, mark in enumerate(self._marks[region])
             if mark.kind == kind
         ]
@@ -151,25 +154,6 @@ class Board:
             return None
         _, region, at = min(found)
         return self._marks[region], at
-
-    def _island_at(self, oldest: int, clock: int) -> list[int]:
-        seen = self._seen
-        laid_at = seen.played_at[0].max(axis=0)  # [tiles]
-        shores = {  # by cell and edge: the region that lies along it
-            (cell, edge): region
-            for (cell, letter), region in self._regions.items()
-            if laid_at[tile := seen.region_tile[0, region]] <= clock
-            for edge in range(4)
-            if seen.lookup.tiles.shores[tile, seen.tile_rotation[0, tile], edge] == letter + 1
-        }
-        island = [oldest]
-        for region in island:  # it grows as we go
-            (x, y), _ = self._place(region)
-            for edge, (east, north) in enumerate(_ACROSS):
-                across = shores.get(((x + east, y + north), edge ^ 2))
-                if across and across not in island and shores.get(((x, y), edge)) == region:
-                    island.append(across)
-        return island
 
 
 def name_of_region(cell: Cell, letter: int) -> str:
@@ -179,8 +163,3 @@ def name_of_region(cell: Cell, letter: int) -> str:
 def cell_at(position: Array) -> Cell:
     x, y = coordinates(position)
     return int(x), int(y)
-
-
-def tile_numbered(seen: Observation, number: int) -> Tile:
-    components = seen.rules.component_set
-    return (components.starting_tiles + components.tiles)[number - 1]

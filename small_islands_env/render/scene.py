@@ -14,7 +14,7 @@ from small_islands_env.render.markup import (
     line,
 )
 from small_islands_env.render.pieces import Board, Mark
-from small_islands_env.render.view import Position
+from small_islands_env.render.position import Position
 
 WIDTH, HEIGHT = 1280, 800
 
@@ -54,30 +54,22 @@ def _chart(board: Board, fit: Board) -> str:
     # The top left of cell 0,0.
     left = (width + _AXIS - size * len(xs)) / 2 - size * xs[0]
     top = (height + _AXIS - size * len(ys)) / 2 + size * ys[-1]
-    parts, grid, pale = [], "", "#a9c8dc"
+    parts, grid, pale, small = [], "", "#a9c8dc", min(13, size / 2)
     for x in range(-int(left // size), int((width - left) // size) + 1):
         if (edge := left + x * size) > _AXIS:
             grid += f"M{edge:.1f} {_AXIS}V{height}"
         if _AXIS < edge + size / 2 < width - 10:
-            parts.append(label(edge + size / 2, 18, x, min(13, size / 2), pale, anchor="middle"))
+            parts.append(label(edge + size / 2, 18, x, small, pale, anchor="middle"))
     for y in range(-int((height - top) // size), int(top // size) + 1):
         if (edge := top - y * size) > _AXIS:
             grid += f"M{_AXIS} {edge:.1f}H{width}"
         if _AXIS < edge + size / 2 < height - 10:
-            parts.append(
-                label(15, edge + size / 2 + 4, y, min(13, size / 2), pale, anchor="middle")
-            )
+            parts.append(label(15, edge + size / 2 + 4, y, small, pale, anchor="middle"))
     pieces = [at(x * TILE, -y * TILE, drawing) for (x, y), drawing in tiles.laid(board).items()]
     x, y = board.last_laid
     newest = box(x * TILE, -y * TILE, TILE, TILE, "none", stroke=GOLD, stroke_width=3, rx=3)
-    return "".join(
-        (
-            box(0, 0, width, height, DEEP, rx=10),
-            line(grid, "#26526f", 1),
-            *parts,
-            at(left, top, *pieces, newest, scale=size / TILE),
-        )
-    )
+    sea = box(0, 0, width, height, DEEP, rx=10) + line(grid, "#26526f", 1)
+    return sea + "".join(parts) + at(left, top, *pieces, newest, scale=size / TILE)
 
 
 def _legend() -> str:

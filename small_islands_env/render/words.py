@@ -1,12 +1,11 @@
 """Cards and positions in plain words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from small_islands_env.components import Card, Mission, Reward, Tile
 from small_islands_env.components.model import CORNERS, SYMBOLS
 from small_islands_env.engine.constants import ROUNDS
-from small_islands_env.render.pieces import Island
-from small_islands_env.render.view import Player, Position
+from small_islands_env.render.position import Player, Position
 
 _PLURALS = {"fruit": "fruit", "leaf": "leaves"}
 _DOING = {
@@ -84,8 +83,7 @@ def tile(tile: Tile) -> str:
     return "; ".join(regions) or "open sea"
 
 
-def island(island: Island) -> str:
-    counts = island.counts
+def island(counts: Mapping[str, int]) -> str:
     things = symbols([counts[symbol] for symbol in SYMBOLS])
     houses = [counted(counts[kind], kind) for kind in ("spot", "house") if counts[kind]]
     return ", ".join((counted(counts["size"], "tile"), *things, *houses))

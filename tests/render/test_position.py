@@ -14,7 +14,7 @@ import pytest
 import small_islands_env as si
 from small_islands_env import render
 from small_islands_env.render import words
-from small_islands_env.render.view import position_of
+from small_islands_env.render.position import position_of
 from small_islands_env.render.window import Window
 from support import play_randomly, reference_games
 

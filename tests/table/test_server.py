@@ -9,7 +9,7 @@ import pytest
 
 import small_islands_env as si
 from small_islands_app.table import server
-from small_islands_env.render.view import position_of
+from small_islands_env.render.position import position_of
 from support import DATA, play_randomly
 
 

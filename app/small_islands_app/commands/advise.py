@@ -15,9 +15,7 @@ import small_islands_agents as agents
 from small_islands_agents import name_of
 from small_islands_app import advice, outputs, standings
 from small_islands_app.cli import printable
-from small_islands_env import Game, InvalidInput
-from small_islands_env.render import words
-from small_islands_env.render.view import position_of
+from small_islands_env import Game, InvalidInput, render
 from small_islands_env.toolkit import checks
 
 FORMAT = 1
@@ -68,7 +66,7 @@ def run(arguments: argparse.Namespace) -> None:
         head = {"format": FORMAT, "agent": name, "seat": game.seat, "worlds": worlds}
         outputs.write(arguments.json, json.dumps({**head, "moves": rows}, indent=2) + "\n")
     console = standings.terminal(stderr=outputs.is_stdout(arguments.json))
-    console.print(f"{words.status(position_of(game))}.")
-    console.print(f"{printable(name)} ranks {words.counted(len(game.legal_moves()), 'move')}:")
+    console.print(f"{render.parts(game)['status']}.")
+    console.print(f"{printable(name)} ranks the legal moves ({len(game.legal_moves())}):")
     console.print(table)
     console.print(f"Win chances (95%) are over {worlds} worlds, {advice.method(agent)}.")

@@ -21,7 +21,6 @@ from small_islands_app.cli import printable
 from small_islands_app.review import review
 from small_islands_app.table.page import replay_page
 from small_islands_env import InvalidInput, Rules, render
-from small_islands_env.render.view import COLOURS, check_seat
 from small_islands_env.toolkit import checks, files
 
 if TYPE_CHECKING:
@@ -64,40 +63,39 @@ def run(arguments: argparse.Namespace) -> None:
     chronicle = Chronicle.load(arguments.record)
     if arguments.move is not None:
         chronicle = chronicle.until(checks.whole(arguments.move, "--move", 0, len(chronicle.moves)))
-    seat = check_seat(arguments.seat, "--seat", chronicle.game.rules)
-    observer = seat if isinstance(seat, int) else None
+    seat = arguments.seat
+    if isinstance(seat, int):
+        checks.whole(seat, "--seat", 0, chronicle.game.rules.players - 1)
+    elif (seat := seat.lower()) != "all":
+        raise InvalidInput(f"--seat: must be a seat's number or 'all', not {checks.show(seat)}")
     if not kind:
         print(render.text(chronicle.game, seat), end="")
         return
     if kind == ".html":
-        _write_page(chronicle, observer, arguments)
+        _write_page(chronicle, seat, arguments)
     elif kind == ".gif":
-        _write_film(chronicle, observer, out)
+        _write_film(chronicle, seat, out)
     else:
-        caption = _caption(chronicle, len(chronicle.moves), observer)
-        pictures.write_still(out, render.svg(chronicle.game, seat, caption))
+        pictures.write_still(out, render.svg(chronicle.game, seat, _captions(chronicle, seat)[-1]))
     print(f"Wrote {printable(out)}")
 
 
-def _caption(chronicle: Chronicle, moves: int, observer: int | None) -> str:
-    if not moves:
-        return ""
-    mover = COLOURS[chronicle.positions[moves - 1].seat]
-    return f"Move {moves}, {mover}: {chronicle.told(moves - 1, observer)}"
+def _captions(chronicle: Chronicle, seat: int | str) -> list[str]:
+    """For each position, the move that led to it."""
+    names = [player["name"] for player in render.parts(chronicle.game)["players"]]
+    lines = enumerate(chronicle.log(seat), 1)
+    return ["", *(f"Move {n}, {names[line['seat']]}: {line['move']}" for n, line in lines)]
 
 
-def _write_film(chronicle: Chronicle, observer: int | None, out: str) -> None:
-    seat, console = "all" if observer is None else observer, standings.terminal(stderr=True)
+def _write_film(chronicle: Chronicle, seat: int | str, out: str) -> None:
+    console, captions = standings.terminal(stderr=True), _captions(chronicle, seat)
     quiet = not console.is_terminal
     games = track(chronicle.positions, "Drawing", console=console, transient=True, disable=quiet)
-    frames = (
-        render.pixels(game, seat, _caption(chronicle, moves, observer), fit=chronicle.game)
-        for moves, game in enumerate(games)
-    )
+    frames = (render.pixels(g, seat, captions[n], chronicle.game) for n, g in enumerate(games))
     pictures.write_film(out, frames, palette_from=render.pixels(chronicle.game, seat))
 
 
-def _write_page(chronicle: Chronicle, observer: int | None, arguments: argparse.Namespace) -> None:
+def _write_page(chronicle: Chronicle, seat: int | str, arguments: argparse.Namespace) -> None:
     verdict, beliefs = None, _beliefs(chronicle.game.rules, arguments)
     if arguments.agent is not None:
         worlds = checks.whole(arguments.worlds, "--worlds", 2, advice.MAX_WORLDS)
@@ -105,7 +103,7 @@ def _write_page(chronicle: Chronicle, observer: int | None, arguments: argparse.
         with standings.terminal(stderr=True).status("Reviewing"):
             verdict = review(chronicle, agent, name_of(arguments.agent), worlds, arguments.seed)
     title = Path(arguments.record).name
-    files.write_whole(arguments.out, replay_page(chronicle, title, observer, verdict, beliefs))
+    files.write_whole(arguments.out, replay_page(chronicle, title, seat, verdict, beliefs))
 
 
 def _beliefs(rules: Rules, arguments: argparse.Namespace) -> "Beliefs | None":

@@ -1,18 +1,18 @@
 """What each seat believes of its rivals' cards, position by position, for the replay page."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from small_islands_app.chronicle import Chronicle
-from small_islands_app.table.frames import Json, card_face
 from small_islands_env import Observation, Rules
-from small_islands_env.engine.reveal import in_turns
+from small_islands_env.model import in_turns
 from small_islands_env.typing import Array
 
 if TYPE_CHECKING:
     from small_islands_agents.beliefs import Beliefs
 
+Json = dict[str, Any]
 SHOWN = 3  # cards of each deck
 
 
@@ -31,7 +31,7 @@ def guesses(chronicle: Chronicle, beliefs: "Beliefs", observer: int) -> list[lis
 def _likeliest(rules: Rules, chances: Array) -> list[Json]:
     ranked = sorted(zip(chances[1:], rules.component_set.cards, strict=True), key=lambda p: -p[0])
     return [
-        {"card": card_face("guess", card), "chance": round(float(chance), 3)}
+        {"card": card.name, "chance": round(float(chance), 3)}
         for deck in rules.decks
         for chance, card in [pair for pair in ranked if pair[1].deck == deck][:SHOWN]
     ]

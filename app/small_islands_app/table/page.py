@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.review import Review
-from small_islands_app.table import frames
 from small_islands_app.table.guesses import guesses
+from small_islands_env import render
 
 if TYPE_CHECKING:
     from small_islands_agents.beliefs import Beliefs
@@ -24,22 +24,19 @@ _IMPORT = re.compile(r'from "\./([\w-]+\.js)"')
 def replay_page(
     chronicle: Chronicle,
     title: str,
-    observer: int | None,
+    observer: int | str,
     review: Review | None,
     beliefs: "Beliefs | None" = None,
 ) -> str:
     """`observer` is the view that the page opens with. The page holds them all."""
     seats = range(chronicle.game.rules.players)
-    observers = [*seats, None]
+    observers = [*seats, "all"]
     views = [
-        {
-            "frames": [frames.frame(chronicle, n, seat) for n in range(len(chronicle.positions))],
-            "log": frames.log(chronicle, seat),
-        }
+        {"frames": [render.parts(g, seat) for g in chronicle.positions], "log": chronicle.log(seat)}
         for seat in observers
     ]
     content = {
-        "art": frames.art(),
+        "art": render.parts(chronicle.game.rules.component_set),
         "views": views,
         "firstView": observers.index(observer),
         "review": review and asdict(review),

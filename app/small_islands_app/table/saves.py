@@ -9,7 +9,6 @@ from typing import Any
 from small_islands_app import outputs
 from small_islands_app.chronicle import Chronicle
 from small_islands_env import Game
-from small_islands_env.games.game import MAX_MOVES
 from small_islands_env.toolkit import checks, files
 
 DEFAULT_PATH = Path("games/game.json")
@@ -59,5 +58,5 @@ def unused(like: Path = DEFAULT_PATH) -> Path:
 
 def _undo(raw: object) -> tuple[int, int]:
     undo = checks.keys(raw, "undos", ("from", "to"), ("from", "to"))
-    before = checks.whole(undo["from"], "undos, from", 1, MAX_MOVES)
+    before = checks.whole(undo["from"], "undos, from", 1, 1_000)
     return before, checks.whole(undo["to"], "undos, to", 0, before - 1)

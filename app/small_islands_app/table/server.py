@@ -11,10 +11,9 @@ from flask import Flask, Response, abort, jsonify, request
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
-from small_islands_app.table import frames
 from small_islands_app.table.page import replay_page
 from small_islands_app.table.session import Session
-from small_islands_env import InvalidInput
+from small_islands_env import InvalidInput, render
 from small_islands_env.toolkit import checks, files
 
 HOST, USUAL_PORT = "127.0.0.1", 8642
@@ -62,7 +61,7 @@ def create_app(session: Session) -> Flask:
 
     @app.get("/api/art")
     def art() -> dict[str, Any]:
-        return frames.art()
+        return render.parts(session.game.rules.component_set)
 
     @app.get("/api/state")
     def state() -> dict[str, Any]:

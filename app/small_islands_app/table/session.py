@@ -9,8 +9,8 @@ from small_islands_agents import name_of
 from small_islands_agents.toolkit import ask, derive_seed
 from small_islands_app import advice
 from small_islands_app.chronicle import Chronicle
-from small_islands_app.table import frames, saves
-from small_islands_env import Game, IllegalMove, InvalidInput
+from small_islands_app.table import saves
+from small_islands_env import Game, IllegalMove, InvalidInput, render
 from small_islands_env.toolkit import files
 
 HINTS = 3
@@ -43,8 +43,8 @@ class Session:
         chronicle, seat = self.save.chronicle, self.save.seat
         return {
             "version": self.version,
-            "frame": frames.frame(chronicle, len(chronicle.moves), seat),
-            "log": frames.log(chronicle, seat),
+            "frame": render.parts(self.game, seat),
+            "log": chronicle.log(seat),
             "legal": self.game.legal_moves() if self._persons_turn() else [],
             "agents": {seat: name_of(spec) for seat, spec in self._specs.items()},
             "canUndo": bool(self._own_moves()) and not self.game.done,

@@ -1,6 +1,6 @@
 // A seat's likeliest cards, as another seat reads its play.
 
-import { formula } from "./art.js";
+import { art, formula } from "./art.js";
 import { html, percent } from "./dom.js";
 
 /** `guesses` is by observer, position and seat. The full view asks each seat's left neighbour. */
@@ -9,7 +9,7 @@ export function guessList(guesses, frame, position, { seat, cards }) {
   const likeliest = guesses[observer][position][seat];
   if (!likeliest.length) return null;
   const played = cards.filter(({ role }) => role === "plays").map(({ name }) => name);
-  const entry = ({ card: { name, lines }, chance }) =>
+  const entry = ({ name, lines }, chance) =>
     html(
       "li",
       { class: played.includes(name) && "true", title: lines.map(({ words }) => words).join(". ") },
@@ -21,6 +21,6 @@ export function guessList(guesses, frame, position, { seat, cards }) {
     "div",
     { class: "guesses" },
     html("h3", {}, `Its card, as ${frame.players[observer].name} reads its play`),
-    html("ul", {}, likeliest.map(entry)),
+    html("ul", {}, likeliest.map(({ card, chance }) => entry(art.cards[card], chance))),
   );
 }

@@ -1,21 +1,14 @@
 """A position as plain values. Every picture is drawn from a `Position`, and never from the game."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
+from small_islands_env import model
 from small_islands_env.components import Card, Tile
 from small_islands_env.components.model import TOKENS
-from small_islands_env.engine.constants import (
-    AUTOMATON,
-    ENDINGS,
-    HAND,
-    HIDDEN_TILE,
-    HOUSES_PER_SEAT,
-    OVER,
-    PHASES,
-)
+from small_islands_env.engine.constants import AUTOMATON, ENDINGS, HIDDEN_TILE, OVER, PHASES
 from small_islands_env.observation import Observation
-from small_islands_env.render.pieces import Board, tile_numbered
+from small_islands_env.render.pieces import Board
 from small_islands_env.rules import Rules
 from small_islands_env.toolkit import checks
 from small_islands_env.toolkit.errors import InvalidInput
@@ -25,20 +18,20 @@ COLOURS = ("Red", "White", "Yellow", "Purple")
 ALL = "all"  # in place of a seat: what they all know, and the top of the pile
 
 
-@runtime_checkable
 class Drawable(Protocol):
     """What a picture needs of a `Game`."""
 
     @property
     def rules(self) -> Rules: ...
     def observe(self, seat: int | None = None) -> Bytes: ...
-    def record(self) -> dict[str, Any]: ...
+    def deal(self) -> dict[str, Any]: ...
 
 
 @dataclass(frozen=True)
 class House:
     round: int  # from 1
     island: str  # its name when the house was built
+    counts: dict[str, int]  # the island's, when the round was scored
     points: int
     cards: tuple[Card, ...]  # what it was built for; none for the automaton
 
@@ -59,7 +52,7 @@ class Player:
 
     @property
     def houses_left(self) -> int:
-        return HOUSES_PER_SEAT - len(self.houses)
+        return model.HOUSES_PER_SEAT - len(self.houses)
 
 
 @dataclass(frozen=True)
@@ -77,6 +70,7 @@ class Position:
     market: tuple[Tile, ...]
     board: Board
     players: tuple[Player, ...]  # by seat
+    pays: dict[str, int]  # by island: the points of a house, where the observer could build one
     upcoming: tuple[Tile, ...] = ()  # the top of the pile, in the view of `ALL`
 
     @property
@@ -96,7 +90,7 @@ def check_seat(seat: object, entry: str, rules: Rules) -> int | str:
 
 def position_of(game: Drawable, seat: int | str | None = None) -> Position:
     """What a seat knows, from its observation alone. `ALL` is privileged: it adds the secrets."""
-    if not isinstance(game, Drawable):
+    if not isinstance(getattr(game, "seat", None), int):  # a batch has an array of seats
         hint = "si.Game.imagine(rules, observation) makes one from an observation"
         raise InvalidInput(f"game: must be one Game, not {type(game).__name__}; {hint}")
     seat = None if seat is None else check_seat(seat, "seat", game.rules)
@@ -107,13 +101,14 @@ def position_of(game: Drawable, seat: int | str | None = None) -> Position:
     players = [_player(own, position.board, seat) for seat, own in enumerate(seen)]
     players += position.players[len(players) :]  # the automaton
     tiles = {tile.name: tile for tile in game.rules.component_set.tiles}
-    pile = game.record()["deal"]["tiles"][len(tiles) - position.pile_size :]
-    upcoming = tuple(tiles[name] for name in pile[:HAND])
-    return replace(position, observer=None, players=tuple(players), upcoming=upcoming)
+    pile = game.deal()["tiles"][len(tiles) - position.pile_size :]
+    upcoming = tuple(tiles[name] for name in pile[: model.HAND])
+    return replace(position, observer=None, pays={}, players=tuple(players), upcoming=upcoming)
 
 
 def _read(seen: Observation) -> Position:
-    board = Board(seen)
+    board, sites, reward = Board(seen), model.house_sites(seen), model.played_cards(seen)[1]
+    pays = model.cards(seen.rules).pays(reward[sites.row], sites.counts).tolist()
     return Position(
         rules=seen.rules,
         observer=board.seats[0],
@@ -125,9 +120,10 @@ def _read(seen: Observation) -> Position:
         navigation=int(seen.navigation[0]),
         pile_size=int(seen.pile_size[0]),
         grey_ships=int(seen.grey_ships[0]),
-        market=tuple(tile_numbered(seen, tile) for tile in seen.market[0] if tile),
+        market=tuple(model.tiles(seen.rules)[tile] for tile in seen.market[0] if tile),
         board=board,
         players=tuple(_player(seen, board, seat) for seat in range(seen.rules.seats)),
+        pays=dict(zip(map(board.region_name, sites.number.tolist()), pays, strict=True)),
     )
 
 
@@ -142,13 +138,13 @@ def _player(seen: Observation, board: Board, seat: int) -> Player:
         name="Automaton" if automaton else COLOURS[seat],
         automaton=automaton,
         score=int(seen.score[0, n]) + unscored,
-        hand=tuple(None if t == HIDDEN_TILE else tile_numbered(seen, t) for t in hand if t),
+        hand=tuple(None if t == HIDDEN_TILE else model.tiles(seen.rules)[t] for t in hand if t),
         tokens=tuple(token for token, held in zip(TOKENS, seen.tokens[0, n], strict=True) if held),
         has_ship=not automaton and not seen.own_ship[0, n],
         ship_points=int(seen.ship_points[0, n]),
         houses=tuple(_house(seen, board, n, house) for house in range(seen.houses_built[0, n])),
         discoveries=discoveries,
-        cards=tuple((role, _card(seen, card)) for role, card in _roles(seen, n) if card),
+        cards=tuple((role, model.cards(seen.rules)[c]) for role, c in _roles(seen, n) if c),
     )
 
 
@@ -162,12 +158,13 @@ def _discoveries(seen: Observation, n: int) -> tuple[int | None, ...]:
 
 
 def _house(seen: Observation, board: Board, n: int, house: int) -> House:
-    round_ = int(seen.house_round[0, n, house])
+    round_, island = int(seen.house_round[0, n, house]), int(seen.house_region[0, n, house])
     return House(
         round=round_ + 1,
-        island=board.region_name(int(seen.house_region[0, n, house])),
+        island=board.region_name(island),
+        counts=board.counts_when_scored(island, round_),
         points=int(seen.house_points[0, n, house]),
-        cards=tuple(_card(seen, card) for card in seen.revealed[0, n, round_] if card),
+        cards=tuple(model.cards(seen.rules)[card] for card in seen.revealed[0, n, round_] if card),
     )
 
 
@@ -180,7 +177,3 @@ def _roles(seen: Observation, n: int) -> list[tuple[str, int]]:
         roles = {"plays": seen.played[0], "keeps": seen.kept[0], "offered": offered}
         return [(role, card) for role, cards in roles.items() for card in cards]
     return [("plays", card) for card in seen.revealed[0, n, round_]]
-
-
-def _card(seen: Observation, number: int) -> Card:
-    return seen.rules.component_set.cards[number - 1]

@@ -1,0 +1,95 @@
+"""Words and drawings as JSON, for a page that lays them out itself.
+
+Every `art` is SVG and holds no user's text. A page must treat all else as text.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from small_islands_env.components import SYMBOLS, TOKENS, Card, Components, Tile
+from small_islands_env.render import cards, icons, tiles, words
+from small_islands_env.render.pieces import Board, Face, Island, name_of_region
+from small_islands_env.render.position import COLOURS, Player, Position
+
+Json = dict[str, Any]
+
+
+def frame(position: Position) -> Json:
+    board = position.board
+    return {
+        "observer": position.observer,
+        "seat": position.seat,
+        "phase": position.phase,
+        "deck": position.deck,
+        "status": words.status(position),
+        "supply": [*words.supply(position), *words.watchers(position)],
+        "watched": any(player.seat != position.observer for player in position.watchers),
+        "pieces": [{"x": x, "y": y, "art": art} for (x, y), art in tiles.laid(board).items()],
+        "newest": board.last_laid,
+        "islands": [_island(board, i, position.pays.get(i.name)) for i in board.islands],
+        "market": [_tile(tile) for tile in position.market],
+        "upcoming": [_tile(tile) for tile in position.upcoming],
+        "players": [_player(p, own=p.seat == position.observer) for p in position.players],
+    }
+
+
+def art(components: Components) -> Json:
+    """The drawings that belong to no position."""
+    seats = range(len(COLOURS))
+    return {
+        "definitions": icons.definitions(),
+        "icons": {name: icons.icon(name) for name in (*SYMBOLS, "any", "spot", "discovery")},
+        "back": tiles.back(),
+        "houses": [icons.house(seat) for seat in seats],
+        "ships": [*(icons.ship(seat) for seat in seats), icons.ship(None)],
+        "tokens": [{name: icons.token(name, seat) for name in TOKENS} for seat in seats],
+        "cards": {card.name: _card(card) for card in components.cards},
+    }
+
+
+def _tile(tile: Tile, turnable: bool = False) -> Json:
+    turns = [tiles.tile(Face.printed(tile, rotation)) for rotation in range(4 if turnable else 1)]
+    return {"name": tile.name, "words": words.tile(tile), "art": turns}
+
+
+def _card(card: Card) -> Json:
+    lines = zip(cards.formulas(card), words.card(card), strict=True)
+    drawn = [{"art": drawing, "width": width, "words": text} for (drawing, width), text in lines]
+    return {"name": card.name, "lines": drawn}
+
+
+def _island(board: Board, island: Island, pays: int | None) -> Json:
+    regions = [
+        {"name": name_of_region(cell, n), "outline": tiles.region(board.faces[cell], n)}
+        for cell, n in island.regions
+    ]
+    text = words.island(island.counts)
+    return {"name": island.name, "words": text, "regions": regions, "pays": pays}
+
+
+def _player(player: Player, own: bool) -> Json:
+    return {
+        "seat": player.seat,
+        "name": player.name,
+        "score": words.score(player),
+        "housesLeft": player.houses_left,
+        "hasShip": player.has_ship,
+        "tokens": player.tokens,
+        "hand": [tile and _tile(tile, turnable=own) for tile in player.hand],
+        "cards": [{"role": role, **_card(card)} for role, card in player.cards],
+        "scoring": [{"points": points, "words": text} for points, text in _scoring(player)],
+    }
+
+
+def _scoring(player: Player) -> Iterator[tuple[int | None, str]]:
+    """Each part of a score, and how it came about. A secret part has no number."""
+    if player.automaton:
+        yield player.score - sum(house.points for house in player.houses), "Head start"
+    for house in player.houses:
+        story = f"Round {house.round}, house on {house.island}"
+        if lines := [line for card in house.cards for line in words.card(card)]:
+            story += f" ({words.island(house.counts)}). {'. '.join(lines)}"
+        yield house.points, story
+    yield from ((value, "Discovered at a temple") for value in player.discoveries)
+    if player.ship_points:
+        yield player.ship_points, "Ports around its ship"
