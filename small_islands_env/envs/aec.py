@@ -1,16 +1,15 @@
 """The PettingZoo AEC environment."""
 
-import copy
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from gymnasium import Space
+from gymnasium.spaces import Box, Dict, Space
 from pettingzoo import AECEnv
 
-from small_islands_env.envs import privileged, spaces
+from small_islands_env.envs import privileged
 from small_islands_env.envs.display import RENDER_FPS, RENDER_MODES, Display
-from small_islands_env.envs.options import Dealer, rules_from
-from small_islands_env.envs.order import SET_BY_RESET, ResetNeeded
+from small_islands_env.envs.options import Dealer, rules_from, spaces_of
+from small_islands_env.envs.order import SET_BY_RESET, CopiedWhole, ResetNeeded
 from small_islands_env.envs.referee import Referee
 from small_islands_env.games.game import Game
 from small_islands_env.rules import Rules
@@ -21,7 +20,7 @@ from small_islands_env.typing import Array, Bytes
 MaskedObservation = dict[str, Array]
 
 
-class SmallIslandsAEC(AECEnv[str, MaskedObservation, Any]):
+class SmallIslandsAEC(CopiedWhole, AECEnv[str, MaskedObservation, Any]):
     """One game, in which the agents "player_0", … move one at a time, often several times in a row.
 
     Observation: {"observation": [O] bytes, "action_mask": int8 [A]}, all zero unless to move.
@@ -62,8 +61,8 @@ class SmallIslandsAEC(AECEnv[str, MaskedObservation, Any]):
         self.render_mode = render_mode
         self._seats = {f"player_{seat}": seat for seat in range(rules.players)}
         self.possible_agents = list(self._seats)
-        self.observation_spaces = {a: spaces.masked_observation_space(rules) for a in self._seats}
-        self.action_spaces = {agent: spaces.action_space(rules) for agent in self._seats}
+        self.observation_spaces = {agent: _with_mask(*spaces_of(rules)) for agent in self._seats}
+        self.action_spaces = {agent: spaces_of(rules)[1] for agent in self._seats}
         self.state_space = privileged.state_space(rules)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
@@ -88,12 +87,7 @@ class SmallIslandsAEC(AECEnv[str, MaskedObservation, Any]):
         if self._over:
             self._leave(action)
             return
-        try:
-            game.step(action)
-        except IllegalMove:
-            if not self._referee.excuses(action, game.mask()):
-                raise
-            game.step(self._referee.replace(game.mask()[None], self._rng)[0])
+        self._referee.step(game, action, self._rng)
         self._cumulative_rewards[self.agent_selection] = 0.0
         rewards = game.rewards
         if self._paid or any(rewards):  # most steps pay nothing
@@ -150,5 +144,6 @@ class SmallIslandsAEC(AECEnv[str, MaskedObservation, Any]):
     def _repr_svg_(self) -> str | None:
         return self._display.svg(vars(self).get("game"))
 
-    def __copy__(self) -> Self:
-        return copy.deepcopy(self)
+
+def _with_mask(observations: Space[Any], actions: Any) -> Space[Any]:
+    return Dict({"observation": observations, "action_mask": Box(0, 1, (actions.n,), np.int8)})

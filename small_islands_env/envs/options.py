@@ -3,7 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+from gymnasium.spaces import Box, Discrete, Space
+
 from small_islands_env.games.game import Game
+from small_islands_env.model.layouts import layout
 from small_islands_env.rules import KEYS, Rules
 from small_islands_env.toolkit import checks
 from small_islands_env.toolkit.errors import InvalidInput
@@ -22,6 +26,12 @@ def rules_from(rules: Rules | None, keys: Mapping[str, Any], *also: str) -> Rule
     if keys:
         raise InvalidInput(f"{next(iter(keys))}: give either `rules` or its keys, not both")
     return checks.instance(rules, "rules", Rules)
+
+
+def spaces_of(rules: Rules) -> tuple[Space[Any], Space[Any]]:
+    """Of observations and of actions."""
+    sizes = layout(rules)
+    return Box(0, sizes.observation_high, dtype=np.uint8), Discrete(sizes.action_size)
 
 
 class Dealer:

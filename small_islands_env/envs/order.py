@@ -1,10 +1,16 @@
-"""Refusing the use of an environment that has no game under way."""
+"""What all environments share: they refuse to be used before a reset, and are copied whole."""
 
-from typing import Any
+import copy
+from typing import Any, Self
 
 import gymnasium
 
 from small_islands_env.toolkit.errors import InvalidInput
+
+
+class CopiedWhole:
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)
 
 
 class ResetNeeded(InvalidInput, gymnasium.error.ResetNeeded):

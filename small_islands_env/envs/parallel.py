@@ -1,13 +1,12 @@
 """The PettingZoo parallel environment."""
 
-import copy
-from typing import Any, Self
+from typing import Any
 
 from gymnasium import Space
 from pettingzoo import ParallelEnv
 
 from small_islands_env.envs.aec import MaskedObservation, SmallIslandsAEC
-from small_islands_env.envs.order import SET_BY_RESET, ResetNeeded
+from small_islands_env.envs.order import SET_BY_RESET, CopiedWhole, ResetNeeded
 from small_islands_env.games.game import Game
 from small_islands_env.rules import Rules
 from small_islands_env.toolkit import checks
@@ -18,7 +17,7 @@ Observations = dict[str, MaskedObservation]
 Infos = dict[str, dict[str, Any]]
 
 
-class SmallIslandsParallel(ParallelEnv[str, MaskedObservation, Any]):
+class SmallIslandsParallel(CopiedWhole, ParallelEnv[str, MaskedObservation, Any]):
     """The AEC environment, with its options, for libraries that step all agents at once.
 
     A step is one move. Every agent observes and is paid, but only the action of the one to move
@@ -90,6 +89,3 @@ class SmallIslandsParallel(ParallelEnv[str, MaskedObservation, Any]):
 
     def _repr_svg_(self) -> str | None:
         return self._aec._repr_svg_()
-
-    def __copy__(self) -> Self:
-        return copy.deepcopy(self)

@@ -2,10 +2,12 @@
 
 import operator
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from small_islands_env.games.game import Game
 from small_islands_env.games.sampling import random_actions
 from small_islands_env.toolkit import checks
 from small_islands_env.typing import Array, Bools
@@ -20,13 +22,14 @@ class Referee:
         self.lenient = checks.one_of(on_illegal, "on_illegal", ON_ILLEGAL) == "random"
         self.replaced = 0
 
-    def excuses(self, action: Any, mask: Bools) -> bool:
-        """Only a masked action can be excused; one outside the action space is always refused."""
-        try:
-            number = operator.index(action)
-        except TypeError:
-            return False
-        return self.lenient and not isinstance(action, bool) and 0 <= number < len(mask)
+    def step(self, game: Game, action: Any, rng: np.random.Generator) -> bool:
+        """Returns whether the action was replaced. One outside the action space never is."""
+        excused = False
+        with suppress(TypeError):  # the game says what is wrong with anything but a number
+            if self.lenient and not isinstance(action, bool):
+                excused = operator.index(action) in np.flatnonzero(~game.mask())
+        game.step(self.replace(game.mask()[None], rng)[0] if excused else action)
+        return excused
 
     def replace(self, masks: Bools, rng: np.random.Generator) -> Array:
         """[B] A legal action for each mask [B, A]."""
@@ -34,7 +37,7 @@ class Referee:
             warnings.warn(
                 "a masked action was replaced by a random legal one. Give the action mask to your "
                 "policy, or pass on_illegal='raise'. `illegal_actions` counts them from here on.",
-                stacklevel=3,
+                stacklevel=4,
             )
         self.replaced += len(masks)
         return random_actions(masks, rng)

@@ -1,26 +1,23 @@
 """The Gymnasium environment: one seat of one game."""
 
-import copy
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 import gymnasium
 import numpy as np
 
 from small_islands_env.engine.scoring import win_shares
-from small_islands_env.envs import spaces
 from small_islands_env.envs.display import RENDER_FPS, RENDER_MODES, Display
 from small_islands_env.envs.opponents import LEARNER, Opponent, Opponents
-from small_islands_env.envs.options import Dealer, rules_from
-from small_islands_env.envs.order import SET_BY_RESET, ResetNeeded
+from small_islands_env.envs.options import Dealer, rules_from, spaces_of
+from small_islands_env.envs.order import SET_BY_RESET, CopiedWhole, ResetNeeded
 from small_islands_env.envs.referee import Referee
 from small_islands_env.games.game import Game
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit.errors import IllegalMove
 from small_islands_env.typing import Bools, Bytes
 
 
-class SmallIslandsEnv(gymnasium.Env[Bytes, Any]):
+class SmallIslandsEnv(CopiedWhole, gymnasium.Env[Bytes, Any]):
     """One seat against opponents, whose moves happen within `reset` and `step`.
 
     Observation: [O] bytes. The mask is `action_masks()`, and `info["action_mask"]` as int8.
@@ -56,8 +53,7 @@ class SmallIslandsEnv(gymnasium.Env[Bytes, Any]):
         self._display = Display(rules, render_mode, render_view)
         self._opponents = Opponents(rules, opponent, seat)
         self.render_mode = render_mode
-        self.observation_space = spaces.observation_space(rules)
-        self.action_space = spaces.action_space(rules)
+        self.observation_space, self.action_space = spaces_of(rules)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -74,15 +70,10 @@ class SmallIslandsEnv(gymnasium.Env[Bytes, Any]):
         return self.game.observe(self.seat), self._info(replaced=False)
 
     def step(self, action: Any) -> tuple[Bytes, float, bool, bool, dict[str, Any]]:
-        game, replaced = self.game, False
+        game = self.game
         if game.done or game.seat != self.seat:  # the second: an opponent has raised an error
             raise ResetNeeded("the game has ended: call reset()")
-        try:
-            game.step(action)
-        except IllegalMove:
-            if not (replaced := self._referee.excuses(action, game.mask())):
-                raise
-            game.step(self._referee.replace(game.mask()[None], self.np_random)[0])
+        replaced = self._referee.step(game, action, self.np_random)
         reward = game.rewards[self.seat] + self._let_opponents_move()
         return game.observe(self.seat), reward, game.done, False, self._info(replaced)
 
@@ -123,6 +114,3 @@ class SmallIslandsEnv(gymnasium.Env[Bytes, Any]):
 
     def _repr_svg_(self) -> str | None:
         return self._display.svg(vars(self).get("game"), vars(self).get("seat"))
-
-    def __copy__(self) -> Self:
-        return copy.deepcopy(self)

@@ -1,14 +1,13 @@
 """The native Gymnasium vector environment."""
 
-import copy
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from small_islands_env.envs import spaces
-from small_islands_env.envs.order import ResetNeeded
+from small_islands_env.envs.options import spaces_of
+from small_islands_env.envs.order import CopiedWhole, ResetNeeded
 from small_islands_env.envs.seated import SeatedBatch
 from small_islands_env.envs.single import SmallIslandsEnv
 from small_islands_env.rules import Rules
@@ -19,7 +18,7 @@ from small_islands_env.typing import Array, Bools, Bytes
 Info = dict[str, Any]
 
 
-class SmallIslandsVectorEnv(VectorEnv[Bytes, Array, Array]):
+class SmallIslandsVectorEnv(CopiedWhole, VectorEnv[Bytes, Array, Array]):
     """Many of `SmallIslandsEnv`, with its options, on one `Batch`.
 
     Infos and the three autoreset modes are as in `SyncVectorEnv`. A finished game's mask allows
@@ -38,8 +37,7 @@ class SmallIslandsVectorEnv(VectorEnv[Bytes, Array, Array]):
         self._games = games = SeatedBatch(num_envs, rules, **options)
         self.num_envs, self.rules, self.render_mode = games.size, games.rules, games.display.mode
         self.metadata = SmallIslandsEnv.metadata | {"autoreset_mode": self.autoreset_mode}
-        self.single_observation_space = spaces.observation_space(self.rules)
-        self.single_action_space = spaces.action_space(self.rules)
+        self.single_observation_space, self.single_action_space = spaces_of(self.rules)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
@@ -115,9 +113,6 @@ class SmallIslandsVectorEnv(VectorEnv[Bytes, Array, Array]):
 
     def _repr_svg_(self) -> str | None:
         return self._games.svg()
-
-    def __copy__(self) -> Self:
-        return copy.deepcopy(self)
 
 
 def _valid_for(games: Bools, **values: Any) -> Info:
