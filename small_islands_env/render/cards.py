@@ -3,7 +3,8 @@
 from small_islands_env.components import Card, Mission, Reward
 from small_islands_env.components.model import SYMBOLS
 from small_islands_env.render import icons, words
-from small_islands_env.render.markup import MUTED, RULE, at, box, label, wrap
+from small_islands_env.render.colours import MUTED, RULE
+from small_islands_env.render.markup import at, box, label, wrap
 
 _ICONS = (*SYMBOLS, "any", "discovery", "size")
 _FORMULA_WIDTH = 92

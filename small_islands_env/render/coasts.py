@@ -66,10 +66,8 @@ def moorings(shape: Outline, name: str, count: int) -> Array:
     """[count, 2] Places for one or two ports, just off the region's coast."""
     lines = coasts(shape, name)
     steps = (8, 8) if len(lines) == 2 else (3, 13) if shape.shared else (4, 12)
-    places = []
-    for coast, step in zip((lines[0], lines[-1]), steps, strict=True):
-        places.append(coast[step] + 7 * _seaward(coast)[step])
-    return np.array(places)[:count]
+    ends = zip((lines[0], lines[-1]), steps, strict=True)
+    return np.array([coast[step] + 7 * _seaward(coast)[step] for coast, step in ends])[:count]
 
 
 @lru_cache(maxsize=512)
@@ -89,9 +87,7 @@ def stands(shape: Outline, count: int) -> tuple[Array, float]:
             gaps = _distances(places, places) + np.eye(count) * TILE
             if gaps.min() >= 1.9 * radius:
                 return places, float(radius)
-            push = (places[:, None] - places) * (np.maximum(2.1 * radius / (gaps + 0.1) - 1, 0))[
-                ..., None
-            ]
+            push = (places[:, None] - places) * (2.1 * radius / (gaps[..., None] + 0.1) - 1).clip(0)
             places = free[_distances(places + 0.8 * push.sum(axis=1), free).argmin(axis=1)]
     return _centres(land, count), 2.0
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from small_islands_env.render.markup import MUTED, box, document, label
+from small_islands_env.render.colours import MUTED
+from small_islands_env.render.markup import box, document, label
 
 _CELL_WIDTH, _CELL_HEIGHT, _MARGIN, _TOP = 104, 62, 24, 108
 _LETTER, _LONGEST_NAME, _LEAST_WIDTH = 8.5, 40, 560

@@ -1,31 +1,18 @@
 """Symbols, houses and ships, each about 24 units wide and centred on the origin."""
 
-from small_islands_env.render.markup import (
-    GOLD,
-    GREY,
-    INK,
-    SEAT_COLOURS,
-    SEAT_INKS,
-    at,
-    disc,
-    element,
-    label,
-    line,
-    path,
-)
+from small_islands_env.render.colours import GOLD, GREY, INK, SEAT_COLOURS, SEAT_INKS
+from small_islands_env.render.markup import at, disc, element, label, line, path
 from small_islands_env.render.pieces import Mark
 
 SIZE = 24
 _ROUND = {"stroke_linecap": "round", "stroke_linejoin": "round"}
+_DASHED = {"stroke_width": 1.4, "stroke_dasharray": "2.5 2.5"}
 _HOUSE = "M0-11.5 11.5-1.5H8.5V10H-8.5V-1.5H-11.5Z"
-_PETAL = "M0 0C-7.5-4-6-11.5 0-11.5S7.5-4 0 0"
+_PETAL, _FIFTHS = "M0 0C-7.5-4-6-11.5 0-11.5S7.5-4 0 0", range(0, 360, 72)
 
 _SHAPES = {
     "flower": (
-        *(
-            path(_PETAL, "#f46fa8", stroke="#8f2255", transform=f"rotate({72 * n})")
-            for n in range(5)
-        ),
+        *(path(_PETAL, "#f46fa8", stroke="#8f2255", transform=f"rotate({a})") for a in _FIFTHS),
         disc(3.3, "#ffe680", stroke="#8f2255"),
     ),
     "fruit": (
@@ -53,16 +40,7 @@ _SHAPES = {
         disc(1.8, "none", y=-5.8, stroke="#ffffff", stroke_width=1.4),
         line("M0-4V7.5M-3.5-1.8H3.5M-6.5 2.5Q-5 7.5 0 7.5T6.5 2.5", "#ffffff", 1.7),
     ),
-    "spot": (
-        path(
-            _HOUSE,
-            "#a9c872",
-            stroke="#4f6b25",
-            stroke_width=1.4,
-            stroke_dasharray="2.5 2.5",
-            transform="scale(.85)",
-        ),
-    ),
+    "spot": (path(_HOUSE, "#a9c872", stroke="#4f6b25", transform="scale(.85)", **_DASHED),),
     "any": (path("M0-11 3-4 11-3 5 2 7 10 0 5.5-7 10-5 2-11-3-3-4Z", GOLD, stroke="#7c5a00"),),
     "discovery": (
         path("M-6-8H6L11-2 0 11-11-2Z", "#59d6d0", stroke="#12605f"),
@@ -93,16 +71,9 @@ def house(seat: int) -> str:
 def ship(seat: int | None) -> str:
     """A seat's own ship has its number on the sail; a grey one has none."""
     colour = GREY if seat is None else SEAT_COLOURS[seat]
-    boat = element(
-        "g",
-        path("M-1-12C7-9 10.5-2 9.5 4H-1Z", colour),
-        path("M-2.8-9Q-8-3-10 4H-2.8Z", colour),
-        path("M-11.5 5.8H11.5Q9.5 11 6 11H-6Q-9.5 11-11.5 5.8Z", "#8a5632"),
-        path("M-1-12.5V5.8"),
-        stroke=INK,
-        stroke_width=0.7,
-        **_ROUND,
-    )
+    sails = path("M-1-12C7-9 10.5-2 9.5 4H-1Z", colour) + path("M-2.8-9Q-8-3-10 4H-2.8Z", colour)
+    hull, mast = path("M-11.5 5.8H11.5Q9.5 11 6 11H-6Q-9.5 11-11.5 5.8Z", "#8a5632"), "M-1-12.5V5.8"
+    boat = element("g", sails, hull, path(mast), stroke=INK, stroke_width=0.7, **_ROUND)
     if seat is None:
         return boat
     return boat + label(3.6, 2, seat, 8, SEAT_INKS[seat], anchor="middle", bold=True)

@@ -5,15 +5,9 @@ import re
 import textwrap
 
 from small_islands_env.render import font
+from small_islands_env.render.colours import INK
 
 LETTER_WIDTH = 0.48  # in font sizes: a little over the mean
-
-INK, MUTED, PAPER, PANEL, RULE = "#22313b", "#62707a", "#f6f1e4", "#fffdf7", "#ddd5c0"
-DEEP, SEA, SHALLOWS, FOAM = "#173f5c", "#3d9bc4", "#6cc3d8", "#d9f4f2"
-SAND, GRASS, GOLD = "#f5e2ab", "#c3dd8c", "#ffcf4a"
-SEAT_COLOURS = ("#d9382f", "#ffffff", "#f7c325", "#8348b5")
-SEAT_INKS = ("#ffffff", INK, INK, "#ffffff")
-GREY = "#9aa3a9"
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -67,10 +61,9 @@ def label(
     bold: bool = False,
 ) -> str:
     """Text on the baseline `y`. Bold is a stroke, since the font has one weight."""
-    style = {"stroke": fill, "stroke_width": size / 24} if bold else {}
-    return element(
-        "text", escape(text), x=x, y=y, font_size=size, fill=fill, text_anchor=anchor, **style
-    )
+    style = {"font_size": size, "fill": fill, "text_anchor": anchor}
+    style |= {"stroke": fill, "stroke_width": size / 24} if bold else {}
+    return element("text", escape(text), x=x, y=y, **style)
 
 
 def wrap(text: str, width: float, size: float) -> list[str]:
@@ -78,15 +71,7 @@ def wrap(text: str, width: float, size: float) -> list[str]:
 
 
 def document(width: float, height: float, title: str, *children: str) -> str:
-    return element(
-        "svg",
-        element("title", escape(title)),
-        element("style", font.css()),
-        *children,
-        xmlns="http://www.w3.org/2000/svg",
-        width=width,
-        height=height,
-        viewBox=f"0 0 {number(width)} {number(height)}",
-        font_family=font.FAMILY,
-        style="max-width:100%;height:auto",
-    )
+    head = element("title", escape(title)), element("style", font.css())
+    size = {"width": width, "height": height, "viewBox": f"0 0 {number(width)} {number(height)}"}
+    style = {"font_family": font.FAMILY, "style": "max-width:100%;height:auto"}
+    return element("svg", *head, *children, xmlns="http://www.w3.org/2000/svg", **size, **style)

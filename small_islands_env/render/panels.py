@@ -6,7 +6,8 @@ from itertools import count
 from small_islands_env.components import Tile
 from small_islands_env.render import cards, icons, tiles, words
 from small_islands_env.render.coasts import TILE
-from small_islands_env.render.markup import MUTED, PANEL, RULE, at, box, label, wrap
+from small_islands_env.render.colours import MUTED, PANEL, RULE
+from small_islands_env.render.markup import at, box, label, wrap
 from small_islands_env.render.pieces import Face
 from small_islands_env.render.position import Player, Position
 
@@ -43,9 +44,8 @@ def _row(row: Sequence[Tile | None], size: float) -> str:
     drawn = ""
     for n, tile in enumerate(row):
         x = n * (size + 7)
-        drawn += at(
-            x, 0, tiles.tile(Face.printed(tile)) if tile else tiles.back(), scale=size / TILE
-        )
+        art = tiles.tile(Face.printed(tile)) if tile else tiles.back()
+        drawn += at(x, 0, art, scale=size / TILE)
         if tile:
             small = min(11.5, 1.7 * size / len(tile.name))
             drawn += label(x + size / 2, size + 12, tile.name, small, MUTED, anchor="middle")
@@ -55,10 +55,8 @@ def _row(row: Sequence[Tile | None], size: float) -> str:
 def _supply(position: Position, width: float) -> tuple[str, float]:
     title = "Market" if position.market else "Market (empty)"
     parts = [label(12, 22, title, 15, bold=True), at(12, 31, _row(position.market, 72))]
-    y = 22
-    for sentence in words.supply(position)[position.phase == "over" :]:
-        parts.append(label(262, y, sentence, 13.5))
-        y += 17
+    facts = words.supply(position)[position.phase == "over" :]
+    parts += [label(262, 22 + 17 * n, fact, 13.5) for n, fact in enumerate(facts)]
     if position.upcoming:
         parts += [label(262, 92, "Next:", 13.5), at(302, 65, _row(position.upcoming, 38))]
     notes = [label(12, 136, sentence, 13.5) for sentence in words.watchers(position)]

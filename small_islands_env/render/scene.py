@@ -2,17 +2,8 @@
 
 from small_islands_env.render import icons, panels, tiles, words
 from small_islands_env.render.coasts import TILE
-from small_islands_env.render.markup import (
-    DEEP,
-    GOLD,
-    MUTED,
-    PAPER,
-    at,
-    box,
-    document,
-    label,
-    line,
-)
+from small_islands_env.render.colours import DEEP, GOLD, MUTED, PAPER
+from small_islands_env.render.markup import at, box, document, label, line
 from small_islands_env.render.pieces import Board, Mark
 from small_islands_env.render.position import Position
 

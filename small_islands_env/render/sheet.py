@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from small_islands_env.components import Card, Components, Tile
 from small_islands_env.components.model import DECKS, DIFFICULTIES
 from small_islands_env.render import cards, icons, tiles, words
-from small_islands_env.render.markup import MUTED, PAPER, at, box, document, label
+from small_islands_env.render.colours import MUTED, PAPER
+from small_islands_env.render.markup import at, box, document, label
 from small_islands_env.render.pieces import Face
 
 _WIDTH, _MARGIN, _GAP = 1280, 26, 12

@@ -1,25 +1,13 @@
 """Drawings of single tiles and ships, each 100 units wide, with the origin at the top left."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
 from small_islands_env.render import coasts, icons
 from small_islands_env.render.coasts import TILE, Outline
-from small_islands_env.render.markup import (
-    DEEP,
-    FOAM,
-    GRASS,
-    SAND,
-    SEA,
-    SHALLOWS,
-    at,
-    box,
-    element,
-    label,
-    line,
-    path,
-)
+from small_islands_env.render.colours import DEEP, FOAM, GRASS, SAND, SEA, SHALLOWS
+from small_islands_env.render.markup import at, box, element, label, line, path
 from small_islands_env.render.pieces import Board, Cell, Face, Mark
 from small_islands_env.typing import Array
 
@@ -38,17 +26,11 @@ def tile(face: Face) -> str:
     )
     land = "".join(region(face, letter) for letter in range(len(shapes)))
     taken = {(corner + face.rotation) % 4 for shape in shapes for corner in shape.corners}
-    return "".join(
-        (
-            _WATER,
-            _waves(taken),
-            line(shore, SHALLOWS, 24) + line(shore, FOAM, 11) if shore else "",
-            path(land, GRASS, stroke=GRASS, stroke_width=0.6) if land else "",
-            line(shore, SAND, 7.5) if shore else "",
-            _EDGE,
-            *(_marks(face, shape, marks) for shape, marks in zip(shapes, face.marks, strict=True)),
-        )
-    )
+    drawn = _WATER + _waves(taken)
+    drawn += line(shore, SHALLOWS, 24) + line(shore, FOAM, 11) if shore else ""
+    drawn += path(land, GRASS, stroke=GRASS, stroke_width=0.6) if land else ""
+    drawn += line(shore, SAND, 7.5) if shore else ""
+    return drawn + _EDGE + "".join(map(partial(_marks, face), shapes, face.marks))
 
 
 @lru_cache(maxsize=2048)

@@ -34,12 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"one for each other seat, or one for them all (default: {advice.DEFAULT_AGENT})",
     )
     parser.add_argument("--seat", type=int, metavar="N", help="your seat (default: 0, or as saved)")
-    parser.add_argument(
-        "--hints",
-        default=advice.DEFAULT_AGENT,
-        metavar="AGENT",
-        help="who gives hints (default: %(default)s)",
-    )
+    hints = "who gives hints (default: %(default)s)"
+    parser.add_argument("--hints", default=advice.DEFAULT_AGENT, metavar="AGENT", help=hints)
     parser.add_argument("--resume", metavar="RECORD", help="go on from a saved game or any record")
     parser.add_argument("--out", metavar="FILE", help="where to save (default: games/game.json)")
     parser.add_argument(
@@ -90,9 +86,7 @@ def open_session(arguments: argparse.Namespace) -> Session:
         )
     specs = specs * (players - 1) if len(specs) == 1 else specs
     if sys.stderr.isatty():
-        print(
-            "Waking the agents. The first time, a network compiles for a minute.", file=sys.stderr
-        )
+        print("Waking the agents. A network's first start takes a minute.", file=sys.stderr)
     return Session(replace(save, opponents=tuple(specs)), arguments.hints, seed)
 
 
