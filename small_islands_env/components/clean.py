@@ -5,15 +5,8 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
-from small_islands_env.components.model import (
-    CORNERS,
-    DECKS,
-    DIFFICULTIES,
-    MAX_PORTS_ON_TILE,
-    RESOURCES,
-    SYMBOLS,
-    TOKENS,
-)
+from small_islands_env.components import model
+from small_islands_env.components.model import CORNERS, MAX_PORTS_ON_TILE, SYMBOLS, TOKENS
 from small_islands_env.toolkit import checks
 from small_islands_env.toolkit.errors import InvalidInput
 
@@ -21,7 +14,7 @@ FORMAT = 1
 MAX_DECK = 32
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,32}")
 _REQUIRED = ("format", "name", "starting_tiles", "tiles")
-_KEYS = (*_REQUIRED, "bonus_tokens", "discovery_tokens", *DECKS, "solo")
+_KEYS = (*_REQUIRED, "bonus_tokens", "discovery_tokens", *model.DECKS, "solo")
 _REWARD_PARTS = ("plus", "per", "scarcest", "commonest", "size", "discovery")
 
 Content = dict[str, Any]
@@ -50,7 +43,7 @@ def clean(raw: object) -> Content:
                 _claim_name(name, key, taken)
             result[key] = {n: clean_entry(section[n], f"{key}.{n}") for n in sorted(section)}
     if "solo" in content:
-        solo = checks.keys(content["solo"], "solo", DIFFICULTIES, DIFFICULTIES)
+        solo = checks.keys(content["solo"], "solo", model.DIFFICULTIES, model.DIFFICULTIES)
         result["solo"] = {key: checks.whole(solo[key], f"solo.{key}", 0, 200) for key in solo}
     return result
 
@@ -124,7 +117,7 @@ def _mission(raw: object, entry: str) -> Content:
     if len(mission) != 1:
         raise InvalidInput(f"{entry}: a mission has exactly one of more, at_least and equal")
     if "more" in mission:
-        return {"more": _distinct(mission["more"], f"{entry}.more", RESOURCES, 2, 2)}
+        return {"more": _distinct(mission["more"], f"{entry}.more", model.RESOURCES, 2, 2)}
     if "equal" in mission:
         return {"equal": checks.word(mission["equal"], f"{entry}.equal", TOKENS)}
     return {"at_least": _by_symbol(mission["at_least"], f"{entry}.at_least")}

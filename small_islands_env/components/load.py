@@ -7,20 +7,9 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
+from small_islands_env.components import model
 from small_islands_env.components.clean import Content, clean
-from small_islands_env.components.model import (
-    CORNERS,
-    DECKS,
-    DIFFICULTIES,
-    SYMBOLS,
-    TOKENS,
-    Card,
-    Components,
-    Mission,
-    Region,
-    Reward,
-    Tile,
-)
+from small_islands_env.components.model import DECKS, SYMBOLS, TOKENS, Components
 from small_islands_env.toolkit import checks, files
 from small_islands_env.toolkit.errors import InvalidInput
 
@@ -64,39 +53,41 @@ def _build(content: Content) -> Components:
         cards=tuple(_card(n, deck, c) for deck in DECKS for n, c in content.get(deck, {}).items()),
         bonus_tokens=tuple(token for token in TOKENS if token in content["bonus_tokens"]),
         discovery_tokens=tuple(content["discovery_tokens"]),
-        solo=tuple(content["solo"][level] for level in DIFFICULTIES if "solo" in content),
+        solo=tuple(content["solo"][level] for level in model.DIFFICULTIES if "solo" in content),
         _source=json.dumps(content),
     )
 
 
-def _tiles(section: Content) -> tuple[Tile, ...]:
-    return tuple(Tile(name, tuple(map(_region, regions))) for name, regions in section.items())
+def _tiles(section: Content) -> tuple[model.Tile, ...]:
+    return tuple(
+        model.Tile(name, tuple(map(_region, regions))) for name, regions in section.items()
+    )
 
 
-def _region(region: Content) -> Region:
-    return Region(
-        corners=tuple(sorted(CORNERS.index(corner) for corner in region["corners"].split())),
+def _region(region: Content) -> model.Region:
+    return model.Region(
+        corners=tuple(sorted(model.CORNERS.index(corner) for corner in region["corners"].split())),
         symbols=tuple(region["symbols"].count(symbol) for symbol in SYMBOLS),
         spots=region["spots"],
     )
 
 
-def _card(name: str, deck: str, card: Content) -> Card:
+def _card(name: str, deck: str, card: Content) -> model.Card:
     if deck == "objectives":
-        return Card(name, deck, _mission(card["mission"]), _reward(card["reward"]))
+        return model.Card(name, deck, _mission(card["mission"]), _reward(card["reward"]))
     if deck == "missions":
-        return Card(name, deck, _mission(card), None)
-    return Card(name, deck, None, _reward(card))
+        return model.Card(name, deck, _mission(card), None)
+    return model.Card(name, deck, None, _reward(card))
 
 
-def _mission(mission: Content) -> Mission:
+def _mission(mission: Content) -> model.Mission:
     at_least = _by_symbol(mission.get("at_least", {}))
-    return Mission(tuple(mission.get("more", ())), at_least, mission.get("equal"))
+    return model.Mission(tuple(mission.get("more", ())), at_least, mission.get("equal"))
 
 
-def _reward(reward: Content) -> Reward:
+def _reward(reward: Content) -> model.Reward:
     size = tuple((least, points) for least, points in reward.get("size", ()))
-    return Reward(**{**reward, "per": _by_symbol(reward.get("per", {})), "size": size})
+    return model.Reward(**{**reward, "per": _by_symbol(reward.get("per", {})), "size": size})
 
 
 def _by_symbol(numbers: Mapping[str, int]) -> tuple[int, ...]:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from small_islands_env.toolkit.checks import show
+from small_islands_env.toolkit.checks import T, show
 from small_islands_env.toolkit.errors import InvalidInput
 
 __all__ = [
@@ -49,25 +49,22 @@ def check_file(path: PathLike, most_bytes: int) -> Path:
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
-    text = read_text(path)
-    with naming(path):
-        return parse_toml(text)
+    return _read(path, parse_toml)
 
 
 def read_json(path: PathLike) -> Any:
-    text = read_text(path)
-    with naming(path):
-        return parse_json(text)
+    return _read(path, parse_json)
 
 
-def read_text(path: PathLike) -> str:
+def _read(path: PathLike, parse: Callable[[str], T]) -> T:
     file = check_file(path, MAX_TEXT_BYTES)
-    try:
-        return _decode(file.read_bytes())
-    except OSError as error:
-        raise InvalidInput(f"{path}: {error.strerror}") from None
-    except UnicodeError:
-        raise InvalidInput(f"{path}: is not text; save it as UTF-8") from None
+    with naming(path):
+        try:
+            return parse(_decode(file.read_bytes()))
+        except OSError as error:
+            raise InvalidInput(error.strerror) from None
+        except UnicodeError:
+            raise InvalidInput("is not text; save it as UTF-8") from None
 
 
 def parse_toml(text: str) -> dict[str, Any]:
