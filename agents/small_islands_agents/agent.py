@@ -22,13 +22,6 @@ class Policy(Agent, Protocol):
         """Log-probabilities [B, A], and values [B] on the scale of the default reward."""
 
 
-@runtime_checkable
-class Reseedable(Protocol):
-    """An agent whose chance can be restarted, which makes matches with that object repeatable."""
-
-    def reseed(self, seed: int, /) -> None: ...
-
-
 def derive_seed(*parts: int | str) -> int:
     """A seed below 2**32, which every library takes, that is unrelated to its parts."""
     digest = hashlib.blake2b(" ".join(map(str, parts)).encode(), digest_size=4).digest()

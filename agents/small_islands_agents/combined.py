@@ -1,37 +1,29 @@
 """Several agents as one, each with its skills."""
 
 from collections.abc import Iterator, Sequence
-from typing import Generic, TypeVar, cast
+from typing import Any
 
 import numpy as np
 
-from small_islands_agents.agent import Agent, Policy, Reseedable, derive_seed
+from small_islands_agents.agent import Agent, derive_seed
 from small_islands_agents.skills import PLACEMENT, SHIP_TIMING, SKILLS, Router
 from small_islands_env import IllegalMove, Rules
 from small_islands_env.envs import ask
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
-Part = TypeVar("Part", bound=Agent)
 
+class Combined:
+    """One agent from a part for each of `SKILLS`."""
 
-def by_skill(parts: Sequence[Agent], rules: Rules) -> Agent:
-    """One agent from a part for each of `SKILLS`. It has `evaluate` if they all have."""
-    policies = [part for part in parts if isinstance(part, Policy)]
-    return (
-        CombinedPolicy(policies, rules) if len(policies) == len(parts) else Combined(parts, rules)
-    )
-
-
-class Combined(Generic[Part]):
-    def __init__(self, parts: Sequence[Part], rules: Rules) -> None:
+    def __init__(self, parts: Sequence[Any], rules: Rules) -> None:
         self._parts, self._router = list(parts), Router(rules)
         self._hands_over = parts[SHIP_TIMING] is not parts[PLACEMENT]
-        if all(isinstance(part, Reseedable) for part in parts):
+        if all(hasattr(part, "reseed") for part in parts):
             self.reseed = self._reseed
 
     def _reseed(self, seed: int) -> None:
         for skill, part in zip(SKILLS, self._parts, strict=True):
-            cast(Reseedable, part).reseed(derive_seed(seed, skill))
+            part.reseed(derive_seed(seed, skill))
 
     def act(self, observations: Bytes, masks: Bools) -> Index:
         observations, masks = np.asarray(observations), np.asarray(masks)
@@ -45,7 +37,7 @@ class Combined(Generic[Part]):
             actions[rows] = _ask_rows(self._parts[PLACEMENT], observations, narrowed, rows)
         return actions
 
-    def _shares(self, skills: Index) -> Iterator[tuple[Part, Index]]:
+    def _shares(self, skills: Index) -> Iterator[tuple[Any, Index]]:
         """Each part once, with the rows of all its skills."""
         for part in {id(part): part for part in self._parts}.values():
             owned = np.array([other is part for other in self._parts])
@@ -53,7 +45,7 @@ class Combined(Generic[Part]):
                 yield part, rows
 
 
-class CombinedPolicy(Combined[Policy]):
+class CombinedPolicy(Combined):
     def evaluate(self, observations: Bytes, masks: Bools) -> tuple[Array, Array]:
         observations, masks, take = np.asarray(observations), np.asarray(masks), self._router.take
         skills = self._router.deciding(observations, masks)

@@ -8,7 +8,7 @@ from typing import Any
 
 from small_islands_agents import factories, specs
 from small_islands_agents.agent import Agent, derive_seed
-from small_islands_agents.combined import by_skill
+from small_islands_agents.combined import Combined, CombinedPolicy
 from small_islands_agents.random_agents import Noisy
 from small_islands_agents.skills import SKILLS
 from small_islands_env import InvalidInput, Rules
@@ -58,7 +58,8 @@ def combine(base: Spec, rules: Rules, seed: int | None = 0, **skills: Spec) -> A
         skill = checks.one_of(key.replace("_", "-"), "skill", SKILLS)
         with files.naming(skill):
             parts[skill] = load(spec, rules, derive_seed(seed, skill))
-    return by_skill(list(parts.values()), rules)
+    all_evaluate = all(hasattr(part, "evaluate") for part in parts.values())
+    return (CombinedPolicy if all_evaluate else Combined)(list(parts.values()), rules)
 
 
 def name_of(spec: Spec) -> str:

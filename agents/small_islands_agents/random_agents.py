@@ -1,10 +1,10 @@
 """Agents that leave moves to chance."""
 
-from functools import partial
+from typing import Any
 
 import numpy as np
 
-from small_islands_agents.agent import Agent, Reseedable, derive_seed
+from small_islands_agents.agent import derive_seed
 from small_islands_env import Rules, random_actions
 from small_islands_env.envs import ask
 from small_islands_env.toolkit import checks
@@ -32,14 +32,14 @@ class Random:
 class Noisy:
     """Another agent, with a share of its moves made at random."""
 
-    def __init__(self, agent: Agent, noise: object, seed: int = 0) -> None:
+    def __init__(self, agent: Any, noise: object, seed: int = 0) -> None:
         self._agent, self._noise = agent, checks.number(noise, "noise", 0, 1)
         self._rng = np.random.default_rng(derive_seed(seed, "noise"))
-        if isinstance(agent, Reseedable):
-            self.reseed = partial(self._reseed, agent)
+        if hasattr(agent, "reseed"):
+            self.reseed = self._reseed
 
-    def _reseed(self, agent: Reseedable, seed: int) -> None:
-        agent.reseed(seed)
+    def _reseed(self, seed: int) -> None:
+        self._agent.reseed(seed)
         self._rng = np.random.default_rng(derive_seed(seed, "noise"))
 
     def act(self, observations: Bytes, masks: Bools) -> Index:

@@ -20,10 +20,6 @@ _STORE_BYTES_PER_WORKER = 200_000_000
 Answer = TypeVar("Answer")
 
 
-class WorkersFailed(InvalidInput):
-    """A cluster could not be reached, or a task lost its worker too often."""
-
-
 class Workers:
     """A context in which `map` runs up to `count` tasks at a time.
 
@@ -56,7 +52,7 @@ class Workers:
             cleanup.enter_context(_join(self._address) if self._address else _start(self.count))
         cpus = int(ray.cluster_resources().get("CPU", 0))
         if not cpus:
-            raise WorkersFailed("address: the cluster has no CPU to run tasks on")
+            raise InvalidInput("address: the cluster has no CPU to run tasks on")
         self.count = self.count or cpus
 
     def map(
@@ -89,7 +85,7 @@ class Workers:
         except ray.exceptions.RayTaskError as error:
             raise error.cause from error
         except ray.exceptions.RayError as error:
-            raise WorkersFailed(f"workers: {_first_line(error)}") from error
+            raise InvalidInput(f"workers: {_first_line(error)}") from error
         finally:
             if ray.is_initialized():
                 for unfinished in running:
@@ -113,7 +109,7 @@ def _join(address: str) -> Iterator[None]:
         try:  # Ray itself would try for many minutes
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
         except (OSError, UnicodeError) as error:
-            raise WorkersFailed(f"address: no cluster answers at {address}: {error}") from None
+            raise InvalidInput(f"address: no cluster answers at {address}: {error}") from None
     with _session(address):
         yield
 
@@ -127,7 +123,7 @@ def _session(address: str, **options: Any) -> Iterator[None]:
         try:
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
         except (ConnectionError, RuntimeError, ValueError) as error:
-            raise WorkersFailed(f"Ray could not start: {_first_line(error)}") from error
+            raise InvalidInput(f"Ray could not start: {_first_line(error)}") from error
         with suppress(ValueError, TypeError):  # off the main thread, Ray has left it alone too
             signal.signal(signal.SIGTERM, handler)  # Ray's would exit before a run has saved
         yield

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from rich import box
-from rich.console import Console, Group
+from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
@@ -41,11 +41,11 @@ def show(result: Result, console: Console) -> None:
             _points(standing.score),
             _duration(standing.seconds_per_move),
         )
-    console.print(_spaced(table))
+    console.print("", table)
     if not result.rules.solo:
-        console.print(_spaced(_seats(result, order)))
+        console.print("", _seats(result, order))
     if tournament and not result.rules.solo:
-        console.print(_spaced(_cross_table(result)))
+        console.print("", _cross_table(result))
     console.print()
     for note in _notes(result):
         console.print(printable(note))
@@ -61,7 +61,7 @@ def show_benchmark(found: Benchmark, console: Console) -> None:
         table.add_row(
             rung, *rating, f"{result.games:,}", share(mine.win_share), _points(mine.score)
         )
-    console.print(_spaced(table))
+    console.print("", table)
     console.print(f"\nMean win share: {share(found.mean_win_share)}")
     if found.rating:
         console.print(f"Rating, with greedy at 0: {_rating(found.rating)}")
@@ -139,10 +139,6 @@ def _table(first: str, *others: str) -> Table:
     for heading in others:
         table.add_column(heading, justify="right", overflow="fold")
     return table
-
-
-def _spaced(table: Table) -> Group:
-    return Group("", table)
 
 
 def _name(name: str) -> Text:

@@ -91,10 +91,8 @@ def benchmark(
     with Workers(workers, address) as pool:
 
         def meet(agents: list[Spec], rules: Rules) -> Result:
-            games = DEALS * rules.players
-            return match(
-                agents, rules, games, SEED, backend=backend, workers=pool, progress=progress
-            )
+            how: dict[str, Any] = {"backend": backend, "workers": pool, "progress": progress}
+            return match(agents, rules, DEALS * rules.players, SEED, **how)
 
         if rules.solo:
             matches = {d: meet([agent], replace(rules, difficulty=d)) for d in DIFFICULTIES}

@@ -24,9 +24,7 @@ def flat(key: str, estimate: Estimate) -> dict[str, float | None]:
 
 def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
     text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(rows[0])
-    writer.writerows([_inert(cell) for cell in row.values()] for row in rows)
+    csv.writer(text).writerows([rows[0], *(map(_inert, row.values()) for row in rows)])
     return text.getvalue()
 
 

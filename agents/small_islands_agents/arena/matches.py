@@ -95,16 +95,12 @@ def match(
             if progress:
                 progress(result)
             if stop_early and (result.deals >= next_look or result.deals == deals):
-                if _decided(result):
+                automaton = rules.solo and len(names) > 2  # is not among the rivals to be ordered
+                if order_is_decided(result.shares[:, : len(names) - automaton]):
                     return replace(result, status="decided")
                 next_look = result.deals * _GROWTH_BETWEEN_LOOKS
     assert result is not None
     return replace(result, status="finished")
-
-
-def _decided(result: Result) -> bool:
-    rivals_in_solo = result.rules.solo and len(result.names) > 2
-    return order_is_decided(result.shares[:, :-1] if rivals_in_solo else result.shares)
 
 
 def _entrants(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from small_islands_agents.agent import Reseedable, derive_seed
+from small_islands_agents.agent import derive_seed
 from small_islands_agents.arena.records import Record, write_down
 from small_islands_agents.arena.schedule import Schedule
 from small_islands_agents.decisions.rows import Columns, tabulate
@@ -59,7 +59,7 @@ def play(deals: range, plan: Plan) -> Played | Failure:
             agent = load(spec, rules, seed)
         except InvalidInput as error:
             return Failure(name, str(error))
-        if isinstance(agent, Reseedable):  # it may be an object that has played before
+        if hasattr(agent, "reseed"):  # it may be an object that has played before
             agent.reseed(seed)
         entrants.append(Entrant(name, agent))
 

@@ -39,5 +39,6 @@ class RecordFolder:
     def add(self, records: Sequence[Record]) -> None:
         for record in records:
             self._count += 1
-            file = self._folder / f"game-{self._count:05}.json"
-            files.write_whole(file, json.dumps(record) + "\n")
+            files.write_whole(
+                self._folder / f"game-{self._count:05}.json", f"{json.dumps(record)}\n"
+            )

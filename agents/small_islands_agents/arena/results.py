@@ -77,9 +77,8 @@ class Result:
     @cached_property
     def shares(self) -> Array:
         """[deals, agents] Each agent's mean win share on each deal."""
-        return np.column_stack(
-            [self._by_deal(self._wins, self.seating == agent) for agent in range(len(self.names))]
-        )
+        wins, agents = win_shares(self.scores), range(len(self.names))
+        return np.column_stack([self._by_deal(wins, self.seating == agent) for agent in agents])
 
     @cached_property
     def standings(self) -> tuple[Standing, ...]:
@@ -163,13 +162,10 @@ class Result:
     def _meetings(self) -> Meetings:
         return Meetings.of(self.deal, self.seating, self.scores)
 
-    @cached_property
-    def _wins(self) -> Array:
-        return win_shares(self.scores)
-
     def _standing(self, agent: int) -> Standing:
         mine, seats = self.seating == agent, np.arange(self.rules.seats)
-        by_seat = [self._by_deal(self._wins, mine & (seats == seat)) for seat in seats]
+        wins = win_shares(self.scores)
+        by_seat = [self._by_deal(wins, mine & (seats == seat)) for seat in seats]
         moves = sum(int(chunk.moves[agent]) for chunk in self._chunks)
         seconds = sum(float(chunk.seconds[agent]) for chunk in self._chunks)
         return Standing(

@@ -53,9 +53,7 @@ def tabulate(
         "reward": (rewards + batch.rewards)[game, seat],
         "secret_hand": _spell(rows["secret_hand"], layout(rules).tiles),
         **{name: _spell(rows[name], layout(rules).cards) for name in cards},
-        "secret_deal": np.where(
-            rows["move_number"] == 0, np.array(deals, object)[game], np.array(None)
-        ),
+        "secret_deal": np.where(rows["move_number"], np.array(None), np.array(deals, object)[game]),
     }
 
 

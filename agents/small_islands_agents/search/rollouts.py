@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from small_islands_agents.agent import Policy, Reseedable, derive_seed
+from small_islands_agents.agent import Policy, derive_seed
 from small_islands_agents.loading import Spec, load, name_of
 from small_islands_agents.search.worlds import GAMES_AT_ONCE, MAX_ROLLOUTS, imagine
 from small_islands_env import Batch, InvalidInput, Observation, Rules, layout
@@ -56,7 +56,7 @@ class Search:
 
     def reseed(self, seed: int) -> None:
         self._rng = np.random.default_rng(seed)
-        if isinstance(self._policy, Reseedable):
+        if hasattr(self._policy, "reseed"):
             self._policy.reseed(derive_seed(seed, "policy"))
 
     def act(self, observations: Bytes, masks: Bools) -> Index:

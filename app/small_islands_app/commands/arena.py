@@ -43,10 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_seed(parser, default=None)
     parser.add_argument(
-        "--stop-early",
-        action="store_const",
-        const=True,
-        help="stop once the order of the agents is decided",
+        "--stop-early", action="store_true", default=None, help="stop once the ranking is decided"
     )
     parser.add_argument(
         "--benchmark", action="store_true", help="rate one agent against the shipped ladder"
@@ -58,9 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     output.add_argument("--heatmap", metavar="FILE", help="the cross-table, as .svg or .png")
     output.add_argument("--records", metavar="DIR", help="save the record of every game")
     output.add_argument(
-        "--decisions",
-        metavar="FILE",
-        help="a row for every decision, as .parquet; needs the extra 'data'",
+        "--decisions", metavar="FILE", help="a row for each decision, as .parquet (extra 'data')"
     )
     speed = parser.add_argument_group("speed")
     options.add_backend(speed)
@@ -125,7 +120,7 @@ def _check(arguments: argparse.Namespace) -> None:
 
 def _report(found: Result | Benchmark, arguments: argparse.Namespace) -> None:
     console = standings.terminal(
-        stderr=outputs.is_stdout(arguments.json) or outputs.is_stdout(arguments.csv)
+        stderr=any(map(outputs.is_stdout, (arguments.json, arguments.csv)))
     )
     try:  # files first: whoever reads the terminal may have left
         if arguments.json:

@@ -66,6 +66,5 @@ def run(arguments: argparse.Namespace) -> None:
     )
     console = standings.terminal()
     console.print(printable(f"{name} of {report.agent}: {rules.summary()}, seed {report.seed}"))
-    console.print()
-    console.print(report)
+    console.print("", report)
     console.print(printable(f"The tables and the figure are in {out}."))

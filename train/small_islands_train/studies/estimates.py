@@ -53,10 +53,8 @@ def resampled(statistic: Callable[[Array], Array], games: Index) -> list[Estimat
     ]
     lows, highs = np.quantile(draws, [ERROR_RATE / 2, 1 - ERROR_RATE / 2], axis=0)
     centres = statistic(np.ones(len(games)))
-    return [
-        Estimate(float(centre), float(min(low, centre)), float(max(high, centre)))
-        for centre, low, high in zip(centres, lows, highs, strict=True)
-    ]
+    bounds = np.column_stack([centres, np.minimum(lows, centres), np.maximum(highs, centres)])
+    return [Estimate(*row) for row in bounds.tolist()]
 
 
 def _spread(values: Array, games: Index, among: Bools | None) -> tuple[float, float, int] | None:

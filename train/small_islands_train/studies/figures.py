@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Sequence
+from dataclasses import astuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -73,9 +74,8 @@ def png(figure: Figure) -> bytes:
 def _numbers(rows: Sequence[Row], column: str) -> tuple[Array, Array]:
     """Means [N], and how far their intervals reach down and up [2, N]."""
     cells = [row[column] for row in rows]
-    mean, low, high = np.transpose(
-        [(c.mean, c.low, c.high) if isinstance(c, Estimate) else (math.nan,) * 3 for c in cells]
-    )
+    found = [astuple(c) if isinstance(c, Estimate) else (math.nan,) * 3 for c in cells]
+    mean, low, high = np.transpose(found)
     return mean, np.nan_to_num([mean - low, high - mean], posinf=0).clip(0)
 
 

@@ -52,10 +52,7 @@ def _trained(job: Job, folder: Path, steps: int) -> dict[str, Entrant]:
         raise InvalidInput("agent: this study trains it further, so name its file or run folder")
     with files.naming('this study needs "champion", an agent file or a run folder'):
         load_network(job.spec)
-    changes = job.rules.to_dict() | {
-        "start_from": os.fspath(job.spec),
-        "steps": steps,
-    }
+    changes = job.rules.to_dict() | {"start_from": os.fspath(job.spec), "steps": steps}
     changes |= {"seed": job.seed % 2**32, "evaluations": 0, "final_games": 0}
     agents: dict[str, Entrant] = {}
     for name, reveal in CONDITIONS.items():

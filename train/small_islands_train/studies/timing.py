@@ -87,10 +87,8 @@ def _regret(job: Job, turns: Opportunities) -> list[Row]:
     gains = np.concatenate([gains_of_landing(job, turns, order[chunk]) for chunk in chunks])
     landed, game = turns.landed[order[: len(gains)]], turns.game[order[: len(gains)]]
     other = np.where(landed, -1, 1)[:, None, None] * gains
-    return [
-        _regret_row("landed", other[landed], game[landed]),
-        _regret_row("waited", other[~landed], game[~landed]),
-    ]
+    choices = {"landed": landed, "waited": ~landed}
+    return [_regret_row(name, other[made], game[made]) for name, made in choices.items()]
 
 
 def _regret_row(choice: str, gains: Array, game: Index) -> Row:
