@@ -15,25 +15,15 @@ __all__ = ["add_arguments", "add_run_flags", "keep_freed_memory", "run", "train_
 
 
 def add_arguments(parser: argparse.ArgumentParser, default: str | None = None) -> None:
-    parser.add_argument(
-        "recipe",
-        metavar="RECIPE",
-        nargs="?" if default else None,
-        default=default,
-        help=f"a TOML file, or one of: {', '.join(shipped())}",
-    )
+    choices, nargs = f"a TOML file, or one of: {', '.join(shipped())}", "?" if default else None
+    parser.add_argument("recipe", metavar="RECIPE", nargs=nargs, default=default, help=choices)
     add_run_flags(parser)
 
 
 def add_run_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", metavar="DIR", help="the run folder (default: a new one in runs/)")
-    parser.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="change a key of the recipe, as in --set players=4; may be repeated",
-    )
+    change = "change a key of the recipe, as in --set players=4; may be repeated"
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=change)
     existing = parser.add_mutually_exclusive_group()
     existing.add_argument("--resume", action="store_true", help="go on from the last checkpoint")
     existing.add_argument("--overwrite", action="store_true", help="replace the run in the folder")

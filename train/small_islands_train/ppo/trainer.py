@@ -83,14 +83,14 @@ class Learner:
         self.network = network.to(recipe.device)
         self.optimizer = Soap(self.network.parameters())
         if recipe.conceal:
-            self.observer = _observer(recipe)
+            self.observer = new_network(recipe.seed)
+            if recipe.observer:
+                self.observer = load_belief_network(recipe.observer, recipe.setups[0])
             self.observer_optimizer = Soap(self.observer.parameters())
         self.past: deque[Network] = deque(maxlen=recipe.snapshots)
 
     def opponent(self, rng: np.random.Generator) -> str | Network | None:
-        if not self._opponents:
-            return None
-        drawn = self._opponents[rng.integers(len(self._opponents))]
+        drawn = self._opponents[rng.integers(len(self._opponents))] if self._opponents else None
         if drawn != PAST:
             return drawn
         return self.past[rng.integers(len(self.past))] if self.past else None
@@ -128,9 +128,3 @@ class Learner:
         while (weights := groups.get(f"past {len(self.past)}")) is not None:
             self.past.append(deepcopy(self.network).cpu())
             self.past[-1].load_state_dict(weights)
-
-
-def _observer(recipe: PPORecipe) -> BeliefNetwork:
-    if recipe.observer:
-        return load_belief_network(recipe.observer, recipe.setups[0])
-    return new_network(recipe.seed)

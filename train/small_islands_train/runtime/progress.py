@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from rich import progress
 from rich.console import Console
 
-FIRST_CHUNK, LARGEST_CHUNK = 4, 512  # small at first, for an agent may be very slow
-
 
 def progress_bar(quiet: bool, label: str = "") -> progress.Progress:
     return progress.Progress(
@@ -45,14 +43,9 @@ class Pace:
         self._bar.start()
 
     def chunks(
-        self,
-        stage: str,
-        total: int,
-        share: float,
-        largest: int = LARGEST_CHUNK,
-        first: int = FIRST_CHUNK,
+        self, stage: str, total: int, share: float, largest: int = 512, first: int = 4
     ) -> Iterator[range]:
-        """Growing runs of `range(total)`: the first always, then as many as time allows."""
+        """Runs of `range(total)` while time allows. They start small, as an agent may be slow."""
         task, began = self._bar.add_task(stage, total=total), time.monotonic()
         done, size, seconds_each = 0, min(first, largest), 0.0
         while done < total:

@@ -45,13 +45,8 @@ class MovePolicy(MaskableActorCriticPolicy):
         if observation_space != Box(0, layout(rules).observation_high, dtype=np.uint8):
             raise InvalidInput("MovePolicy needs the unchanged observations of a game of `rules`")
         self.rules, self.shape = rules, shape
-        super().__init__(
-            observation_space,
-            action_space,
-            lr_schedule,
-            optimizer_class=optimizer_class,
-            optimizer_kwargs=optimizer_kwargs,
-        )
+        optimizer: Any = {"optimizer_class": optimizer_class, "optimizer_kwargs": optimizer_kwargs}
+        super().__init__(observation_space, action_space, lr_schedule, **optimizer)
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Array | None = None

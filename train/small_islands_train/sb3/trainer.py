@@ -1,5 +1,7 @@
 """MaskablePPO in self-play, one rollout at a time."""
 
+from typing import Any
+
 import numpy as np
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
@@ -20,20 +22,10 @@ from small_islands_train.sb3.vec_env import SmallIslandsVecEnv
 def learn(recipe: SB3Recipe, run: Run) -> None:
     """A resumed run keeps its weights, optimizer and pool, and begins with new games."""
     (rules,) = recipe.setups
-    pool = SnapshotPool(
-        rules,
-        size=recipe.snapshots,
-        every=recipe.snapshot_every,
-        current_share=recipe.current_share,
-    )
-    env = SmallIslandsVecEnv(
-        recipe.envs,
-        rules,
-        opponent=pool,
-        reward="margin",
-        reward_scale=1 / MARGIN_UNIT,
-        backend=recipe.backend,
-    )
+    size, every = recipe.snapshots, recipe.snapshot_every
+    pool = SnapshotPool(rules, size=size, every=every, current_share=recipe.current_share)
+    margin: dict[str, Any] = {"reward": "margin", "reward_scale": 1 / MARGIN_UNIT}
+    env = SmallIslandsVecEnv(recipe.envs, rules, opponent=pool, backend=recipe.backend, **margin)
 
     def scheduled(first: float, final: float) -> float:
         return first + (final - first) * run.progress
