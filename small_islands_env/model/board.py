@@ -35,11 +35,12 @@ def islands(seen: Observation, rows: Index | None = None, regions: Array | None 
     if rows is None or regions is None:
         rows, regions = seen.islands[:, SIZE].nonzero()
     number = seen.island_of[rows, regions].astype(np.intp)
-    has_house = np.zeros((MAX_SEATS, *seen.island_of.shape), np.bool_)
-    row, seat, house = seen.house_region.nonzero()
-    has_house[seat, row, seen.island_of[row, seen.house_region[row, seat, house]]] = True
-    counts = seen.islands[rows, :, number].T.astype(np.int32, order="C")
-    return Islands(rows, number, counts, has_house[:, rows, number])
+    games, has_house = np.arange(len(seen))[:, None], np.zeros((MAX_SEATS, len(rows)), np.bool_)
+    for seat in range(seen.rules.seats):
+        housed = np.zeros(seen.island_of.shape, np.bool_)
+        housed[games, seen.island_of[games, seen.house_region[:, seat]]] = True
+        has_house[seat] = housed.take(rows * housed.shape[1] + number)
+    return Islands(rows, number, Columns(seen.islands)[rows, number].astype(np.int32), has_house)
 
 
 def played_cards(seen: Observation) -> tuple[Index, Index]:

@@ -35,36 +35,42 @@ class Effects:
 
     def gain(self, value: Callable[[Islands], Array]) -> Array:
         """[M] How much each move adds to the sum of a value over all islands."""
-        size = self.effect.max(initial=0) + 1
-        made = np.bincount(self.new_effect, value(self.new), size)
-        return (made - np.bincount(self.old_effect, value(self.old), size))[self.effect]
+        values = value(_joined(self.old, self.new)).astype(float)
+        values[: len(self.old)] *= -1
+        effect = np.append(self.old_effect, self.new_effect)
+        return np.bincount(effect, values, self.effect.max(initial=0) + 1)[self.effect]
 
 
 def effects(moves: Moves) -> Effects:
     """What each tile, token and house does to the islands. Other moves change none."""
-    effect, parts = np.zeros(len(moves), np.intp), []
-    for chosen, foresee in ((moves.kind == Kind.PLACE, _of_tiles), (moves.region > 0, _of_others)):
-        part, before = foresee(moves[chosen]), effect.max(initial=0)
-        effect[chosen] = part.effect + before
-        becomes = part.becomes + sum(len(earlier[1]) for earlier in parts)
-        parts.append(
-            (part.old, part.new, part.old_effect + before, part.new_effect + before, becomes)
-        )
-    old, new, *columns = zip(*parts, strict=True)
-    return Effects(effect, _joined(*old), _joined(*new), *map(np.concatenate, columns))
+    places = moves.kind == Kind.PLACE
+    if places.all():
+        return _of_tiles(moves)
+    others = _of_others(moves)
+    if not places.any():
+        return others
+    tiles, before = _of_tiles(moves[places]), len(others.new)
+    others.effect[places] = tiles.effect + before
+    return Effects(
+        others.effect,
+        _joined(others.old, tiles.old),
+        _joined(others.new, tiles.new),
+        np.append(others.old_effect, tiles.old_effect + before),
+        np.append(others.new_effect, tiles.new_effect + before),
+        np.append(others.becomes, tiles.becomes + before),
+    )
 
 
 def ship_points(moves: Moves) -> Index:
     """[M] What each move adds to the ports around the mover's own ship, which score at the end."""
-    seen, row, kind = moves.seen, moves.row, moves.kind
-    cell = seen.cell_position[row, moves.cell]
-    on_tile = seen.tile_position[row, seen.region_tile[row, moves.region]]
-    ports = seen.lookup.tiles.ports[moves.tile] * (kind == Kind.PLACE) + (kind == Kind.PORT)
-    points = ports * IS_AROUND[np.where(kind == Kind.PORT, on_tile, cell) - seen.own_ship[row, 0]]
-    lands = np.flatnonzero(kind == Kind.SHIP)
-    around = IS_AROUND[seen.tile_position[row[lands]] - cell[lands, None]]
-    points[lands] = (around * seen.tile_ports[row[lands]]).sum(axis=1)
-    return points.astype(np.intp)
+    seen, points = moves.seen, np.zeros(len(moves), np.intp)
+    offsets = moves.position - seen.own_ship[:, 0].take(moves.row)
+    near = moves[at := np.flatnonzero(IS_AROUND.take(offsets))]
+    points[at] = seen.lookup.tiles.ports[near.tile] + (near.kind == Kind.PORT)
+    lands = moves[at := np.flatnonzero(moves.kind == Kind.SHIP)]
+    around = IS_AROUND[seen.tile_position[lands.row] - lands.position[:, None]]
+    points[at] = (around * seen.tile_ports[lands.row]).sum(axis=1)
+    return points
 
 
 def after(moves: Moves, seed: int | None = 0) -> Bytes:
@@ -84,12 +90,17 @@ def after(moves: Moves, seed: int | None = 0) -> Bytes:
 
 def _of_tiles(moves: Moves) -> Effects:
     seen, tile = moves.seen, moves.tile
-    letters = gather(seen.lookup.tiles.shores, tile, moves.rotation).T  # [edges, M]
-    met = seen.island_of[
-        moves.row, gather(seen.cell_edges, moves.row, moves.cell).T * (letters > 0)
-    ]
+    letters = gather(seen.lookup.tiles.shores, tile, moves.rotation).T.copy()  # [edges, M]
+    across = gather(seen.cell_edges, moves.row, moves.cell).T.copy() * (letters > 0)
+    met = seen.island_of.ravel().take(moves.row * seen.island_of.shape[1] + across)
     case = moves.row * 128 + tile
-    for contact in np.sort(met + 256 * ((letters > 1) & (met > 0)), axis=0):  # whichever the edge
+    contacts = list(met + np.int16(256) * ((letters > 1) & (met > 0)))
+    for a, b in ((0, 1), (2, 3), (0, 2), (1, 3), (1, 2)):  # sorted, as the edge does not matter
+        contacts[a], contacts[b] = (
+            np.minimum(contacts[a], contacts[b]),
+            np.maximum(contacts[a], contacts[b]),
+        )
+    for contact in contacts:
         case = case * 512 + contact
     _, first, effect = np.unique(case, return_index=True, return_inverse=True)
     rows, tile, met, each = moves.row[first], tile[first], met[:, first], np.arange(len(first))
@@ -115,6 +126,8 @@ def _of_tiles(moves: Moves) -> Effects:
 
 
 def _of_others(moves: Moves) -> Effects:
+    effect = np.cumsum(changes := moves.region > 0) * changes
+    moves = moves[changes]
     old, each = islands(moves.seen, moves.row, moves.region), np.arange(len(moves))
     new, (covered, shown), covers = old[each], moves.resources, moves.kind == Kind.COVER
     new.counts[covered, each] -= covers
@@ -122,9 +135,9 @@ def _of_others(moves: Moves) -> Effects:
     new.counts[PORT] += moves.kind == Kind.PORT
     new.counts[HOUSES] += moves.kind == Kind.HOUSE
     new.has_house[0] |= moves.kind == Kind.HOUSE
-    return Effects(each + 1, old, new, each + 1, each + 1, each)
+    return Effects(effect, old, new, each + 1, each + 1, each)
 
 
-def _joined(*parts: Islands) -> Islands:
-    columns = zip(*(vars(part).values() for part in parts), strict=True)
-    return Islands(*(np.concatenate(column, axis=-1) for column in columns))
+def _joined(one: Islands, other: Islands) -> Islands:
+    columns = zip(vars(one).values(), vars(other).values(), strict=True)
+    return Islands(*(np.concatenate(pair, axis=-1) for pair in columns))

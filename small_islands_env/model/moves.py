@@ -73,6 +73,16 @@ class Moves:
         return self._argument("region")
 
     @property
+    def position(self) -> Array:
+        """place, ship, grey: of the cell; cover, port, house: of the region. See `coordinates`."""
+        seen, region = self.seen, self.region
+        on_cell = (self.kind == Kind.PLACE) | (self.kind == Kind.SHIP) | (self.kind == Kind.GREY)
+        position: Array = seen.cell_position[self.row, self.cell] * on_cell
+        row = self.row[at := np.flatnonzero(region)]
+        position[at] = seen.tile_position[row, seen.region_tile[row, region[at]]]
+        return position
+
+    @property
     def cards(self) -> Index:
         """[2, M] choose: the card played, and the card kept"""
         seen, slots = self.seen, PAIRS.T[:, self._argument("pair")]
@@ -106,17 +116,13 @@ class Moves:
         """The one spelling of each move."""
         seen, row, region = self.seen, self.row, self.region
         tiles, cards = seen.lookup.tiles.names, seen.lookup.cards.names
-        on_tile = seen.region_tile[row, region]
-        position = np.where(
-            region, seen.tile_position[row, on_tile], seen.cell_position[row, self.cell]
-        )
-        letter = np.where(
-            region, np.where(seen.region_tile[row, region - 1] == on_tile, "b", "a"), ""
-        )
-        columns = (self.kind, self.tile, *coordinates(position), letter, self.rotation, self.token)
+        is_second = seen.region_tile[row, region - 1] == seen.region_tile[row, region]
+        letter = np.where(region, np.where(is_second, "b", "a"), "")
+        columns = self.kind, self.tile, *coordinates(self.position), letter, self.rotation
+        columns += self.token, *self.cards, *self.resources
         spelled = []
         for kind, tile, x, y, ab, rotation, token, play, keep, old, new in zip(
-            *(column.tolist() for column in (*columns, *self.cards, *self.resources)), strict=True
+            *(column.tolist() for column in columns), strict=True
         ):
             match kind:
                 case Kind.CHOOSE:

@@ -54,15 +54,11 @@ class Cards:
         short = np.zeros((8, *np.broadcast_shapes(np.shape(mission), counts.shape[1:])), np.int32)
         short[:5] = np.maximum(lookup.at_least.take(mission, axis=1) - counts[:5], 0)
         short[:3] += (more > 0) * np.maximum(1 - (more * resources).sum(axis=0), 0)
-        if lookup.wants_equal[mission].any():
-            level = np.maximum(np.maximum(resources, resources[engine.PAIRED_WITH]), 1)  # by pair
-            first, second = level - resources, level - resources[engine.PAIRED_WITH]
-            allowed = lookup.equal.take(mission, axis=1)
-            nearest = np.where(allowed, first + second, 2**30).argmin(axis=0)
-            for pair, partner in enumerate(engine.PAIRED_WITH):
-                chosen = allowed[pair] & (nearest == pair)
-                short[pair] += first[pair] * chosen
-                short[partner] += second[pair] * chosen
+        if (equal := np.broadcast_to(lookup.wants_equal[mission], short.shape[1:])).any():
+            pairs = lookup.equal[:, np.broadcast_to(mission, equal.shape)[equal]]
+            short[:3, equal] = _to_equal(
+                np.broadcast_to(resources, short[:3].shape)[:, equal], pairs
+            )
         short[SPOTS] = (counts[SPOTS] <= counts[HOUSES]) * self._rules.house_spots
         short[SIZE] = counts[SIZE] < MIN_ISLAND_SIZE
         return short
@@ -80,6 +76,16 @@ class Cards:
         """`pays`, with a discovery token counted at the mean value of all the tokens."""
         pay: Array = self.pays(reward, counts) + self._mean_token * self.discovers(reward, counts)
         return pay
+
+
+def _to_equal(resources: Array, pairs: Bools) -> Array:
+    """[3, N] The least to add so that one of the allowed pairs [3, N] is equal, and not 0."""
+    partners = resources[engine.PAIRED_WITH]
+    level = np.maximum(np.maximum(resources, partners), 1)
+    nearest = np.where(pairs, 2 * level - resources - partners, 2**30).argmin(axis=0)
+    chosen = nearest == np.arange(3)[:, None]
+    added: Array = (level - resources) * chosen + np.roll((level - partners) * chosen, 1, axis=0)
+    return added
 
 
 @lru_cache(maxsize=64)

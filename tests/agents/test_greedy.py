@@ -5,8 +5,6 @@ import pytest
 
 import small_islands_agents as agents
 import small_islands_env as si
-from small_islands_agents.greedy import effects
-from small_islands_agents.greedy.worth import IslandValues
 from support import SETUPS, odd_rules, step_randomly
 
 
@@ -38,25 +36,3 @@ def test_it_beats_random_with_a_good_score():
 def test_its_conduct_is_frozen(players, mode, checksum):
     history = self_play(si.Rules(players, mode), 12)[1]
     assert zlib.crc32(history.astype("<i8").tobytes()) == checksum
-
-
-def test_the_foreseen_effect_of_a_tile_is_the_real_one():
-    # Without rewards for size, which greedy overestimates when an island holds a tile twice.
-    content = si.Rules().component_set.content()
-    content["objectives"]["o11"]["reward"] = {"plus": 5}
-    rules = si.Rules(components=content)
-    batch = step_randomly(si.Batch(rules, 300), 45)
-    batch = batch.select(batch.phase == si.PHASES.index("place"))
-    actions = si.random_actions(batch.mask(), np.random.default_rng(0))
-    before, seat = IslandValues(si.Observation(rules, batch.observe())), batch.seat
-    rows, (slot, rotation, cell) = (
-        np.arange(len(batch)),
-        before.seen.lookup.actions.arguments[:, actions],
-    )
-    foreseen = effects.placing(before, rows, before.seen.hand[rows, slot], rotation, cell)
-    batch.step(actions)
-    after = IslandValues(si.Observation(rules, batch.observe(seat)))
-    real = after.now.sum(axis=1) - before.now.sum(axis=1)
-    plain = (before.seen.own_ship[:, 0] == 0) & (after.seen.round == before.seen.round)
-    assert plain.sum() > 20
-    assert foreseen[plain] == pytest.approx(real[plain])

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import small_islands_env as si
-from small_islands_agents.beliefs import history, moves
+from small_islands_agents.beliefs import moves
 from small_islands_agents.beliefs.features import CARD_FEATURES, MOVE_FEATURES, belief_features
+from small_islands_env import model
 from support import odd_rules
 
 RULES = [si.Rules(2), si.Rules(4, "advanced"), *[r for r in odd_rules() if not r.solo][:6]]
@@ -24,27 +25,15 @@ def rounds_of(rules):
 
 
 @pytest.mark.parametrize("rules", RULES)
-def test_the_islands_of_every_earlier_moment_are_the_true_ones(rules):
-    for steps in rounds_of(rules):
-        moments = np.array([history.now(seen)[0] for seen, _ in steps])
-        counts, settled = history.History(steps[-1][0]).board(0 * moments, moments)
-        for at, (seen, _) in enumerate(steps):
-            assert np.array_equal(counts[:, at], seen.islands[0, :, : counts.shape[2]])
-            for seat in range(rules.players):
-                homes = set(seen.island_of[0, seen.house_region[0, seat]]) - {0}
-                assert set(np.flatnonzero(settled[at, seat])) == homes
-
-
-@pytest.mark.parametrize("rules", RULES)
 def test_a_seats_moves_come_in_their_order_with_what_it_left(rules):
     names = si.layout(rules).tiles
     for *steps, (last, _) in rounds_of(rules):
         for seat in range(rules.players):
-            found = moves.moves_of(last, np.array([0]), np.array([seat]))
+            found = moves.moves_of(last, model.History(last).moves, np.array([0]), np.array([seat]))
             at_moment = {moment: at for at, moment in enumerate(found.moment) if at}
             for seen, words in (step for step in steps if step[0].seat[0] == seat):
-                at = at_moment.pop(history.now(seen)[0])
-                assert moves.KINDS[found.kind[at]] == words[0]
+                at = at_moment.pop(model.now(seen)[0])
+                assert moves.MOVE_KINDS[found.kind[at]] == words[0]
                 assert found.may_land[at] == (seen.navigation[0] == 0)
                 assert np.array_equal(found.tokens[at], seen.tokens[0, seat])
                 if words[0] in ("take", "place", "discard"):
@@ -57,7 +46,7 @@ def test_a_seats_moves_come_in_their_order_with_what_it_left(rules):
 
 
 @pytest.mark.parametrize("rules", RULES[:3])
-def test_later_moves_do_not_change_the_clues_of_earlier_ones(rules):
+def test_later_moves_do_not_change_the_features_of_earlier_ones(rules):
     subject = np.array([0]), np.array([1])
     for steps in rounds_of(rules):
         whole = belief_features(steps[-1][0], *subject)

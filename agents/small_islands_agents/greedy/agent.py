@@ -69,10 +69,11 @@ def _land(moves: Moves) -> Array:
     )
     good = _pay(seen, sites) >= GOOD_HOUSE * typical
     wanted = np.minimum(seen.houses_allowed[:, 0], np.maximum(_spare_houses(seen), 1))
-    enough, rows = np.bincount(sites.row, good, len(seen)) >= wanted, np.unique(moves.row)
+    enough = np.bincount(sites.row, good, len(seen)) >= wanted
+    rows = np.unique(moves.row[~enough[moves.row]])
     tiles = np.concatenate([seen.market[rows], seen.hand[rows, :2]], axis=1)
     gains = best_placing(seen, rows.repeat(5), tiles.ravel()).reshape(-1, 5)
-    enough[rows] |= gains.max(axis=1) < TEMPTING_TILE * typical
+    enough[rows] = gains.max(axis=1) < TEMPTING_TILE * typical
     grey = (GOOD_HARBOUR - 0.5) * ~model.is_last_round(seen)[moves.row] - 0.25
     harbour = np.where(moves.kind == Kind.SHIP, model.ship_points(moves), grey)
     score: Array = np.where(enough[moves.row], _NOW, _NEVER) + harbour
