@@ -2,7 +2,7 @@
 
 from small_islands_env.compiled.jit import rule, wide
 from small_islands_env.compiled.records import Record
-from small_islands_env.engine.constants import SIZE
+from small_islands_env.engine.constants import HOUSES, SIZE, SPOTS
 from small_islands_env.typing import Array
 
 
@@ -28,5 +28,6 @@ def points(cards: Record, card: int, island: Array) -> int:
     total: int = cards.plus[card] + cards.by_size[island[SIZE], card]
     for symbol in range(5):
         total += cards.per[symbol, card] * island[symbol]
+    total += cards.per_spot[card] * max(wide(island[SPOTS]) - wide(island[HOUSES]), 0)
     total += cards.scarcest[card] * scarcest + cards.commonest[card] * commonest
     return wide(total)

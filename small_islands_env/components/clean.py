@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -105,9 +106,9 @@ def _region(raw: object, entry: str) -> Content:
     }
 
 
-def _by_symbol(raw: object, entry: str) -> dict[str, int]:
+def _by_symbol(raw: object, entry: str, valid: tuple[str, ...] = SYMBOLS) -> dict[str, int]:
     numbers = checks.mapping(raw, entry)
-    symbols = [checks.word(symbol, entry, SYMBOLS) for symbol in numbers]
+    symbols = [checks.word(symbol, entry, valid) for symbol in numbers]
     _refuse_repeats(symbols, entry)
     return {s: _number(n, f"{entry}.{s}") for s, n in zip(symbols, numbers.values(), strict=True)}
 
@@ -124,7 +125,12 @@ def _mission(raw: object, entry: str) -> Content:
 
 
 def _reward(raw: object, entry: str) -> Content:
-    special = {"per": _by_symbol, "size": _bands, "discovery": checks.flag}
+    per = partial(_by_symbol, valid=(*SYMBOLS, "spot"))
+    special: dict[str, Callable[[object, str], object]] = {
+        "per": per,
+        "size": _bands,
+        "discovery": checks.flag,
+    }
     return {
         part: special.get(part, _number)(value, f"{entry}.{part}")
         for part, value in checks.keys(raw, entry, _REWARD_PARTS).items()

@@ -87,7 +87,8 @@ def _mission(mission: Content) -> model.Mission:
 
 def _reward(reward: Content) -> model.Reward:
     size = tuple((least, points) for least, points in reward.get("size", ()))
-    return model.Reward(**{**reward, "per": _by_symbol(reward.get("per", {})), "size": size})
+    per = reward.get("per", {})
+    return model.Reward(**{**reward, "per": _by_symbol(per), "size": size}, per_spot=per.get("spot", 0))
 
 
 def _by_symbol(numbers: Mapping[str, int]) -> tuple[int, ...]:

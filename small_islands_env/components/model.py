@@ -43,6 +43,7 @@ class Reward:
     commonest: int = 0
     size: tuple[tuple[int, int], ...] = ()  # (least size, points), rising
     discovery: bool = False
+    per_spot: int = 0  # for each spot that has no house yet
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,10 @@ class Components:
     @cached_property
     def fingerprint(self) -> str:
         """The same for two sets that play alike, whatever they are called."""
-        return hashlib.sha256(json.dumps(astuple(self)[1:-1]).encode()).hexdigest()[:16]
+        starting, tiles, cards, *rest = astuple(self)[1:-1]
+        # An unused `per_spot` is left out, so that sets from before it keep their fingerprints.
+        cards = [(*card, r and (r if r[-1] else r[:-1])) for *card, r in cards]
+        return hashlib.sha256(json.dumps([starting, tiles, cards, *rest]).encode()).hexdigest()[:16]
 
     def __hash__(self) -> int:
         return hash(self.fingerprint)

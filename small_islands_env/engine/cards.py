@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from small_islands_env.engine.constants import SIZE
+from small_islands_env.engine.constants import HOUSES, SIZE, SPOTS
 from small_islands_env.engine.lookup import EQUAL_PAIRS, CardLookup
 from small_islands_env.typing import Array, Bools
 
@@ -28,6 +28,7 @@ def points(cards: CardLookup, card: Array, island: Array) -> Array:
     total: Array = (
         cards.plus[card]
         + (cards.per.take(card, axis=1) * island[:5]).sum(axis=0)
+        + cards.per_spot[card] * (np.maximum(island[SPOTS], island[HOUSES]) - island[HOUSES])
         + cards.scarcest[card] * scarcest
         + cards.commonest[card] * commonest
         + cards.by_size[island[SIZE], card]

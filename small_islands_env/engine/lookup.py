@@ -76,6 +76,7 @@ class CardLookup:
         self.wants_equal = np.zeros(rows, np.bool_)
         self.plus = np.zeros(rows, np.int32)
         self.per = np.zeros((len(SYMBOLS), rows), np.int32)
+        self.per_spot = np.zeros(rows, np.int32)
         self.scarcest = np.zeros(rows, np.int32)
         self.commonest = np.zeros(rows, np.int32)
         self.by_size = np.zeros((MAX_ISLAND_SIZE + 1, rows), np.int32)
@@ -96,6 +97,7 @@ class CardLookup:
         if reward := card.reward:
             self.plus[number] = reward.plus
             self.per[:, number] = reward.per
+            self.per_spot[number] = reward.per_spot
             self.scarcest[number] = reward.scarcest
             self.commonest[number] = reward.commonest
             self.discovery[number] = reward.discovery

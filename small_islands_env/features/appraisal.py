@@ -78,7 +78,7 @@ def appraise(seen: Record, lookup: Record, memory: Record, counts: Array) -> Non
             card = unsigned(start + lane)
             memory.lack[card] = basic + missing(deck, card, a, b, c, temples, ports)
 
-    commonest = max(a, b, c)
+    commonest, spots = max(a, b, c), max(counts[SPOTS] - counts[HOUSES], ZERO)
     scarcest = min(a if a else commonest, b if b else commonest, c if c else commonest)
     size = min(max(wide(counts[SIZE]), MIN_ISLAND_SIZE), MAX_ISLAND_SIZE)
     token, scale = lookup.discovery[min(wide(temples), MOST_LOOKS)], ONE / lookup.unit
@@ -93,6 +93,7 @@ def appraise(seen: Record, lookup: Record, memory: Record, counts: Array) -> Non
             points += per[2, card] * max(c, least[2, card])
             points += per[TEMPLE, card] * max(temples, least[TEMPLE, card])
             points += per[PORT, card] * max(ports, least[PORT, card])
+            points += deck.per_spot[card] * spots
             memory.pay[card] = min(points * scale, MOST_PAY)
 
 
@@ -211,11 +212,10 @@ def describe_next_step(
                 temples + new[TEMPLE],
                 ports + new[PORT],
             )
-            gain = ZERO
+            rewards, reward = lookup.decks[memory.rewards], memory.choices[0].reward
+            gain = rewards.per_spot[reward] * new[SPOTS]
             for symbol in range(5):
-                gain += (
-                    lookup.decks[memory.rewards].per[symbol, memory.choices[0].reward] * new[symbol]
-                )
+                gain += rewards.per[symbol, reward] * new[symbol]
             with_tile = min(row.played_pay + gain / lookup.unit, MOST_PAY) * (lack == 0)
             row.played_with_tile = max(row.played_with_tile, with_tile)
 

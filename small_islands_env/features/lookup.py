@@ -18,7 +18,7 @@ TYPICAL_ISLAND = np.array([2, 2, 1, 1, 2, 2, 0, 4])[:, None]
 MOST_LOOKS = 4  # more temples hardly raise the best of the discovery tokens
 
 _ROWS = {"at_least": 5, "more": 3, "equal": 3, "per": 5, "by_size": MAX_ISLAND_SIZE + 1}
-_NUMBERS = ("lead", "wants_equal", "plus", "scarcest", "commonest", "discovery")
+_NUMBERS = ("lead", "wants_equal", "plus", "per_spot", "scarcest", "commonest", "discovery")
 
 # Cards lie along the last axis, so that an island meets a whole deck in a few vector instructions.
 DECK = np.dtype(
