@@ -2,15 +2,19 @@ PYTHON ?= $(shell command -v python3.11 || echo python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 RECIPE ?= quick
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-.PHONY: train test lint bench test-integrations
+.PHONY: train test test-quick lint bench test-integrations
 
 # Train a bot and play it against random and greedy. Example: make train ARGS="--set players=4"
 train: $(VENV)/.train
 	$(BIN)/small-islands train $(RECIPE) $(ARGS)
 
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
+	$(PYTEST) $(ARGS)
+
+test-quick: $(VENV)/.dev
+	$(PYTEST) -m "not slow" $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -28,7 +32,7 @@ test-integrations: | $(BIN)/python
 	$(BIN)/python examples/run_all.py $(ARGS)
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed; name one with PYTHON=")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "Python 3.11 to 3.14 is needed; name one with PYTHON=")'
 	$(PYTHON) -m venv $(VENV)
 
 # One stamp for each extra that is installed.

@@ -2,3 +2,7 @@
 
 Every file and every rule here has a namesake in `engine`, whose docstring holds for both.
 """
+
+from small_islands_env.toolkit import extras
+
+extras.require("fast", "backend='numba'", "numba")  # also where a pickled batch arrives

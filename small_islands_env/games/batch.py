@@ -13,8 +13,9 @@ from small_islands_env.engine.constants import OVER, PHASES
 from small_islands_env.engine.observing import observation_dtype
 from small_islands_env.engine.reveal import show_cards
 from small_islands_env.engine.scoring import true_scores
-from small_islands_env.games.backends import Backend, backend_named
+from small_islands_env.games.backends import backend_named
 from small_islands_env.games.deals import Deal, read_deal, write_deal
+from small_islands_env.games.numpy_backend import Backend
 from small_islands_env.games.recycling import Recycler
 from small_islands_env.imagine import imagine
 from small_islands_env.model.outcomes import margins

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import small_islands_env as si
-from small_islands_env.compiled import backend as compiled
 from small_islands_env.engine.capacity import COMPACT, LARGEST
-from small_islands_env.games import backends
+from small_islands_env.games import backends, numpy_backend
+from small_islands_env.games import numba_backend as compiled
 from small_islands_env.toolkit import extras
 from support import ROOT, step_randomly
 
@@ -22,7 +22,7 @@ PACKAGE = ROOT / "small_islands_env"
 # What has no namesake, and why.
 LAYOUT_FILES = {"actions", "blocks", "capacity", "constants", "fields", "state", "lookup"}
 NUMPY_FILES = {"indexing", "reveal"}
-NUMBA_FILES = {"backend", "jit", "kernels", "machine", "records"}
+NUMBA_FILES = {"jit", "kernels", "machine", "records"}
 NUMPY_ONLY = {
     "flow": {"among", "later"},  # an `if` and a `return` for many games
     "opening": {"opening"},  # made once for each set of rules
@@ -67,7 +67,7 @@ def test_the_comparison_notices_a_difference(monkeypatch):
 
 
 def test_working_in_runs_changes_nothing(monkeypatch):
-    monkeypatch.setattr(backends, "GAMES_PER_RUN", 4)
+    monkeypatch.setattr(numpy_backend, "GAMES_PER_RUN", 4)
     assert identical["compare"](si.Rules(), 5, 11)[0] >= 5
     masks = si.Batch(si.Rules(), 11).mask()
     picks = [

@@ -82,11 +82,3 @@ def _appraise(rules: Rules, counts: Array) -> tuple[Array, Array]:
     if len(decks) > 1:  # a mission is paid by an unknown reward
         pay[:, : len(decks[0])] = pay[:, len(decks[0]) :].mean(axis=1, keepdims=True)
     return cards.lacks(each, counts).sum(axis=0), pay
-
-
-def decks_in_play(rules: Rules) -> list[Array]:
-    return model.cards(rules).decks
-
-
-def cards_in_play(rules: Rules) -> Array:
-    return model.cards(rules).in_play

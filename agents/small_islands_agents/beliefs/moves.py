@@ -66,6 +66,3 @@ def moves_of(seen: Observation, past: model.PastMoves, games: Index, seats: Inde
         tokens=seen.tokens[game, seat] | (used >= at),
         may_land=refills >= model.NAVIGATION,
     )
-
-
-KINDS = MOVE_KINDS

@@ -12,7 +12,7 @@ from small_islands_env.compiled import kernels
 from small_islands_env.compiled.records import views
 from small_islands_env.engine.opening import opening
 from small_islands_env.engine.state import State
-from small_islands_env.games.backends import Backend
+from small_islands_env.games.numpy_backend import Backend
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
 GAMES_PER_THREAD = 512  # fewer are done sooner than a thread wakes

@@ -1,3 +1,0 @@
-from small_islands_env.model import now
-
-__all__ = ["now"]
