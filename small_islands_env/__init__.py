@@ -7,7 +7,7 @@ from small_islands_env.envs import SmallIslandsParallel as parallel_env
 from small_islands_env.games.backends import BACKENDS
 from small_islands_env.games.batch import Batch
 from small_islands_env.games.game import Game
-from small_islands_env.games.sampling import legal_actions, random_actions
+from small_islands_env.games.sampling import random_actions
 from small_islands_env.model.layouts import layout
 from small_islands_env.observation import Observation
 from small_islands_env.rules import MODES, Rules
@@ -26,7 +26,6 @@ __all__ = [
     "Rules",
     "env",
     "layout",
-    "legal_actions",
     "parallel_env",
     "random_actions",
 ]

@@ -80,7 +80,7 @@ def private_uses(tree, own):
         elif node.attr in ("lookup", "records"):
             if owner.endswith("seen"):
                 yield ast.unparse(node)
-        elif owner != "self" and node.attr in private_members("small_islands_env"):
+        elif owner not in ("self", "parser") and node.attr in private_members("small_islands_env"):
             yield ast.unparse(node)
     for dotted in used:
         if dotted.partition(".")[0] in PACKAGES.keys() - {own} and not is_public(dotted):

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from small_islands_env import InvalidInput, Rules
 from small_islands_env.compiled.records import without_bools
 from small_islands_env.engine.actions import CHOOSE_CARDS, KINDS
 from small_islands_env.engine.lookup import lookup_for
@@ -13,8 +12,9 @@ from small_islands_env.features.columns import CONTEXT, ISLAND, MOVE, PRIVILEGED
 from small_islands_env.features.kernel import describe_all
 from small_islands_env.features.lookup import feature_lookup
 from small_islands_env.features.scratch import scratch
-from small_islands_env.games.sampling import legal_actions
-from small_islands_env.observation import check_bounds, records_of
+from small_islands_env.model.moves import legal_moves
+from small_islands_env.observation import Observation, check_bounds, records_of
+from small_islands_env.rules import Rules
 from small_islands_env.typing import Array, Index
 
 _NO_SECRETS = np.zeros((0, 3, 2, 2), np.uint8)
@@ -65,12 +65,8 @@ def extract(
     Only `rules.components` matters, so player counts and modes can be mixed. For a critic,
     `privileged_cards` [B, 3 rivals, played or kept, deck] has the rivals' true cards.
     """
-    masks, size = np.asarray(masks), lookup_for(rules.component_set).actions.size
-    if masks.shape != (len(observations), size):
-        raise InvalidInput(
-            f"masks: must have shape [{len(observations)}, {size}], not {list(masks.shape)}"
-        )
-    return extract_moves(rules, observations, *legal_actions(masks), privileged_cards)
+    moves = legal_moves(seen := Observation(rules, observations), masks)
+    return extract_moves(rules, seen.rows, moves.row, moves.action, privileged_cards)
 
 
 def extract_moves(

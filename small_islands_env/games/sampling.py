@@ -2,17 +2,10 @@
 
 import numpy as np
 
-from small_islands_env.engine.indexing import where_rare
 from small_islands_env.games.backends import backend_named
 from small_islands_env.toolkit.checks import show
 from small_islands_env.toolkit.errors import InvalidInput
 from small_islands_env.typing import Array, Index
-
-
-def legal_actions(masks: Array) -> tuple[Index, Index]:
-    """The row and the action of every legal move in masks [B, A], row by row."""
-    rows, actions = np.divmod(where_rare(masks.astype(np.bool_, copy=False)), masks.shape[1])
-    return rows, actions
 
 
 def random_actions(masks: Array, rng: np.random.Generator, *, backend: str = "numpy") -> Index:
