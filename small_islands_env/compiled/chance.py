@@ -4,38 +4,38 @@ import numpy as np
 
 from small_islands_env.compiled.jit import rule, wide
 from small_islands_env.compiled.records import Record
-from small_islands_env.engine.constants import (
-    CARD_STREAM,
-    DISCOVERY_STREAM,
-    EXPEDITION_STREAM,
-    GOLDEN,
-    MAX_EXPEDITION,
-    ROUNDS,
-    STARTING_TILES,
-    STREAM_LENGTH,
-    TILE_STREAM,
-)
+from small_islands_env.engine import constants
 from small_islands_env.typing import Array
 
 
 @rule
 def deal(game: Record, lookup: Record, seed: np.uint64, scratch: Array) -> None:
     """`scratch` has room for the numbers of one order."""
-    key = mix(mix(mix(seed + GOLDEN) + game.index * GOLDEN) + game.resets * GOLDEN)
+    key = mix(
+        mix(mix(seed + constants.GOLDEN) + game.index * constants.GOLDEN)
+        + game.resets * constants.GOLDEN
+    )
     pile = game.pile[: lookup.pile_size]
-    orders(key, wide(TILE_STREAM), wide(0), STARTING_TILES + 1, pile, scratch)
+    orders(key, wide(constants.TILE_STREAM), wide(0), constants.STARTING_TILES + 1, pile, scratch)
     for deck in range(lookup.decks):
-        for round_ in range(ROUNDS):
+        for round_ in range(constants.ROUNDS):
             order = game.card_orders[round_, deck][: lookup.deck_sizes[deck]]
-            orders(key, CARD_STREAM + deck, round_, wide(lookup.first_cards[deck]), order, scratch)
+            orders(
+                key,
+                constants.CARD_STREAM + deck,
+                round_,
+                wide(lookup.first_cards[deck]),
+                order,
+                scratch,
+            )
     if game.advanced:
         for won in range(lookup.discoveries):
             order = game.discovery_orders[won][: lookup.discoveries]
-            orders(key, wide(DISCOVERY_STREAM), won, wide(0), order, scratch)
+            orders(key, wide(constants.DISCOVERY_STREAM), won, wide(0), order, scratch)
     if lookup.solo:
-        for round_ in range(ROUNDS):
-            number = numbers(key, EXPEDITION_STREAM, round_)
-            game.expeditions[round_] = number % np.uint64(MAX_EXPEDITION + 1)
+        for round_ in range(constants.ROUNDS):
+            number = numbers(key, constants.EXPEDITION_STREAM, round_)
+            game.expeditions[round_] = number % np.uint64(constants.MAX_EXPEDITION + 1)
 
 
 @rule
@@ -53,7 +53,7 @@ def orders(key: np.uint64, stream: int, nth: int, first: int, order: Array, scra
 
 @rule
 def numbers(key: np.uint64, stream: int, nth: int) -> np.uint64:
-    return mix(key + np.uint64(stream * STREAM_LENGTH + nth + 1) * GOLDEN)
+    return mix(key + np.uint64(stream * constants.STREAM_LENGTH + nth + 1) * constants.GOLDEN)
 
 
 @rule

@@ -4,25 +4,7 @@ from small_islands_env.compiled import board, bonus, flow, legal, scoring, suppl
 from small_islands_env.compiled.flow import ALLOW_PLACING, FIND_BUILDER, MOVE_AWAITED
 from small_islands_env.compiled.jit import rule, wide
 from small_islands_env.compiled.records import Record
-from small_islands_env.engine.actions import (
-    ADD_PORT,
-    BUILD,
-    COVER,
-    LAND_GREY,
-    PAIRS,
-    PLACE_TILE,
-    TAKE_TILE,
-)
-from small_islands_env.engine.constants import (
-    BONUS,
-    CHOOSE,
-    HAND,
-    HOUSE,
-    MAX_SEATS,
-    PLACE,
-    SETUP,
-    TURN,
-)
+from small_islands_env.engine import actions, constants
 
 Move = tuple[int, int, int, int]  # the kind of action, and its arguments
 
@@ -32,15 +14,15 @@ def step(game: Record, mask: Record, lookup: Record, action: int) -> None:
     row, phase = lookup.moves[action], game.phase
     move = wide(row[0]), wide(row[1]), wide(row[2]), wide(row[3])
     legal.forbid_all(game, mask, lookup)
-    if phase == TURN:
+    if phase == constants.TURN:
         stage = in_turn(game, lookup, move)
-    elif phase in (PLACE, SETUP):
+    elif phase in (constants.PLACE, constants.SETUP):
         stage = in_place(game, mask, lookup, move)
-    elif phase == BONUS:
+    elif phase == constants.BONUS:
         stage = in_bonus(game, lookup, move)
-    elif phase == CHOOSE:
+    elif phase == constants.CHOOSE:
         stage = in_choose(game, mask, lookup, move)
-    elif phase == HOUSE:
+    elif phase == constants.HOUSE:
         stage = in_house(game, lookup, move)
     else:
         stage = in_over(game, mask)
@@ -50,8 +32,8 @@ def step(game: Record, mask: Record, lookup: Record, action: int) -> None:
 @rule
 def in_choose(game: Record, mask: Record, lookup: Record, move: Move) -> int:
     mine, deck, pair = game.secrets[game.seat], game.deck, move[1]
-    mine.played[deck] = mine.cards[deck, PAIRS[pair, 0]]
-    mine.kept[deck] = mine.cards[deck, PAIRS[pair, 1]]
+    mine.played[deck] = mine.cards[deck, actions.PAIRS[pair, 0]]
+    mine.kept[deck] = mine.cards[deck, actions.PAIRS[pair, 1]]
     game.deck = more = deck + 1 < lookup.decks
     if more:
         legal.allow_cards(mask)
@@ -61,39 +43,43 @@ def in_choose(game: Record, mask: Record, lookup: Record, move: Move) -> int:
 
 @rule
 def in_turn(game: Record, lookup: Record, move: Move) -> int:
-    if move[0] == TAKE_TILE:
+    if move[0] == actions.TAKE_TILE:
         return take(game, move[1])
-    return flow.land(game, lookup, move[1], move[0] == LAND_GREY)
+    return flow.land(game, lookup, move[1], move[0] == actions.LAND_GREY)
 
 
 @rule
 def in_place(game: Record, mask: Record, lookup: Record, move: Move) -> int:
     kind, slot, rotation, cell = move
     tile = supply.take_from_hand(game, slot)
-    if kind == PLACE_TILE:
+    if kind == actions.PLACE_TILE:
         board.lay_tile(game, lookup, tile, rotation, cell)
-    if game.phase == SETUP:
+    if game.phase == constants.SETUP:
         return continue_setup(game, mask, lookup)
     return flow.begin_bonus(game, mask, lookup)
 
 
 @rule
 def in_bonus(game: Record, lookup: Record, move: Move) -> int:
-    if move[0] == COVER:
+    if move[0] == actions.COVER:
         bonus.cover(game, move[1], move[2])
-    elif move[0] == ADD_PORT:
+    elif move[0] == actions.ADD_PORT:
         bonus.add_port(game, move[1], move[2])
     return flow.end_turn(game, lookup)
 
 
 @rule
 def in_house(game: Record, lookup: Record, move: Move) -> int:
-    return build(game, lookup, move[1]) if move[0] == BUILD else flow.next_builder(game, lookup)
+    return (
+        build(game, lookup, move[1])
+        if move[0] == actions.BUILD
+        else flow.next_builder(game, lookup)
+    )
 
 
 @rule
 def in_over(game: Record, mask: Record) -> int:
-    for seat in range(MAX_SEATS):
+    for seat in range(constants.MAX_SEATS):
         game.rewards[seat] = 0
     legal.allow_nothing(mask)
     return MOVE_AWAITED
@@ -102,8 +88,10 @@ def in_over(game: Record, mask: Record) -> int:
 @rule
 def take(game: Record, slot: int) -> int:
     tile = supply.take_from_market(game, slot)
-    game.secrets[game.seat].hand[HAND - 1] = game.seats[game.seat].open_hand[HAND - 1] = tile
-    game.phase = PLACE
+    game.secrets[game.seat].hand[constants.HAND - 1] = game.seats[game.seat].open_hand[
+        constants.HAND - 1
+    ] = tile
+    game.phase = constants.PLACE
     return ALLOW_PLACING
 
 

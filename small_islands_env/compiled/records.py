@@ -16,7 +16,7 @@ from small_islands_env.engine.actions import KINDS, Actions
 from small_islands_env.engine.blocks import span
 from small_islands_env.engine.capacity import LARGEST, Capacity
 from small_islands_env.engine.constants import MAX_SEATS
-from small_islands_env.engine.fields import CARD
+from small_islands_env.engine.fields import MAX_CARDS
 from small_islands_env.engine.lookup import lookup_for
 from small_islands_env.engine.observing import observation_dtype, opaque, padding
 from small_islands_env.engine.state import State, state_dtype
@@ -95,7 +95,7 @@ def packed_lookup(rules: Rules) -> Array:
     decks = [lookup.cards.decks[name] for name in rules.decks]
     return _record(
         tiles=_record(**{k: _pad(v, LARGEST.tiles, 0) for k, v in _arrays(tiles).items()}),
-        cards=_record(**{k: _pad(v, CARD + 1, -1) for k, v in _arrays(cards).items()}),
+        cards=_record(**{k: _pad(v, MAX_CARDS + 1, -1) for k, v in _arrays(cards).items()}),
         moves=np.vstack([actions.kind, actions.arguments]).T.astype(np.uint8),
         phase_spans=np.array([(run.start, run.stop) for run in actions.phase_spans], np.uint16),
         discovery_values=_pad(lookup.discovery_values, LARGEST.discoveries, 0),

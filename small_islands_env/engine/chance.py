@@ -4,17 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from small_islands_env.engine.constants import (
-    CARD_STREAM,
-    DISCOVERY_STREAM,
-    EXPEDITION_STREAM,
-    GOLDEN,
-    MAX_EXPEDITION,
-    ROUNDS,
-    STARTING_TILES,
-    STREAM_LENGTH,
-    TILE_STREAM,
-)
+from small_islands_env.engine import constants
 from small_islands_env.engine.state import State
 from small_islands_env.typing import Array, Index
 
@@ -22,26 +12,28 @@ from small_islands_env.typing import Array, Index
 def deal(state: State, games: Index, seed: int) -> None:
     """Fix all chance in these games, by the seed, each game's index and its count of resets."""
     rules, lookup = state.rules, state.lookup
-    keys = mix(_root(seed) + state.index[games] * GOLDEN)
-    keys = mix(keys + state.resets[games] * GOLDEN)
-    order = orders(keys, TILE_STREAM, 1, lookup.pile_size)[:, 0]
-    state.pile[games, : lookup.pile_size] = order + STARTING_TILES + 1
+    keys = mix(_root(seed) + state.index[games] * constants.GOLDEN)
+    keys = mix(keys + state.resets[games] * constants.GOLDEN)
+    order = orders(keys, constants.TILE_STREAM, 1, lookup.pile_size)[:, 0]
+    state.pile[games, : lookup.pile_size] = order + constants.STARTING_TILES + 1
     for deck, name in enumerate(rules.decks):
         cards = lookup.cards.decks[name]
-        order = orders(keys, CARD_STREAM + deck, ROUNDS, len(cards))
+        order = orders(keys, constants.CARD_STREAM + deck, constants.ROUNDS, len(cards))
         state.card_orders[games, :, deck, : len(cards)] = cards[order]
     if rules.mode == "advanced":
         tokens = len(lookup.discovery_values)
         state.discovery_orders[games, :tokens, :tokens] = orders(
-            keys, DISCOVERY_STREAM, tokens, tokens
+            keys, constants.DISCOVERY_STREAM, tokens, tokens
         )
     if rules.solo:
-        state.expeditions[games] = numbers(keys, EXPEDITION_STREAM, ROUNDS) % (MAX_EXPEDITION + 1)
+        state.expeditions[games] = numbers(keys, constants.EXPEDITION_STREAM, constants.ROUNDS) % (
+            constants.MAX_EXPEDITION + 1
+        )
 
 
 @lru_cache(maxsize=16)
 def _root(seed: int) -> Array:
-    return mix(np.full(1, seed, np.uint64) + GOLDEN)
+    return mix(np.full(1, seed, np.uint64) + constants.GOLDEN)
 
 
 def orders(keys: Array, stream: int, count: int, length: int) -> Index:
@@ -51,8 +43,10 @@ def orders(keys: Array, stream: int, count: int, length: int) -> Index:
 
 def numbers(keys: Array, stream: int, count: int) -> Array:
     """[G, count] Uniform 64-bit numbers. A game's are all different, so sorting meets no tie."""
-    counters = np.arange(1, count + 1, dtype=np.uint64) + np.uint64(stream * STREAM_LENGTH)
-    return mix(keys[:, None] + counters * GOLDEN)
+    counters = np.arange(1, count + 1, dtype=np.uint64) + np.uint64(
+        stream * constants.STREAM_LENGTH
+    )
+    return mix(keys[:, None] + counters * constants.GOLDEN)
 
 
 def mix(value: Array) -> Array:

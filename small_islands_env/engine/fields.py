@@ -7,17 +7,11 @@ one. A change to any block but `Hidden` needs a new `LAYOUT_VERSION`.
 import numpy as np
 
 from small_islands_env.engine.blocks import Field
-from small_islands_env.engine.constants import (
-    HAND,
-    HIDDEN_TILE,
-    HOUSES_PER_SEAT,
-    MAX_SEATS,
-    ROUNDS,
-)
+from small_islands_env.engine.constants import HAND, HIDDEN_TILE, HOUSES_PER_SEAT, MAX_SEATS, ROUNDS
 
 LAYOUT_VERSION = 1
 
-MAX_CARDS = CARD = 96
+MAX_CARDS = 96
 POSITION = 0xFFFF
 POINTS = 2**18 - 1
 CLOCK = 66  # the setup, a turn for each tile and ship, and one to be stranded in
@@ -71,7 +65,7 @@ class Seat:
     own_ship = Field((), POSITION, "its position, once landed")
     houses_built = Field((), HOUSES_PER_SEAT, "in the whole game")
     houses_allowed = Field((), 4, "houses that it may still build this round")
-    revealed = Field((ROUNDS, 2), CARD, "its played cards by round and deck, once revealed")
+    revealed = Field((ROUNDS, 2), MAX_CARDS, "its played cards by round and deck, once revealed")
     landed = Field((ROUNDS,), 2, "by round: 1 if it landed its own ship, 2 a grey one")
     house_region = Field((HOUSES_PER_SEAT,), "regions", "each house's island when it was built")
     house_round = Field((HOUSES_PER_SEAT,), 3, "each house's round")
@@ -90,10 +84,12 @@ class Secrets:
     """Known to one seat."""
 
     hand = Field((HAND,), "tiles", "tiles, the oldest first")
-    cards = Field((2, HAND), CARD, "this round's cards by deck; one kept from before comes first")
-    played = Field((2,), CARD, "the card it plays this round, by deck")
-    kept = Field((2,), CARD, "the card it keeps for the next round, by deck")
-    last_cards = Field((2, HAND), CARD, "the last round's cards, by deck")
+    cards = Field(
+        (2, HAND), MAX_CARDS, "this round's cards by deck; one kept from before comes first"
+    )
+    played = Field((2,), MAX_CARDS, "the card it plays this round, by deck")
+    kept = Field((2,), MAX_CARDS, "the card it keeps for the next round, by deck")
+    last_cards = Field((2, HAND), MAX_CARDS, "the last round's cards, by deck")
     discovery_values = Field(("discoveries",), 20, "the game's k-th token, if this seat won it")
 
 
@@ -113,7 +109,7 @@ class Hidden:
     index = Field((), 2**64 - 1, "with the seed and `resets`, this fixes the deal")
     resets = Field((), 2**64 - 1, "how often the game was dealt anew")
     pile = Field(("tiles",), "tiles", "the deal's tiles, bottom first")
-    card_orders = Field((ROUNDS, 2, 32), CARD, "the deal's cards, by round and deck")
+    card_orders = Field((ROUNDS, 2, 32), MAX_CARDS, "the deal's cards, by round and deck")
     discovery_orders = Field(("discoveries", "discoveries"), "discoveries", "the deal's tokens")
     discovery_gone = Field(("discoveries",), 1, "tokens already won", np.bool_)
     expeditions = Field((ROUNDS,), 3, "the deal's numbers for the automaton")

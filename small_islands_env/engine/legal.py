@@ -2,26 +2,13 @@
 
 import numpy as np
 
-from small_islands_env.engine import board, cards
-from small_islands_env.engine.actions import (
-    ADD_PORT,
-    BUILD,
-    CHOOSE_CARDS,
-    COVER,
-    DISCARD_TILE,
-    LAND_GREY,
-    LAND_OWN,
-    PAIRS,
-    PASS,
-    PLACE_TILE,
-    TAKE_TILE,
-)
+from small_islands_env.engine import actions, board, cards
 from small_islands_env.engine.constants import ANY_TOKEN, HOUSES, MIN_ISLAND_SIZE, SIZE, SPOTS, some
 from small_islands_env.engine.indexing import gather, scatter, where_true
 from small_islands_env.engine.state import State
 from small_islands_env.typing import Bools, Index
 
-_OLD, _NEW = PAIRS.T
+_OLD, _NEW = actions.PAIRS.T
 
 
 def forbid_all(state: State) -> None:
@@ -30,21 +17,21 @@ def forbid_all(state: State) -> None:
 
 
 def allow_cards(state: State, games: Index) -> None:
-    state.legal_by_kind[CHOOSE_CARDS][games] = True
+    state.legal_by_kind[actions.CHOOSE_CARDS][games] = True
 
 
 def allow_turn(state: State, games: Index) -> Bools:
     """Take a tile, or land once navigation is 0. Returns who can do either."""
     market = gather(state.market, games) > 0
-    scatter(state.legal_by_kind[TAKE_TILE], games, rows=market)
+    scatter(state.legal_by_kind[actions.TAKE_TILE], games, rows=market)
     can_move: Bools = market[:, 0]
     rows = (state.navigation[games] == 0).nonzero()[0]
     if rows.size:
         games = games[rows]
         fits = board.ship_fits(state, games)
         own, grey = state.own_ship[games, state.seat[games]] == 0, state.grey_ships[games] > 0
-        state.legal_by_kind[LAND_OWN][games] = fits & own[:, None]
-        state.legal_by_kind[LAND_GREY][games] = fits & grey[:, None]
+        state.legal_by_kind[actions.LAND_OWN][games] = fits & own[:, None]
+        state.legal_by_kind[actions.LAND_GREY][games] = fits & grey[:, None]
         can_move[rows] |= fits.any(axis=1) & (own | grey)
     return can_move
 
@@ -53,12 +40,12 @@ def allow_placing(state: State, games: Index) -> None:
     """Place a tile from the hand. Only if none fits anywhere, discard one."""
     hand = gather(state.hand, games, state.seat[games])
     fits = board.tile_fits(state, games, hand)
-    state.legal_by_kind[PLACE_TILE][games] = fits
+    state.legal_by_kind[actions.PLACE_TILE][games] = fits
     by_game = fits.reshape(len(games), -1)
     first = by_game.argmax(axis=1)  # which stops at the first that fits, unlike `any`
     stuck = (~by_game[np.arange(len(games)), first]).nonzero()[0]
     if stuck.size:
-        state.legal_by_kind[DISCARD_TILE][games[stuck]] = hand[stuck] > 0
+        state.legal_by_kind[actions.DISCARD_TILE][games[stuck]] = hand[stuck] > 0
 
 
 def allow_bonus(state: State, games: Index) -> Bools:
@@ -71,10 +58,10 @@ def allow_bonus(state: State, games: Index) -> Bools:
         can_pay = tokens[:, _NEW] | tokens[:, ANY_TOKEN, None]
         covers = (state.islands[games, :3] > 0).take(_OLD, axis=1) & can_pay[..., None]
         has_room = state.port_room[games] > 0
-        state.legal_by_kind[COVER][games] = covers
-        state.legal_by_kind[ADD_PORT][games] = tokens[..., None] & has_room[:, None]
+        state.legal_by_kind[actions.COVER][games] = covers
+        state.legal_by_kind[actions.ADD_PORT][games] = tokens[..., None] & has_room[:, None]
         can_use[rows] = some(has_room) | some(covers, (1, 2))
-        state.legal_by_kind[PASS][games, 0] = can_use[rows]
+        state.legal_by_kind[actions.PASS][games, 0] = can_use[rows]
     return can_use
 
 
@@ -82,14 +69,14 @@ def allow_houses(state: State, games: Index) -> Bools:
     """Build a house, or pass. Returns who can build; the others get no move."""
     sites = may_build(state, games)
     can_build = some(sites)
-    scatter(state.legal_by_kind[BUILD], games, rows=sites)
-    state.legal_by_kind[PASS][games, 0] = can_build
+    scatter(state.legal_by_kind[actions.BUILD], games, rows=sites)
+    state.legal_by_kind[actions.PASS][games, 0] = can_build
     return can_build
 
 
 def allow_nothing(state: State, games: Index) -> None:
     """A finished game's one action does nothing."""
-    state.legal_by_kind[PASS][games] = True
+    state.legal_by_kind[actions.PASS][games] = True
 
 
 def may_build(state: State, games: Index) -> Bools:

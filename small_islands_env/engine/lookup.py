@@ -5,13 +5,7 @@ from functools import cache, lru_cache
 import numpy as np
 
 from small_islands_env.components import Card, Components, Tile
-from small_islands_env.components.model import (
-    DECKS,
-    MAX_PORTS_ON_TILE,
-    RESOURCES,
-    SYMBOLS,
-    TOKENS,
-)
+from small_islands_env.components.model import DECKS, MAX_PORTS_ON_TILE, RESOURCES, SYMBOLS, TOKENS
 from small_islands_env.engine.actions import Actions
 from small_islands_env.engine.capacity import capacity_for
 from small_islands_env.engine.constants import FITS_NOTHING, MAX_ISLAND_SIZE, PORT

@@ -2,29 +2,20 @@
 
 import numpy as np
 
-from small_islands_env.engine import board, bonus, flow, legal, scoring, supply
-from small_islands_env.engine.actions import (
-    ADD_PORT,
-    BUILD,
-    COVER,
-    LAND_GREY,
-    PAIRS,
-    PLACE_TILE,
-    TAKE_TILE,
-)
+from small_islands_env.engine import actions, board, bonus, flow, legal, scoring, supply
 from small_islands_env.engine.constants import HAND, PHASES, PLACE, SETUP
 from small_islands_env.engine.flow import among, later
 from small_islands_env.engine.state import State
 from small_islands_env.typing import Array, Index
 
 
-def step(state: State, actions: Index) -> None:
+def step(state: State, played: Index) -> None:
     """Play one action [B] in every game. They must be legal."""
     phase, numbering = _MOVES_AS_IN.take(state.phase), state.lookup.actions
     legal.forbid_all(state)
     for present in np.bincount(phase).nonzero()[0].tolist():
         games = (phase == present).nonzero()[0]
-        chosen = actions[games]
+        chosen = played[games]
         _BY_PHASE[present](
             state, games, numbering.kind[chosen], numbering.arguments.take(chosen, axis=1)
         )
@@ -33,7 +24,7 @@ def step(state: State, actions: Index) -> None:
 
 def in_choose(state: State, games: Index, kind: Array, arguments: Array) -> None:
     seat, deck = state.seat[games], state.deck[games]
-    play, keep = PAIRS[arguments[0]].T
+    play, keep = actions.PAIRS[arguments[0]].T
     state.played[games, seat, deck] = state.cards[games, seat, deck, play]
     state.kept[games, seat, deck] = state.cards[games, seat, deck, keep]
     more = deck + 1 < len(state.rules.decks)
@@ -43,28 +34,28 @@ def in_choose(state: State, games: Index, kind: Array, arguments: Array) -> None
 
 
 def in_turn(state: State, games: Index, kind: Array, arguments: Array) -> None:
-    takes = kind == TAKE_TILE
+    takes = kind == actions.TAKE_TILE
     among(takes, take, state, games, arguments[0])
-    among(~takes, flow.land, state, games, arguments[0], kind == LAND_GREY)
+    among(~takes, flow.land, state, games, arguments[0], kind == actions.LAND_GREY)
 
 
 def in_place(state: State, games: Index, kind: Array, arguments: Array) -> None:
     slot, rotation, cell = arguments
     tile = supply.take_from_hand(state, games, state.seat[games], slot).astype(np.intp)
-    among(kind == PLACE_TILE, board.lay_tile, state, games, tile, rotation, cell)
+    among(kind == actions.PLACE_TILE, board.lay_tile, state, games, tile, rotation, cell)
     in_setup = state.phase[games] == SETUP
     among(in_setup, continue_setup, state, games)
     among(~in_setup, flow.begin_bonus, state, games)
 
 
 def in_bonus(state: State, games: Index, kind: Array, arguments: Array) -> None:
-    among(kind == COVER, bonus.cover, state, games, arguments[0], arguments[1])
-    among(kind == ADD_PORT, bonus.add_port, state, games, arguments[0], arguments[1])
+    among(kind == actions.COVER, bonus.cover, state, games, arguments[0], arguments[1])
+    among(kind == actions.ADD_PORT, bonus.add_port, state, games, arguments[0], arguments[1])
     later(state, games, flow.end_turn)
 
 
 def in_house(state: State, games: Index, kind: Array, arguments: Array) -> None:
-    builds = kind == BUILD
+    builds = kind == actions.BUILD
     among(builds, build, state, games, arguments[0])
     among(~builds, flow.next_builder, state, games)
 

@@ -15,7 +15,7 @@ from small_islands_env.features.columns import (
     PRIVILEGED,
     width,
 )
-from small_islands_env.features.extraction import Features, extract, extract_moves
+from small_islands_env.features.extraction import Features, extract, extract_moves, move_prior
 
 __all__ = [
     "CONTEXT",
@@ -26,5 +26,6 @@ __all__ = [
     "Features",
     "extract",
     "extract_moves",
+    "move_prior",
     "width",
 ]

@@ -203,15 +203,8 @@ def describe_next_step(
     for tile in seen.secrets.hand:
         for letter in range(lookup.regions[tile] * (tile != memory.used_tile and not row.closed)):
             new = lookup.counts[tile, letter]
-            lack = unfit(seen, counts[SIZE] + 1, room + new[SPOTS]) + missing(
-                deck,
-                card,
-                a + new[0],
-                b + new[1],
-                c + new[2],
-                temples + new[TEMPLE],
-                ports + new[PORT],
-            )
+            symbols = a + new[0], b + new[1], c + new[2], temples + new[TEMPLE], ports + new[PORT]
+            lack = unfit(seen, counts[SIZE] + 1, room + new[SPOTS]) + missing(deck, card, *symbols)
             rewards, reward = lookup.decks[memory.rewards], memory.choices[0].reward
             gain = rewards.per_spot[reward] * new[SPOTS]
             for symbol in range(5):

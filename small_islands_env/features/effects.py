@@ -91,15 +91,9 @@ def choosing(
 
 @inner
 def recall_choices(seen: Record, lookup: Record, memory: Record) -> None:
-    played, kept, last = seen.secrets.played, seen.secrets.kept, seen.public.advanced
-    memory.choices[0].mission, memory.choices[0].reward = (
-        lookup.slot[played[0]],
-        lookup.slot[played[last]],
-    )
-    memory.choices[1].mission, memory.choices[1].reward = (
-        lookup.slot[kept[0]],
-        lookup.slot[kept[last]],
-    )
+    for role, cards in enumerate((seen.secrets.played, seen.secrets.kept)):
+        memory.choices[role].mission = lookup.slot[cards[0]]
+        memory.choices[role].reward = lookup.slot[cards[seen.public.advanced]]
 
 
 @inner

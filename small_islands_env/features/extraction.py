@@ -117,14 +117,15 @@ def extract_moves(
         moves=_matrix(out.moves[:-1]),
         position=position,
         action=action,
-        prior=_prior(size, position, kind),
+        prior=move_prior(size, position, kind),
         bag_starts=np.concatenate([out.board_starts, out.change_starts + listed]),
         bag_islands=np.concatenate([out.board[:listed], out.changes[:changes]]),
         bag_signs=np.concatenate([np.ones(listed, np.float32), out.signs[:changes]]),
     )
 
 
-def _prior(size: int, position: Index, kind: Index) -> Array:
+def move_prior(size: int, position: Index, kind: Index) -> Array:
+    """[M] `Features.prior`, for moves of these kinds [M] in these of `size` positions [M]."""
     groups = position * len(KINDS) + kind
     counts = np.bincount(groups, minlength=size * len(KINDS))
     totals = (counts.reshape(size, len(KINDS)) > 0) @ _KIND_WEIGHTS

@@ -71,8 +71,8 @@ def describe_move(
         placing.note_tile(lookup, memory, row, wide(seen.public.market[first]))
     elif kind == actions.PLACE_TILE:
         tile = wide(seen.secrets.hand[first])
-        placing.joining(seen, lookup, memory, out, row, tile, second, third)
-        placing.crowding(seen, lookup, memory, out, row, tile, second, third)
+        placing.joining(seen, lookup, memory, out, row, (tile, second, third))
+        placing.crowding(seen, lookup, memory, out, row, (tile, second, third))
         placing.note_tile(lookup, memory, row, tile)
     elif kind == actions.DISCARD_TILE:
         placing.note_tile(lookup, memory, row, wide(seen.secrets.hand[first]))

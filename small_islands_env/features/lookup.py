@@ -10,7 +10,7 @@ from small_islands_env.components.model import DECKS
 from small_islands_env.engine import cards as card_rules
 from small_islands_env.engine.capacity import LARGEST
 from small_islands_env.engine.constants import MAX_ISLAND_SIZE, STARTING_TILES
-from small_islands_env.engine.fields import CARD
+from small_islands_env.engine.fields import MAX_CARDS
 from small_islands_env.engine.lookup import Lookup, lookup_for
 from small_islands_env.typing import Array
 
@@ -29,7 +29,7 @@ DECK = np.dtype(
 LOOKUP = np.dtype(
     [
         ("decks", DECK, len(DECKS)),
-        ("slot", np.intp, CARD + 1),  # a card's place in its deck; -1 for none
+        ("slot", np.intp, MAX_CARDS + 1),  # a card's place in its deck; -1 for none
         ("unit", np.float32),  # a typical house's points
         ("discovery", np.float32, MOST_LOOKS + 1),  # the expected token, by temples
         ("fill", np.float32, 256),  # by a cell's byte: the share of all tiles that fit it

@@ -1,32 +1,19 @@
 """What tiles and ships do to the board."""
 
 from small_islands_env.engine.constants import AROUND, PORT, SEA, SHIP_CLASH, SIZE, SPOTS, STEPS
-from small_islands_env.features.effects import (
-    absorb,
-    add_site,
-    beside_ship,
-    clear_site,
-    liking,
-    note_change,
-    note_ports,
-    row_of,
-)
+from small_islands_env.features import effects
 from small_islands_env.features.jit import Record, inlined, inner, wide
 from small_islands_env.features.survey import island_at
+
+Placing = tuple[int, int, int]  # a tile, its rotation and the cell
 
 
 @inner
 def joining(
-    seen: Record,
-    lookup: Record,
-    memory: Record,
-    out: Record,
-    move: Record,
-    tile: int,
-    rotation: int,
-    cell: int,
+    seen: Record, lookup: Record, memory: Record, out: Record, move: Record, placing: Placing
 ) -> None:
     """The islands that a tile makes on a cell."""
+    tile, rotation, cell = placing
     public, shores, joined = seen.public, lookup.shores[tile, rotation], memory.joined
     bridged = False  # both regions join one island
     for edge in range(4):
@@ -37,7 +24,7 @@ def joining(
                 joined[edge] = 0
     memory.used_tile = tile
     for letter in range(wide(lookup.regions[tile]) - bridged):
-        clear_site(memory)
+        effects.clear_site(memory)
         site = memory.site
         for count in range(SIZE):
             site.counts[count] = (
@@ -47,22 +34,24 @@ def joining(
         for edge in range(4):
             if shores[edge] == letter + 1 or (bridged and shores[edge] > 0):
                 if joined[edge]:
-                    absorb(memory, out, move, joined[edge])
+                    effects.absorb(memory, out, move, joined[edge])
                     site.openness -= lookup.fill[public.cells[cell]]
                 elif public.cell_edges[cell, edge] == 0:
                     needs = needs_beside(seen, memory, cell, edge)
                     site.openness += lookup.fill[needs | lookup.demands[tile, rotation, edge]]
         move.openness += site.openness / 2
         if site.counts[SIZE] > 1:
-            add_site(seen, lookup, memory, out, move)
+            effects.add_site(seen, lookup, memory, out, move)
         elif 0 < memory.row_alone[tile, letter] < memory.rows:
-            note_change(memory, out, move, memory.row_alone[tile, letter], wide(1))
+            effects.note_change(memory, out, move, memory.row_alone[tile, letter], wide(1))
         else:
             site.openness = 1  # the true one is among the move's features
             memory.row_alone[tile, letter] = memory.rows
-            add_site(seen, lookup, memory, out, move)
+            effects.add_site(seen, lookup, memory, out, move)
     memory.used_tile = 0
-    note_ports(seen, move, wide(public.cell_position[cell]), float(lookup.symbols[tile, PORT]))
+    effects.note_ports(
+        seen, move, wide(public.cell_position[cell]), float(lookup.symbols[tile, PORT])
+    )
 
 
 @inlined
@@ -79,16 +68,10 @@ def needs_beside(seen: Record, memory: Record, cell: int, edge: int) -> int:
 
 @inner
 def crowding(
-    seen: Record,
-    lookup: Record,
-    memory: Record,
-    out: Record,
-    move: Record,
-    tile: int,
-    rotation: int,
-    cell: int,
+    seen: Record, lookup: Record, memory: Record, out: Record, move: Record, placing: Placing
 ) -> None:
     """What a piece does to the empty cells beside it: to islands' room to grow, and to harbours."""
+    tile, rotation, cell = placing
     public, ports = seen.public, lookup.symbols[tile, PORT]
     for edge in range(4):
         if public.cell_edges[cell, edge]:
@@ -102,7 +85,7 @@ def crowding(
         for side in range(4 * (slot >= 0)):
             if 0 < public.cell_edges[slot, side] < SEA:
                 island = out.islands[
-                    row_of(memory, island_at(seen, wide(public.cell_edges[slot, side])))
+                    effects.row_of(memory, island_at(seen, wide(public.cell_edges[slot, side])))
                 ]
                 loss = (lookup.fill[before] - lookup.fill[after]) / max(2 * island.openness, 1)
                 move.blocks_mine += loss * island.played_worth
@@ -114,8 +97,8 @@ def landing(
     seen: Record, lookup: Record, memory: Record, out: Record, move: Record, cell: int, own: bool
 ) -> None:
     position = seen.public.cell_position[cell]
-    crowding(seen, lookup, memory, out, move, wide(0), wide(0), cell)
-    note_ports(seen, move, wide(position), 0.0)
+    crowding(seen, lookup, memory, out, move, (wide(0), wide(0), cell))
+    effects.note_ports(seen, move, wide(position), 0.0)
     if own:
         move.my_ports = memory.ports_near[position] / 2
         move.harbour_room = 0
@@ -134,8 +117,8 @@ def note_tile(lookup: Record, memory: Record, move: Record, tile: int) -> None:
     move.tile_ports, move.tile_spots = symbols[PORT] / 2, symbols[SPOTS] / 2
     move.tile_land = lookup.land[tile]
     for symbol in range(5):
-        move.for_played += liking(lookup, memory, wide(0), symbol) * symbols[symbol] / 2
-        move.for_kept += liking(lookup, memory, wide(1), symbol) * symbols[symbol] / 2
+        move.for_played += effects.liking(lookup, memory, wide(0), symbol) * symbols[symbol] / 2
+        move.for_kept += effects.liking(lookup, memory, wide(1), symbol) * symbols[symbol] / 2
 
 
 @inner
@@ -153,18 +136,18 @@ def at_its_best(
             if (
                 alone
                 and tried_alone
-                and not beside_ship(seen.seats[0], wide(public.cell_position[cell]))
+                and not effects.beside_ship(seen.seats[0], wide(public.cell_position[cell]))
             ):
                 continue
             tried_alone |= alone
-            joining(seen, lookup, memory, out, move, tile, rotation, cell)
+            joining(seen, lookup, memory, out, move, (tile, rotation, cell))
             gain = move.played_gain + (move.kept_gain - move.rival_gain + move.my_ports) / 3
             if gain > best:
                 best, best_rotation, best_cell = gain, rotation, cell
             for_rival = max(for_rival, move.rival_gain)
             take_back(memory, move, tile, rows, changes)
     if best_cell >= 0:
-        joining(seen, lookup, memory, out, move, tile, best_rotation, best_cell)
+        joining(seen, lookup, memory, out, move, (tile, best_rotation, best_cell))
     move.blocks_rival = for_rival
 
 

@@ -4,13 +4,7 @@ import math
 
 import numpy as np
 
-from small_islands_env.engine.constants import (
-    AROUND,
-    MAX_SEATS,
-    PORT,
-    SHIP_CLASH,
-    SIZE,
-)
+from small_islands_env.engine.constants import AROUND, MAX_SEATS, PORT, SHIP_CLASH, SIZE
 from small_islands_env.features.appraisal import appraise, chance, forget_rewards
 from small_islands_env.features.jit import Record, inlined, inner, wide
 from small_islands_env.features.scratch import EVIDENCE_KINDS

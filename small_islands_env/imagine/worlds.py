@@ -3,19 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from small_islands_env.engine import chance, legal
-from small_islands_env.engine.constants import (
-    BONUS,
-    CHOOSE,
-    HIDDEN_TILE,
-    HOUSE,
-    MAX_EXPEDITION,
-    OVER,
-    PLACE,
-    SETUP,
-    STARTING_TILES,
-    TURN,
-)
+from small_islands_env.engine import chance, constants, legal
 from small_islands_env.engine.flow import among
 from small_islands_env.engine.observing import clockwise
 from small_islands_env.engine.reveal import in_turns
@@ -28,13 +16,13 @@ from small_islands_env.observation import Observation
 from small_islands_env.toolkit.errors import InvalidInput
 
 _ALLOW = {
-    SETUP: legal.allow_placing,
-    CHOOSE: legal.allow_cards,
-    TURN: legal.allow_turn,
-    PLACE: legal.allow_placing,
-    BONUS: legal.allow_bonus,
-    HOUSE: legal.allow_houses,
-    OVER: legal.allow_nothing,
+    constants.SETUP: legal.allow_placing,
+    constants.CHOOSE: legal.allow_cards,
+    constants.TURN: legal.allow_turn,
+    constants.PLACE: legal.allow_placing,
+    constants.BONUS: legal.allow_bonus,
+    constants.HOUSE: legal.allow_houses,
+    constants.OVER: legal.allow_nothing,
 }
 
 
@@ -52,7 +40,7 @@ def imagine(seen: Observation, seed: int, beliefs: ArrayLike | None = None) -> S
     if state.discoveries_won.any():
         draw_discoveries(state, seen, rng)
     if seen.rules.solo:
-        expedition = rng.integers(state.least_expedition, MAX_EXPEDITION, endpoint=True)
+        expedition = rng.integers(state.least_expedition, constants.MAX_EXPEDITION, endpoint=True)
         state.expeditions[state.games, state.round] = expedition
     for phase, allow in _ALLOW.items():
         among(state.phase == phase, allow, state, state.games)
@@ -79,9 +67,9 @@ def _draw_tiles(state: State, seen: Observation, rng: np.random.Generator) -> No
     unseen = (seen.offered_at == 0) & ~seen.played_at.any(axis=1)
     unseen[games[:, None], seen.hand] = False
     numbers = np.arange(unseen.shape[1])
-    in_deal = (numbers > STARTING_TILES) & (numbers < tiles)
+    in_deal = (numbers > constants.STARTING_TILES) & (numbers < tiles)
     unseen &= in_deal
-    hidden = state.open_hand == HIDDEN_TILE
+    hidden = state.open_hand == constants.HIDDEN_TILE
     hidden[games, seen.observer] = False
     if (unseen.sum(axis=1) != state.pile_size + hidden.sum(axis=(1, 2))).any():
         raise InvalidInput("observations: their tiles do not add up to these components")

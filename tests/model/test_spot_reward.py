@@ -7,7 +7,7 @@ import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_env import model, render
 from small_islands_env.model import Count, Kind
-from support import standard_content
+from support import standard_content, step_randomly
 
 
 def paying_by(per, **options):
@@ -35,13 +35,25 @@ def test_a_house_pays_for_the_spots_that_were_free_and_never_less_than_nothing(b
     assert min(rooms) < 0 < 3 < max(rooms)
 
 
-@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*was trained on other components")
 @pytest.mark.parametrize("name", ["greedy", "champion"])
-def test_agents_play_for_it(name):
+def test_agents_place_tiles_for_it(name):
     rules = paying_by({"spot": 2})
+    batch = step_randomly(si.Batch(rules, 200), 30)
+    batch = batch.select(batch.phase == model.Phase.PLACE)
+    seen, cards = si.Observation(rules, batch.observe()), model.cards(rules)
+
+    def pay(islands):
+        card = seen.played[islands.row, 0]
+        ready = ~cards.lacks(card, islands.counts).any(axis=0) & ~islands.has_house[0]
+        return cards.pays(card, islands.counts) * ready
+
+    def mean_gain(agent):
+        moves = model.Moves(seen, np.arange(len(seen)), agent.act(seen.rows, batch.mask()))
+        return model.effects(moves).gain(pay).mean()
+
     unaware = agents.load(name, paying_by({"port": 2}))
-    assert agents.match([name, unaware], rules, games=40).standings[0].margin.low > 0
+    assert mean_gain(agents.load(name, rules)) > mean_gain(unaware) + 0.2
 
 
 def test_it_has_words():

@@ -11,9 +11,8 @@ from small_islands_env.typing import Bools, Index
 # "start" is no move: it opens each list, and stands for what is known at the round's first turn.
 MOVE_KINDS = ("start", "take", "place", "discard", "cover", "port", "pass")
 START, TAKE, PLACE, DISCARD, COVER, ADD_PORT, PASS = range(len(MOVE_KINDS))
-_IN_TURNS = np.array(
-    [MOVE_KINDS.index(k) if k in MOVE_KINDS else START for k in map(str.lower, Kind.__members__)]
-)
+_KINDS = [kind.name.lower() for kind in Kind]
+_BY_KIND = np.array([MOVE_KINDS.index(k) if k in MOVE_KINDS else START for k in _KINDS])
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class SeatMoves:
 
 def moves_of(seen: Observation, past: model.PastMoves, games: Index, seats: Index) -> SeatMoves:
     """Of the subjects [N] in these seats of these observations."""
-    began, kinds = seen.round_began[games, seen.round[games]], _IN_TURNS[past.kind]
+    began, kinds = seen.round_began[games, seen.round[games]], _BY_KIND[past.kind]
     counted = (kinds != START) & (seen.phase[past.row] != Phase.SETUP)
     keys = np.where(counted, past.row * model.MAX_SEATS + past.seat, -1)
     order = keys.argsort(kind="stable")
