@@ -88,7 +88,8 @@ def _mission(mission: Content) -> model.Mission:
 def _reward(reward: Content) -> model.Reward:
     size = tuple((least, points) for least, points in reward.get("size", ()))
     per = reward.get("per", {})
-    return model.Reward(**{**reward, "per": _by_symbol(per), "size": size}, per_spot=per.get("spot", 0))
+    parts = {**reward, "per": _by_symbol(per), "size": size}
+    return model.Reward(**parts, per_spot=per.get("spot", 0))
 
 
 def _by_symbol(numbers: Mapping[str, int]) -> tuple[int, ...]:

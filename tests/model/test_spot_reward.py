@@ -39,9 +39,11 @@ def test_a_house_pays_for_the_spots_that_were_free_and_never_less_than_nothing(b
 @pytest.mark.parametrize("name", ["greedy", "champion"])
 def test_agents_place_tiles_for_it(name):
     rules = paying_by({"spot": 2})
-    batch = step_randomly(si.Batch(rules, 200), 30)
-    batch = batch.select(batch.phase == model.Phase.PLACE)
-    seen, cards = si.Observation(rules, batch.observe()), model.cards(rules)
+    batch, placing = step_randomly(si.Batch(rules, 100), 30), []
+    for _ in range(6):
+        placing += list(step_randomly(batch, 1).observe()[batch.phase == model.Phase.PLACE])
+    batch = si.Batch.imagine(rules, placing)
+    seen, cards = si.Observation(rules, placing), model.cards(rules)
 
     def pay(islands):
         card = seen.played[islands.row, 0]
