@@ -4,17 +4,9 @@ from small_islands_env.compiled import cards
 from small_islands_env.compiled.jit import rule, wide
 from small_islands_env.compiled.machine import RUN, clear, flag
 from small_islands_env.compiled.records import Record
+from small_islands_env.engine import constants
 from small_islands_env.engine.actions import PAIRS
-from small_islands_env.engine.constants import (
-    ANY_TOKEN,
-    HAND,
-    HOUSES,
-    HOUSES_PER_SEAT,
-    MIN_ISLAND_SIZE,
-    SHIP_CLASH,
-    SIZE,
-    SPOTS,
-)
+from small_islands_env.engine.constants import HOUSES, MIN_ISLAND_SIZE, SHIP_CLASH, SIZE, SPOTS
 from small_islands_env.typing import Array
 
 
@@ -31,7 +23,7 @@ def allow_cards(mask: Record) -> None:
 
 @rule
 def allow_turn(game: Record, mask: Record) -> bool:
-    for slot in range(HAND):
+    for slot in range(len(game.market)):
         mask.take[slot] = game.market[slot] > 0
     can_move: bool = game.market[0] > 0
     if game.navigation == 0:
@@ -45,12 +37,12 @@ def allow_turn(game: Record, mask: Record) -> bool:
 @rule
 def allow_placing(game: Record, mask: Record, lookup: Record) -> None:
     hand, some_fit = game.secrets[game.seat].hand, False
-    for slot in range(HAND):
+    for slot in range(len(hand)):
         for rotation in range(4):
             clash = wide(lookup.tiles.clash[hand[slot], rotation])
             some_fit |= _allow_cells(game, mask.place[slot, rotation], clash)
     if not some_fit:
-        for slot in range(HAND):
+        for slot in range(len(hand)):
             mask.discard[slot] = hand[slot] > 0
 
 
@@ -59,7 +51,7 @@ def allow_bonus(game: Record, mask: Record) -> bool:
     tokens, can_use = game.seats[game.seat].tokens, False
     for pair in range(len(PAIRS)):
         old, new = PAIRS[pair, 0], PAIRS[pair, 1]
-        if tokens[new] or tokens[ANY_TOKEN]:
+        if tokens[new] or tokens[constants.ANY_TOKEN]:
             can_use |= _allow_regions(game, mask.cover[pair], game.islands[old])
     for token in range(len(tokens)):
         if tokens[token]:
@@ -90,7 +82,7 @@ def may_build(game: Record, lookup: Record, island: int) -> bool:
         return False
     allowed: bool = seat.houses_allowed > 0  # `&`, as a branch that is hard to foresee costs more
     allowed &= (counts[SPOTS] > counts[HOUSES]) | (game.house_spots == 0)
-    for house in range(HOUSES_PER_SEAT):
+    for house in range(len(seat.house_region)):
         allowed &= game.island_of[seat.house_region[house]] != island
     allowed &= cards.meets(lookup.cards, game.secrets[game.seat].played[0], counts)
     return allowed  # type: ignore[no-any-return]

@@ -10,18 +10,8 @@ from small_islands_env.engine.constants import HAND
 from small_islands_env.typing import Array
 
 KINDS = ("choose", "take", "place", "discard", "ship", "grey", "cover", "port", "house", "pass")
-(
-    CHOOSE_CARDS,
-    TAKE_TILE,
-    PLACE_TILE,
-    DISCARD_TILE,
-    LAND_OWN,
-    LAND_GREY,
-    COVER,
-    ADD_PORT,
-    BUILD,
-    PASS,
-) = range(len(KINDS))
+CHOOSE_CARDS, TAKE_TILE, PLACE_TILE, DISCARD_TILE = range(4)
+LAND_OWN, LAND_GREY, COVER, ADD_PORT, BUILD, PASS = range(4, len(KINDS))
 
 _KINDS_BY_PHASE = (  # the first and the last
     (PLACE_TILE, DISCARD_TILE),

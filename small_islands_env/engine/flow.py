@@ -52,12 +52,8 @@ def carry_on(state: State) -> None:
     """Run what was put off, until every game awaits a move or is over."""
     for stage in (end_turn, begin_turn, find_builder, end_round, begin_round, legal.allow_placing):
         while waiting := state.agenda.pop(stage, None):
-            stage(
-                state,
-                waiting[0]
-                if len(waiting) == 1
-                else np.sort(np.concatenate(waiting), kind="stable"),
-            )
+            games = np.sort(np.concatenate(waiting), kind="stable") if waiting[1:] else waiting[0]
+            stage(state, games)
 
 
 def begin_first_round(state: State, games: Index) -> None:

@@ -81,9 +81,6 @@ def observe(state: State, observer: Index, seen: Bytes) -> None:
         here = observer == seat
         if here.any():
             for place in range(seats):
-                np.copyto(
-                    target["seats"][:, place],
-                    source["seats"][:, (seat + place) % seats],
-                    where=here,
-                )
+                theirs = source["seats"][:, (seat + place) % seats]
+                np.copyto(target["seats"][:, place], theirs, where=here)
             np.copyto(target["secrets"], source["secrets"][:, seat], where=here)

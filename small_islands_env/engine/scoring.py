@@ -38,11 +38,8 @@ def build(state: State, games: Index, island: Array, points: Array | int) -> Non
 
 def discover(state: State, games: Index, looks: Array) -> None:
     """Look at some of the tokens not yet won, and win the highest, the first of equals."""
-    values, seat, won = (
-        state.lookup.discovery_values,
-        state.seat[games],
-        state.discoveries_won[games],
-    )
+    values = state.lookup.discovery_values
+    seat, won = state.seat[games], state.discoveries_won[games]
     order = state.discovery_orders[games, won, : len(values)]
     left = ~state.discovery_gone[games[:, None], order]
     seen = left & (left.cumsum(axis=1) <= looks[:, None])

@@ -76,10 +76,8 @@ def take_out(tiles: Array, rows: tuple[Array, ...], slot: Array) -> Array:
     """Take a tile out of each of these rows of three, and move the rest up."""
     before, starts = gather(tiles, *rows).ravel(), np.arange(0, HAND * len(slot), HAND)
     after = np.zeros((len(slot), HAND), np.uint8)
-    after[:, 0], after[:, 1] = (
-        before[starts + _FIRST_LEFT[slot]],
-        before[starts + _SECOND_LEFT[slot]],
-    )
+    after[:, 0] = before[starts + _FIRST_LEFT[slot]]
+    after[:, 1] = before[starts + _SECOND_LEFT[slot]]
     scatter(tiles, *rows, rows=after)
     tile: Array = before[starts + slot]
     return tile

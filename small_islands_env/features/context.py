@@ -64,7 +64,7 @@ def describe_position(
 
 @inner
 def tokens_held(seat: Record) -> int:
-    return wide(seat.tokens[0]) + seat.tokens[1] + seat.tokens[2] + seat.tokens[3]  # type: ignore[no-any-return]
+    return wide(wide(seat.tokens[0]) + seat.tokens[1] + seat.tokens[2] + seat.tokens[3])
 
 
 @inner
@@ -74,9 +74,8 @@ def standing(seen: Record, lookup: Record, memory: Record, seat: int) -> float:
     total: float = float(known.score + memory.ports_near[known.own_ship])
     for token in range(wide(seen.public.discoveries_won)):
         guess = lookup.discovery[min(seen.public.discovery_looks[token], len(lookup.discovery) - 1)]
-        total += (
-            seen.secrets.discovery_values[token] if seat == 0 else guess * known.discovered[token]
-        )
+        own = seen.secrets.discovery_values[token]
+        total += own if seat == 0 else guess * known.discovered[token]
     return total / lookup.unit  # type: ignore[no-any-return]
 
 
@@ -107,10 +106,8 @@ def describe_secrets(
         appraise(seen, lookup, memory, site.counts)
         for seat in range(1, seen.public.players):
             for role in range(2 - is_last_round(seen)):
-                mission, reward = (
-                    cards[seat - 1, role, 0],
-                    cards[seat - 1, role, seen.public.advanced],
-                )
+                held = cards[seat - 1, role]
+                mission, reward = held[0], held[seen.public.advanced]
                 if reward and not site.settled >> seat & 1:
                     lack, pay = memory.lack[lookup.slot[mission]], memory.pay[lookup.slot[reward]]
                     note_island(

@@ -76,10 +76,8 @@ def choosing(
     move.played_difficulty, move.played_scale = character(lookup, memory, wide(0))
     move.kept_difficulty, move.kept_scale = character(lookup, memory, wide(1))
     for symbol in range(5):
-        played, kept = (
-            liking(lookup, memory, wide(0), symbol),
-            liking(lookup, memory, wide(1), symbol),
-        )
+        played = liking(lookup, memory, wide(0), symbol)
+        kept = liking(lookup, memory, wide(1), symbol)
         move.kept_shares += played * kept / 4
         for slot in range(3):  # tiles within reach
             supply = lookup.symbols[seen.secrets.hand[slot], symbol]

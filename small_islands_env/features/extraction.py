@@ -19,9 +19,7 @@ from small_islands_env.typing import Array, Index
 
 _NO_SECRETS = np.zeros((0, 3, 2, 2), np.uint8)
 # A policy that begins by spending every token at once never learns what one is worth later.
-_KIND_WEIGHTS = np.array(
-    [{"pass": 12, "house": 24, "take": 3}.get(k, 1) for k in KINDS], np.float32
-)
+_KIND_WEIGHTS = np.array([{"pass": 12, "house": 24, "take": 3}.get(k, 1) for k in KINDS], "f4")
 _TRIAL_ROOM = 8  # rows and changes that a trial placing writes and takes back
 
 
@@ -101,9 +99,7 @@ def extract_moves(
         seen.view(without_bools(seen.dtype)),
         position.searchsorted(np.arange(size + 1)),
         np.column_stack([kind, *lookup.actions.arguments[:, action]]),
-        _NO_SECRETS
-        if privileged_cards is None
-        else np.ascontiguousarray(privileged_cards, np.uint8),
+        np.ascontiguousarray(_NO_SECRETS if privileged_cards is None else privileged_cards, "u1"),
         feature_lookup(rules.component_set),
         memory,
         out,
@@ -129,10 +125,8 @@ def move_prior(size: int, position: Index, kind: Index) -> Array:
     groups = position * len(KINDS) + kind
     counts = np.bincount(groups, minlength=size * len(KINDS))
     totals = (counts.reshape(size, len(KINDS)) > 0) @ _KIND_WEIGHTS
-    prior: Array = np.log(
-        _KIND_WEIGHTS[kind] / (counts[groups] * totals[position]), dtype=np.float32
-    )
-    return prior
+    shares: Array = _KIND_WEIGHTS[kind] / (counts[groups] * totals[position])
+    return np.log(shares, dtype=np.float32)
 
 
 def _matrix(records: Array) -> Array:

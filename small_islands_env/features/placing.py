@@ -84,9 +84,8 @@ def crowding(
         slot = slot_beside(seen, memory, cell, STEPS[edge])
         for side in range(4 * (slot >= 0)):
             if 0 < public.cell_edges[slot, side] < SEA:
-                island = out.islands[
-                    effects.row_of(memory, island_at(seen, wide(public.cell_edges[slot, side])))
-                ]
+                number = island_at(seen, wide(public.cell_edges[slot, side]))
+                island = out.islands[effects.row_of(memory, number)]
                 loss = (lookup.fill[before] - lookup.fill[after]) / max(2 * island.openness, 1)
                 move.blocks_mine += loss * island.played_worth
                 move.blocks_rival += loss * island.rival_worth
@@ -133,11 +132,8 @@ def at_its_best(
             if public.cells[cell] & lookup.clash[tile, rotation]:
                 continue
             alone = public.cells[cell] & SHIP_CLASH == 0  # the tile would start new islands
-            if (
-                alone
-                and tried_alone
-                and not effects.beside_ship(seen.seats[0], wide(public.cell_position[cell]))
-            ):
+            position = wide(public.cell_position[cell])
+            if alone and tried_alone and not effects.beside_ship(seen.seats[0], position):
                 continue
             tried_alone |= alone
             joining(seen, lookup, memory, out, move, (tile, rotation, cell))

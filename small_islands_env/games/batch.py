@@ -230,9 +230,8 @@ class Batch:
         if given.dtype != np.bool_:
             return _indices(given, "games", len(self))
         if given.shape != (len(self),):
-            raise InvalidInput(
-                f"games: a mask must have shape [{len(self)}], not {list(given.shape)}"
-            )
+            shape = list(given.shape)
+            raise InvalidInput(f"games: a mask must have shape [{len(self)}], not {shape}")
         return given.nonzero()[0]
 
 

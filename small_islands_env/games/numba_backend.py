@@ -23,15 +23,8 @@ class NumbaBackend(Backend):
 
     def start(self, state: State, games: Index, seed: int, index: Array, resets: Array) -> None:
         records, first = views(state), views(opening(state.rules))
-        kernels.start(
-            *records[:3],
-            *first[:2],
-            games,
-            np.uint64(seed),
-            index,
-            resets,
-            np.empty(state.pile.shape[1], np.uint64),
-        )
+        scratch = np.empty(state.pile.shape[1], np.uint64)
+        kernels.start(*records[:3], *first[:2], games, np.uint64(seed), index, resets, scratch)
 
     def first_illegal(self, state: State, actions: Index) -> int:
         return kernels.first_illegal(views(state).mask, actions)

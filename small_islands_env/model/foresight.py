@@ -96,10 +96,8 @@ def _of_tiles(moves: Moves) -> Effects:
     case = moves.row * 128 + tile
     contacts = list(met + np.int16(256) * ((letters > 1) & (met > 0)))
     for a, b in ((0, 1), (2, 3), (0, 2), (1, 3), (1, 2)):  # sorted, as the edge does not matter
-        contacts[a], contacts[b] = (
-            np.minimum(contacts[a], contacts[b]),
-            np.maximum(contacts[a], contacts[b]),
-        )
+        one, other = contacts[a], contacts[b]
+        contacts[a], contacts[b] = np.minimum(one, other), np.maximum(one, other)
     for contact in contacts:
         case = case * 512 + contact
     _, first, effect = np.unique(case, return_index=True, return_inverse=True)

@@ -51,11 +51,9 @@ class History:
         """All but the secret choices of cards. A turn that left a token unspent ends in a pass."""
         seen, rows = self._seen, np.arange(len(self._seen))
         began, clock = seen.round_began[rows, seen.round, None, None], seen.clock[:, None, None]
-        taken, used, ship = (
-            seen.taken_at,
-            seen.token_used_at,
-            seen.landed[rows, :, seen.round, None],
-        )
+        taken, used = seen.taken_at, seen.token_used_at
+        ship = seen.landed[rows, :, seen.round, None]
+        landed = np.where(ship == GREY_SHIP, Kind.GREY, Kind.SHIP)
         passes = seen.tokens.any(axis=2, keepdims=True) | (taken < used.max(axis=2, keepdims=True))
         passes &= (taken[..., None] != used[:, :, None]).all(axis=3)
         passes &= moment(taken, SPENDING) < now(seen)[:, None, None]
@@ -68,14 +66,7 @@ class History:
             (seen.played_at, PLACING, placed, tiles, 0, 0),
             (used, SPENDING, spent, 0, np.arange(4), seen.token_region),
             (taken * passes, SPENDING, Kind.PASS, 0, 0, 0),
-            (
-                clock * (ship > 0),
-                TAKING,
-                np.where(ship == GREY_SHIP, Kind.GREY, Kind.SHIP),
-                0,
-                0,
-                0,
-            ),
+            (clock * (ship > 0), TAKING, landed, 0, 0, 0),
             (clock * built, PLACING, Kind.HOUSE, 0, 0, seen.house_region),
         ):
             at = (clocks > began).nonzero()
@@ -105,9 +96,8 @@ class History:
         ended = np.roll(seen.round_began, -1, axis=1)  # [B, rounds]
         ended[np.arange(len(seen)), seen.round] = seen.clock
         built = moment(ended[rows[:, None, None], seen.house_round[rows]], PLACING)
-        at, seat, house = (
-            (seen.house_region[rows] > 0) & (built < moments[:, None, None])
-        ).nonzero()
+        standing = (seen.house_region[rows] > 0) & (built < moments[:, None, None])
+        at, seat, house = standing.nonzero()
         island = island_of[at, seen.house_region[rows[at], seat, house]]
         np.add.at(counts[HOUSES], (at, island), 1)
         has_house = np.zeros((len(rows), 4, island_of.shape[1]), np.bool_)
@@ -127,9 +117,7 @@ class History:
         tile = state.region_tile.astype(np.intp)
         begins = (tile != np.roll(tile, 1, axis=1)) & (tile > 0)  # [B, regions] a tile's first
         rotation = np.take_along_axis(seen.tile_rotation, tile, axis=1)
-        letters = (
-            seen.lookup.tiles.shores[tile, rotation] * begins[..., None]
-        )  # [B, regions, edges]
+        letters = seen.lookup.tiles.shores[tile, rotation] * begins[..., None]  # [B, regions, 4]
         row, first, edge = shores = letters.nonzero()
         cell = row * 2**16 + seen.tile_position[row, tile[row, first]]
         own, facing = 4 * cell + edge, 4 * (cell + STEPS[edge]) + (edge ^ 2)

@@ -4,8 +4,8 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from small_islands_env.components.model import RESOURCES, TOKENS
-from small_islands_env.engine.actions import KINDS, PAIRS, Actions
+from small_islands_env.components.model import TOKENS
+from small_islands_env.engine.actions import PAIRS, Actions
 from small_islands_env.engine.constants import ANY_TOKEN, coordinates
 from small_islands_env.engine.indexing import where_rare
 from small_islands_env.engine.lookup import lookup_for
@@ -15,18 +15,18 @@ from small_islands_env.rules import Rules
 from small_islands_env.toolkit.errors import InvalidInput
 from small_islands_env.typing import Array, Index
 
-# Each kind's arguments, in the order in which they make up an action's number.
-_ARGUMENTS = {
-    Kind.CHOOSE: ("pair",),
-    Kind.TAKE: ("slot",),
-    Kind.PLACE: ("slot", "rotation", "cell"),
-    Kind.DISCARD: ("slot",),
-    Kind.SHIP: ("cell",),
-    Kind.GREY: ("cell",),
-    Kind.COVER: ("pair", "region"),
-    Kind.PORT: ("token", "region"),
-    Kind.HOUSE: ("region",),
-}
+_KINDS = (  # the arguments that make up an action's number, and the notation
+    ("pair", "choose {played} {kept}"),
+    ("slot", "take {tile}"),
+    ("slot rotation cell", "place {tile} {x},{y} r{rotation}"),
+    ("slot", "discard {tile}"),
+    ("cell", "ship {x},{y}"),
+    ("cell", "grey {x},{y}"),
+    ("pair region", "cover {x},{y}{letter} {old} {new}"),
+    ("token region", "port {x},{y}{letter} {token}"),
+    ("region", "house {x},{y}{letter}"),
+    ("", "pass"),
+)
 
 
 class Moves:
@@ -115,30 +115,14 @@ class Moves:
     def notation(self) -> list[str]:
         """The one spelling of each move."""
         seen, row, region = self.seen, self.row, self.region
-        tiles, cards = seen.lookup.tiles.names, seen.lookup.cards.names
         is_second = seen.region_tile[row, region - 1] == seen.region_tile[row, region]
-        letter = np.where(region, np.where(is_second, "b", "a"), "")
-        columns = self.kind, self.tile, *coordinates(self.position), letter, self.rotation
-        columns += self.token, *self.cards, *self.resources
-        spelled = []
-        for kind, tile, x, y, ab, rotation, token, play, keep, old, new in zip(
-            *(column.tolist() for column in columns), strict=True
-        ):
-            match kind:
-                case Kind.CHOOSE:
-                    words = f" {cards[play]} {cards[keep]}"
-                case Kind.TAKE | Kind.DISCARD:
-                    words = f" {tiles[tile]}"
-                case Kind.PLACE:
-                    words = f" {tiles[tile]} {x},{y} r{rotation}"
-                case Kind.COVER:
-                    words = f" {x},{y}{ab} {RESOURCES[old]} {RESOURCES[new]}"
-                case Kind.PORT:
-                    words = f" {x},{y}{ab} {TOKENS[token]}"
-                case _:
-                    words = "" if kind == Kind.PASS else f" {x},{y}{ab}"
-            spelled.append(KINDS[kind] + words)
-        return spelled
+        words = {"tile": np.take(seen.lookup.tiles.names, self.tile), "rotation": self.rotation}
+        words["played"], words["kept"] = np.take(seen.lookup.cards.names, self.cards)
+        words["old"], words["new"], words["token"] = np.take(TOKENS, [*self.resources, self.token])
+        words["x"], words["y"] = coordinates(self.position)
+        words["letter"] = np.where(is_second, "b", "a")
+        by_move = zip(self.kind.tolist(), *(w.tolist() for w in words.values()), strict=True)
+        return [_KINDS[k][1].format_map(dict(zip(words, w, strict=True))) for k, *w in by_move]
 
     def _argument(self, name: str) -> Index:
         return _arguments(self.seen.lookup.actions, name).take(self.action)
@@ -170,7 +154,7 @@ def action_kinds(rules: Rules) -> Index:
 def _arguments(actions: Actions, name: str) -> Index:
     """[A]"""
     column = np.zeros(actions.size, np.intp)
-    for kind, names in _ARGUMENTS.items():
-        if name in names:
-            column[actions.spans[kind]] = actions.arguments[names.index(name), actions.spans[kind]]
+    for span, (names, _) in zip(actions.spans, _KINDS, strict=True):
+        if name in names.split():
+            column[span] = actions.arguments[names.split().index(name), span]
     return column

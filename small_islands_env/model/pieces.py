@@ -56,9 +56,8 @@ class Cards:
         short[:3] += (more > 0) * np.maximum(1 - (more * resources).sum(axis=0), 0)
         if (equal := np.broadcast_to(lookup.wants_equal[mission], short.shape[1:])).any():
             pairs = lookup.equal[:, np.broadcast_to(mission, equal.shape)[equal]]
-            short[:3, equal] = _to_equal(
-                np.broadcast_to(resources, short[:3].shape)[:, equal], pairs
-            )
+            held = np.broadcast_to(resources, short[:3].shape)[:, equal]
+            short[:3, equal] = _to_equal(held, pairs)
         short[SPOTS] = (counts[SPOTS] <= counts[HOUSES]) * self._rules.house_spots
         short[SIZE] = counts[SIZE] < MIN_ISLAND_SIZE
         return short

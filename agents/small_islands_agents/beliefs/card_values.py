@@ -36,25 +36,13 @@ class CardValues:
         packed = np.ascontiguousarray(counts[:, row, order[row, place]].T.clip(0, 255), np.uint8)
         distinct, which = np.unique(packed.view(np.uint64)[:, 0], return_inverse=True)
         lack, pay = _appraise(rules, distinct[:, None].view(np.uint8).T.astype(np.int32))
-        self._lack = np.vstack([lack, np.full(lack.shape[1], _FAR)]).astype(np.float32)
-        self._pay = np.vstack([pay, np.zeros(pay.shape[1])]).astype(np.float32)
+        self._lack = lack = np.vstack([lack, np.full(lack.shape[1], _FAR)]).astype(np.float32)
+        self._pay = pay = np.vstack([pay, np.zeros(pay.shape[1])]).astype(np.float32)
         self._which = np.full(order.shape, len(distinct))
         self._which[row, place] = which
-
-    @property
-    def ready(self) -> Array:
-        """What a house would score now."""
-        return self._spread(self._pay * (self._lack == 0))
-
-    @property
-    def one_short(self) -> Array:
-        """What a house would score where one thing is missing."""
-        return self._spread(self._pay * (self._lack == 1))
-
-    @property
-    def worth(self) -> Array:
-        """The pay, less for each thing that is missing."""
-        return self._spread(self._pay * np.float32(0.4) ** np.minimum(self._lack, 20))
+        self.ready = (pay * (lack == 0))[self._which]  # what a house would score now
+        self.one_short = (pay * (lack == 1))[self._which]  # or where one thing is missing
+        self.worth = (pay * np.float32(0.4) ** np.minimum(lack, 20))[self._which]
 
     def of_largest(self) -> list[Array]:
         """[E, C] Whether the largest island lacks nothing, one thing or two; and its pay."""
@@ -69,9 +57,6 @@ class CardValues:
             for at, top in enumerate(tops):
                 tops[at], island = np.maximum(top, island), np.minimum(top, island)
         return tops
-
-    def _spread(self, by_island: Array) -> Array:
-        return by_island.take(self._which, axis=0)
 
 
 def _appraise(rules: Rules, counts: Array) -> tuple[Array, Array]:

@@ -9,15 +9,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from small_islands_agents.beliefs.card_values import CardValues, likings
-from small_islands_agents.beliefs.moves import (
-    COVER,
-    MOVE_KINDS,
-    PLACE,
-    START,
-    TAKE,
-    SeatMoves,
-    moves_of,
-)
+from small_islands_agents.beliefs.moves import MOVE_KINDS, SeatMoves, moves_of
 from small_islands_env import Observation, model
 from small_islands_env.typing import Array, Bools, Index
 
@@ -123,7 +115,7 @@ def _tastes(seen: Observation, moves: SeatMoves) -> list[Array]:
 def _symbols(seen: Observation, moves: SeatMoves) -> tuple[Array, Array]:
     """[E, symbols] The one that a token covered, and the one that it shows."""
     old, new = seen.token_symbols[moves.game, moves.seat, moves.token.argmax(axis=1)].T
-    covered = _one_hot(old, 5) & (moves.kind == COVER)[:, None]
+    covered = _one_hot(old, 5) & moves.are("cover")[:, None]
     return covered, _one_hot(new, 5) & moves.token.any(axis=1, keepdims=True)
 
 
@@ -132,7 +124,7 @@ def _memories(seen: Observation, moves: SeatMoves, cards: Array) -> list[Bools]:
     games, last_round = np.arange(len(seen)), seen.round.astype(np.intp) - 1
     played = (seen.revealed[games, :, last_round, :, None] == cards).any(axis=2)  # [B, 4, C]
     held = (seen.last_cards[..., None] == cards).any(axis=(1, 2))
-    counts = ((moves.kind == START) & (last_round[moves.game] >= 0))[:, None]
+    counts = (moves.are("start") & (last_round[moves.game] >= 0))[:, None]
     known = held[moves.game], played.any(axis=1)[moves.game], played[moves.game, moves.seat]
     return [fact & counts for fact in known]
 
@@ -141,11 +133,11 @@ def _plain_facts(seen: Observation, moves: SeatMoves) -> list[Array]:
     """[E] or [E, n] each."""
     game, counts = moves.game, model.tiles(seen.rules).counts[:6].sum(axis=2).T / 2
     taken_now = seen.taken_at[game, moves.seat, moves.tile] == moves.moment // 3
-    placed = (moves.kind == PLACE)[:, None]
+    placed = moves.are("place")[:, None]
     return [
         _one_hot(moves.kind, len(MOVE_KINDS)),
         _one_hot(np.minimum(moves.turn, _TURNS_TOLD_APART - 1), _TURNS_TOLD_APART),
-        _one_hot(moves.age, 3) & (moves.kind == TAKE)[:, None],
+        _one_hot(moves.age, 3) & moves.are("take")[:, None],
         _one_hot(seen.tile_rotation[game, moves.tile], 4) & placed,
         _one_hot(seen.round[game], 4),
         (seen.players[game] - 2.0) / 2,

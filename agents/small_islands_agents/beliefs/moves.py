@@ -32,6 +32,9 @@ class SeatMoves:
     tokens: Bools  # [E, 4] those held before
     may_land: Bools  # [E] navigation was 0 when the turn began
 
+    def are(self, kind: str) -> Bools:
+        return np.asarray(self.kind == MOVE_KINDS.index(kind))
+
 
 def moves_of(seen: Observation, past: model.PastMoves, games: Index, seats: Index) -> SeatMoves:
     """Of the subjects [N] in these seats of these observations."""

@@ -62,11 +62,8 @@ def _take(moves: Moves) -> Array:
 
 def _land(moves: Moves) -> Array:
     """Land once its share of good houses can be built, or no tile in reach would add much."""
-    seen, sites, typical = (
-        moves.seen,
-        model.house_sites(moves.seen),
-        typical_points(moves.seen.rules),
-    )
+    seen, typical = moves.seen, typical_points(moves.seen.rules)
+    sites = model.house_sites(seen)
     good = _pay(seen, sites) >= GOOD_HOUSE * typical
     wanted = np.minimum(seen.houses_allowed[:, 0], np.maximum(_spare_houses(seen), 1))
     enough = np.bincount(sites.row, good, len(seen)) >= wanted

@@ -23,9 +23,7 @@ def typical_points(rules: Rules) -> float:
 def pay_once_met(rules: Rules, mission: Array, reward: Array, counts: Array) -> Array:
     """What a house would pay if the island had its second tile and the mission's least symbols."""
     cards = model.cards(rules)
-    grown = np.broadcast_to(
-        counts, (8, *np.broadcast_shapes(mission.shape, counts.shape[1:]))
-    ).copy()
+    grown = counts + np.zeros_like(mission, np.int32)  # a copy for every card
     grown[:5] = np.maximum(counts[:5], cards.at_least.take(mission, axis=1))
     grown[Count.SIZE] = counts[Count.SIZE].clip(model.MIN_ISLAND_SIZE, _LARGEST_ISLAND)
     return cards.expected_pay(reward, grown)
@@ -63,6 +61,5 @@ def _count_tiles_twice(moves: Moves, effects: model.Effects) -> None:
     tile[effects.effect] = moves.tile
     regions = model.tiles(moves.seen.rules).counts[Count.SIZE].sum(axis=1)[tile[effects.new_effect]]
     joined = np.bincount(effects.becomes, effects.old.counts[Count.SIZE], len(effects.new))
-    effects.new.counts[Count.SIZE] = (
-        joined + regions // np.bincount(effects.new_effect)[effects.new_effect]
-    )
+    made = np.bincount(effects.new_effect)[effects.new_effect]
+    effects.new.counts[Count.SIZE] = joined + regions // made
