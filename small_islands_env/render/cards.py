@@ -6,7 +6,7 @@ from small_islands_env.render import icons, words
 from small_islands_env.render.colours import MUTED, RULE
 from small_islands_env.render.markup import at, box, label, wrap
 
-_ICONS = (*SYMBOLS, "any", "discovery", "size")
+_ICONS = (*SYMBOLS, "spot", "any", "discovery", "size")
 _FORMULA_WIDTH = 92
 _TEXT, _LEADING = 13, 15
 
@@ -51,6 +51,8 @@ def _mission(mission: Mission) -> list[str]:
 
 def _reward(reward: Reward) -> list[str]:
     parts = [[f"{n}x", symbol] for symbol, n in zip(SYMBOLS, reward.per, strict=True) if n]
+    if reward.per_spot:
+        parts.append([f"{reward.per_spot}x", "spot"])
     if reward.scarcest:
         parts.append([f"{reward.scarcest}x min", "any"])
     if reward.commonest:

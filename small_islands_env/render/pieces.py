@@ -6,6 +6,7 @@ settles which resource a token covers and which spot a house stands on, the same
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -18,7 +19,6 @@ from small_islands_env.typing import Array
 
 Cell = tuple[int, int]
 COUNTED = (*SYMBOLS, "spot", "house", "size")  # the rows of an observation's `islands`
-_ROW = np.array([0])
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Board:
     """The tiles, ships and islands of one observation."""
 
     def __init__(self, seen: Observation) -> None:
-        self._seen, self._history, self._tiles = seen, model.History(seen), model.tiles(seen.rules)
+        self._seen, self._tiles = seen, model.tiles(seen.rules)
         self._laid = range(1, int(seen.regions_laid[0]) + 1)
         self.seats = [
             (int(seen.observer[0]) + n) % seen.rules.seats for n in range(seen.rules.seats)
@@ -72,9 +72,11 @@ class Board:
             for _, letter in [self._place(region)]
         }
         self._regions = {self._place(region): region for region in self._laid}
-        self._round_ends = np.append(seen.round_began[0, 1 : seen.round[0] + 1], seen.clock)
+        history, clocks = model.History(seen), np.arange(seen.clock[0] + 1)
+        self._island_of = history.island_of(0 * clocks, model.moment(clocks, 2))  # by clock
+        self.sites: dict[tuple[int, int], dict[str, int]] = {}  # each seat's n-th house's island
         self._lay_tokens()
-        self._build_houses()
+        self._build_houses(history)
         self.faces = dict(self._faces())
         self.islands = [self._island(r) for r in self._laid if seen.island_of[0, r] == r]
 
@@ -84,10 +86,6 @@ class Board:
 
     def region_name(self, region: int) -> str:
         return name_of_region(*self._place(region))
-
-    def counts_when_scored(self, island: int, round_: int) -> dict[str, int]:
-        counts, _ = self._history.islands(_ROW, model.moment(self._round_ends[[round_]], 0))
-        return dict(zip(COUNTED, counts[:, 0, island].tolist(), strict=True))
 
     def _place(self, region: int) -> tuple[Cell, int]:
         before, tile = self._seen.region_tile[0, region - 1 : region + 1]
@@ -126,27 +124,29 @@ class Board:
                 marks, at = found
                 marks[at] = Mark(SYMBOLS[new], self.seats[n], marks[at].covers or SYMBOLS[old])
 
-    def _build_houses(self) -> None:
+    def _build_houses(self, history: model.History) -> None:
         seen = self._seen
-        for round_, clock in enumerate(self._round_ends):
-            current = round_ == seen.round[0]
-            lander = int(seen.lander[0] if current else seen.landed[0, :, round_].argmax())
-            for turn in range(len(self.seats)):
-                n = (lander + turn) % len(self.seats)
-                built = seen.house_region[0, n][seen.house_round[0, n] == round_]
-                for region in built[built > 0].tolist():
-                    if found := self._find("spot", region, clock):
-                        marks, at = found
-                        marks[at] = Mark("house", self.seats[n])
-                    else:  # with `house_spots` off
-                        self._marks[region].append(Mark("house", self.seats[n]))
+        ends = np.append(seen.round_began[0, 1 : seen.round[0] + 1], seen.clock)  # by round
+        counts, _ = history.islands(0 * ends, model.moment(ends, 0))
+        landers = [*seen.landed[0, :, : seen.round[0]].argmax(axis=0), int(seen.lander[0])]
+        for (round_, lander), turn in product(enumerate(landers), range(len(self.seats))):
+            n = (lander + turn) % len(self.seats)
+            rounds = seen.house_round[0, n, : seen.houses_built[0, n]]
+            for house in np.flatnonzero(rounds == round_).tolist():
+                region, mark = int(seen.house_region[0, n, house]), Mark("house", self.seats[n])
+                site = counts[:, round_, region]
+                self.sites[self.seats[n], house] = dict(zip(COUNTED, site.tolist(), strict=True))
+                site[model.Count.HOUSES] += 1
+                if found := self._find("spot", region, ends[round_]):
+                    found[0][found[1]] = mark
+                else:  # with `house_spots` off
+                    self._marks[region].append(mark)
 
-    def _find(self, kind: str, oldest: int, clock: Array) -> tuple[list[Mark], int] | None:
+    def _find(self, kind: str, oldest: int, clock: int) -> tuple[list[Mark], int] | None:
         """The first such mark on the island as it was at that clock, a printed one if possible."""
-        island_of = self._history.island_of(_ROW, model.moment(clock[None], 2))[0]
         found = [
             (mark.seat is not None, region, at)
-            for region in np.flatnonzero(island_of == oldest).tolist()
+            for region in np.flatnonzero(self._island_of[clock] == oldest).tolist()
             for at, mark in enumerate(self._marks[region])
             if mark.kind == kind
         ]

@@ -31,7 +31,7 @@ class Drawable(Protocol):
 class House:
     round: int  # from 1
     island: str  # its name when the house was built
-    counts: dict[str, int]  # the island's, when the round was scored
+    counts: dict[str, int]  # the island's, just before
     points: int
     cards: tuple[Card, ...]  # what it was built for; none for the automaton
 
@@ -162,7 +162,7 @@ def _house(seen: Observation, board: Board, n: int, house: int) -> House:
     return House(
         round=round_ + 1,
         island=board.region_name(island),
-        counts=board.counts_when_scored(island, round_),
+        counts=board.sites[board.seats[n], house],
         points=int(seen.house_points[0, n, house]),
         cards=tuple(model.cards(seen.rules)[card] for card in seen.revealed[0, n, round_] if card),
     )

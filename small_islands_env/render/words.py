@@ -54,6 +54,8 @@ def mission(mission: Mission) -> str:
 def reward(reward: Reward) -> str:
     """What a house pays."""
     parts = [f"{n} per {symbol}" for symbol, n in zip(SYMBOLS, reward.per, strict=True) if n]
+    if reward.per_spot:
+        parts.append(f"{reward.per_spot} per free spot")
     for which, points in (("scarcest", reward.scarcest), ("commonest", reward.commonest)):
         if points:
             parts.append(f"{points} for each of its {which} resource")

@@ -16,7 +16,7 @@ from small_islands_env import render
 from small_islands_env.render import words
 from small_islands_env.render.position import position_of
 from small_islands_env.render.window import Window
-from support import play_randomly, reference_games
+from support import play_randomly, reference_games, standard_content
 
 
 def positions(record):
@@ -182,3 +182,16 @@ def test_a_window_without_a_screen_warns_once(monkeypatch):
     window.close()
     assert len(warnings) == 1
     assert isinstance(copy.deepcopy(window), Window)
+
+
+def test_a_reward_for_free_spots_is_worded_drawn_and_explained():
+    content = standard_content()
+    for card in content["objectives"].values():
+        card["reward"] = {"per": {"spot": 2}}
+    game = play_randomly(si.Game(si.Rules(4, components=content), seed=1))
+    _, pays = render.parts(game.rules.component_set)["cards"]["o01"]["lines"]
+    assert "per free spot" in pays["words"]
+    assert "#si-spot" in pays["art"]
+    houses = [house for player in position_of(game).players for house in player.houses]
+    assert any(house.counts["house"] for house in houses)
+    assert all(h.points == 2 * (h.counts["spot"] - h.counts["house"]) for h in houses)
