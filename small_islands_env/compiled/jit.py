@@ -9,6 +9,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
+from small_islands_env.compiled.linking import TranslateOnly
+
 F = TypeVar("F", bound=Callable[..., Any])
 _njit: Any = numba.njit
 
@@ -21,7 +23,8 @@ wide: Callable[[Any], int] = cast(Any, np.intp)
 
 def rule(function: F, **options: object) -> F:
     """A function that only compiled code calls."""
-    return cast(F, _njit(function, no_cpython_wrapper=True, **_OPTIONS, **options))
+    options |= {"no_cpython_wrapper": True, "pipeline_class": TranslateOnly}
+    return cast(F, _njit(function, **_OPTIONS, **options))
 
 
 def kernel(function: F, **options: object) -> F:

@@ -22,7 +22,7 @@ PACKAGE = ROOT / "small_islands_env"
 # What has no namesake, and why.
 LAYOUT_FILES = {"actions", "blocks", "capacity", "constants", "fields", "state", "lookup"}
 NUMPY_FILES = {"indexing", "reveal"}
-NUMBA_FILES = {"jit", "kernels", "machine", "records"}
+NUMBA_FILES = {"jit", "kernels", "linking", "machine", "records"}
 NUMPY_ONLY = {
     "flow": {"among", "later"},  # an `if` and a `return` for many games
     "opening": {"opening"},  # made once for each set of rules

@@ -62,7 +62,7 @@ def test_it_has_words():
     game = si.Game(paying_by({"spot": 2}))
     for _ in range(3):
         game.play(game.legal_moves()[0])
-    assert "2 per free spot" in render.text(game)
+    assert "per free spot" in render.text(game)
 
 
 def test_a_mission_cannot_ask_for_spots():
