@@ -1,5 +1,11 @@
-"""Tiles and cards: the file format, its checks, and the built-in set."""
+"""Tiles and cards: the file format, its checks, the built-in set, and random sets."""
 
+from small_islands_env.components.generator.knobs import KNOBS
+from small_islands_env.components.generator.sets import (
+    FAMILIES,
+    GENERATOR_VERSION,
+    generate_components,
+)
 from small_islands_env.components.load import BUILT_IN, load_components
 from small_islands_env.components.model import (
     DECKS,
@@ -12,10 +18,14 @@ from small_islands_env.components.model import (
     Reward,
     Tile,
 )
+from small_islands_env.components.save import save_components
 
 __all__ = [
     "BUILT_IN",
     "DECKS",
+    "FAMILIES",
+    "GENERATOR_VERSION",
+    "KNOBS",
     "SYMBOLS",
     "TOKENS",
     "Card",
@@ -24,5 +34,7 @@ __all__ = [
     "Region",
     "Reward",
     "Tile",
+    "generate_components",
     "load_components",
+    "save_components",
 ]

@@ -13,6 +13,8 @@ from small_islands_env.toolkit.errors import InvalidInput
 
 FORMAT = 1
 MAX_DECK = 32
+MAX_NUMBER = 20  # on a card or a token
+MAX_HEAD_START = 200
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,32}")
 _REQUIRED = ("format", "name", "starting_tiles", "tiles")
 _KEYS = (*_REQUIRED, "bonus_tokens", "discovery_tokens", *model.DECKS, "solo")
@@ -45,7 +47,7 @@ def clean(raw: object) -> Content:
             result[key] = {n: clean_entry(section[n], f"{key}.{n}") for n in sorted(section)}
     if "solo" in content:
         solo = checks.keys(content["solo"], "solo", model.DIFFICULTIES, model.DIFFICULTIES)
-        result["solo"] = {key: checks.whole(solo[key], f"solo.{key}", 0, 200) for key in solo}
+        result["solo"] = {k: checks.whole(solo[k], f"solo.{k}", 0, MAX_HEAD_START) for k in solo}
     return result
 
 
@@ -60,7 +62,7 @@ def _claim_name(name: object, section: str, taken: dict[str, str]) -> None:
 
 
 def _number(value: object, entry: str) -> int:
-    return checks.whole(value, entry, 0, 20)
+    return checks.whole(value, entry, 0, MAX_NUMBER)
 
 
 def _distinct(raw: object, entry: str, valid: tuple[str, ...], least: int, most: int) -> list[str]:

@@ -1,0 +1,1 @@
+"""Random component sets, to train on and to test transfer with."""
