@@ -24,14 +24,14 @@ def load_components(source: Source) -> Components:
         return source
     if isinstance(source, str) and source in BUILT_IN:
         return _built_in(source)
-    if isinstance(source, str) and "\n" in source:
+    if isinstance(source, str) and "\n" in source and "=" in source:
         with files.naming("components"):
             source = files.parse_toml(source)
     if not isinstance(source, str | os.PathLike):
         return _build(clean(source))
     if not os.path.exists(os.path.expanduser(source)):
         raise InvalidInput(
-            f"components: {os.fspath(source)!r} is neither a file nor a built-in set; "
+            f"components: {checks.show_path(source)} is neither a file nor a built-in set; "
             + checks.suggest(source, BUILT_IN)
         )
     content = files.read_toml(source)

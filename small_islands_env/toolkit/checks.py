@@ -1,6 +1,8 @@
 """Checks on values that users type, with messages that name the entry and the cause."""
 
 import difflib
+import math
+import os
 import reprlib
 import secrets
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -18,8 +20,29 @@ __all__ = [
 
 T = TypeVar("T")
 
-_brief = reprlib.Repr()
+_MOST_CHOICES = 80
+_ESCAPES = {
+    "\a": "a",
+    "\b": "b",
+    "\x1b": "e",
+    "\f": "f",
+    "\n": "n",
+    "\r": "r",
+    "\t": "t",
+    "\v": "v",
+}
+
+
+class _Brief(reprlib.Repr):
+    def repr_int(self, x: int, level: int) -> str:
+        if x.bit_length() > 1_000:  # Python refuses to print such numbers
+            return f"a number of about {round(x.bit_length() * math.log10(2)):,} digits"
+        return super().repr_int(x, level)
+
+
+_brief = _Brief()
 _brief.maxstring = _brief.maxother = 60
+_brief.maxlevel = 3
 
 
 def show(value: object) -> str:
@@ -27,13 +50,32 @@ def show(value: object) -> str:
     return _brief.repr(value)
 
 
+def show_path(path: object) -> str:
+    """A path as it was typed, unless it is too long or odd to be one."""
+    text = str(path)
+    return text if text.isprintable() and 0 < len(text) < 500 else show(text)
+
+
+def lost_backslash(path: object) -> str:
+    """Advice if a Windows path, such as "runs\\best", was read as holding an escape."""
+    letter = next((letter for code, letter in _ESCAPES.items() if code in str(path).rstrip()), "")
+    return letter and (
+        f"a backslash and {letter} may have been read as an escape, "
+        "so write the path with / (in TOML, single quotes work too)"
+    )
+
+
 def suggest(word: object, valid: Iterable[str]) -> str:
     """The end of a message about an unknown word: the nearest valid one, and the choices."""
-    choices = list(valid)
-    nearest = difflib.get_close_matches(str(word)[:100].lower(), [c.lower() for c in choices], n=1)
+    choices, text = list(valid), str(word) if isinstance(word, str | os.PathLike) else show(word)
+    nearest = difflib.get_close_matches(text[:100].lower(), [c.lower() for c in choices], n=1)
     hints = [f"did you mean {c!r}?" for c in choices if c.lower() in nearest][:1]
+    if advice := lost_backslash(text):
+        hints = [advice]
     if len(choices) <= 12 or not hints:
-        hints.append(f"choose from {', '.join(choices[:40])}")
+        left_out = len(choices) - _MOST_CHOICES
+        listed = ", ".join(choices[:_MOST_CHOICES]) + f" and {left_out} more" * (left_out > 0)
+        hints.append(f"choose from {listed}" if choices else "none is allowed")
     return " ".join(hints) if len(hints) == 1 else f"{hints[0]} ({hints[1]})"
 
 

@@ -1,12 +1,16 @@
 """Optional dependencies."""
 
+import re
 from importlib.util import find_spec
+from pathlib import Path
 
 from small_islands_env.toolkit.errors import InvalidInput
 
 __all__ = ["FOR_NETWORKS", "require"]
 
 FOR_NETWORKS = ("torch", "numba", "safetensors")  # the part of `train` that a network plays with
+
+_HOME = Path(__file__).parents[2]  # a checkout, or site-packages
 
 
 class MissingExtra(InvalidInput, ImportError):
@@ -19,5 +23,17 @@ def require(extra: str, purpose: str, *modules: str) -> None:
         if find_spec(module) is None:
             raise MissingExtra(
                 f"{purpose} needs {module}, from the extra '{extra}': "
-                f'run pip install ".[{extra}]" in the project\'s folder'
+                f"run pip install {_to_install(extra) or ' '.join(modules)}"
             )
+
+
+def _to_install(extra: str) -> str:
+    """No index holds this project, so outside a checkout the extra's own packages are named."""
+    if (_HOME / "agents" / "small_islands_agents").is_dir():
+        return f'-e "{_HOME}[{extra}]"'
+    from importlib import metadata  # slow to import
+
+    installed = metadata.distributions(name="small-islands")
+    lines = next((project.requires for project in installed), None) or ()
+    wanted = [line.partition(";")[0] for line in lines if re.search(f"== .{extra}.$", line)]
+    return " ".join(f'"{requirement.strip()}"' for requirement in wanted)

@@ -3,15 +3,16 @@
 import json
 import os
 import shutil
-import tomllib
+import stat
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from small_islands_env.toolkit.checks import T, show
+from small_islands_env.toolkit.checks import T, lost_backslash, show, show_path
 from small_islands_env.toolkit.errors import InvalidInput
+from small_islands_env.toolkit.syntax import MAX_TEXT_BYTES, parse_json, parse_toml
 
 __all__ = [
     "PathLike", "check_file", "check_writable", "naming", "parse_json", "parse_toml",
@@ -19,10 +20,6 @@ __all__ = [
 ]  # fmt: skip
 
 PathLike = str | os.PathLike[str]
-
-MAX_TEXT_BYTES = 10_000_000
-MAX_NESTING = 32
-_MAX_DOTS_IN_LINE = 1_000
 
 
 @contextmanager
@@ -36,11 +33,12 @@ def naming(source: object) -> Iterator[None]:
 
 def check_file(path: PathLike, most_bytes: int) -> Path:
     """The path, if it is a plain file within the limit."""
-    file = Path(os.path.expanduser(path))
+    file = _expanded(path)
     try:
         size = file.stat().st_size
-    except (OSError, ValueError) as error:
-        raise InvalidInput(f"{path}: {getattr(error, 'strerror', error)}") from None
+    except OSError as error:
+        hint = lost_backslash(path)
+        raise InvalidInput(f"{show_path(path)}: {error.strerror}{hint and f'; {hint}'}") from None
     if not file.is_file():
         raise InvalidInput(f"{path}: is not a file")
     if size > most_bytes:
@@ -67,59 +65,76 @@ def _read(path: PathLike, parse: Callable[[str], T]) -> T:
             raise InvalidInput("is not text; save it as UTF-8") from None
 
 
-def parse_toml(text: str) -> dict[str, Any]:
-    text = _tidy(text)
-    # tomllib takes quadratic time over the parts of a dotted key.
-    if any(line.count(".") > _MAX_DOTS_IN_LINE for line in text.split("\n")):
-        raise InvalidInput(f"is nested more than {MAX_NESTING} deep")
-    content: dict[str, Any] = _parse(tomllib.loads, text, "TOML")
-    return content
-
-
-def parse_json(text: str) -> Any:
-    text = _tidy(text)
-    if not text.strip():
-        raise InvalidInput("is empty")
-    return _parse(lambda source: json.loads(source, object_pairs_hook=_unique), text, "JSON")
-
-
 def check_writable(path: PathLike) -> None:
     """Refuse, before long work, a place where `write_whole` would fail."""
-    file = Path(os.path.realpath(os.path.expanduser(path)))
-    folder = next(filter(os.path.exists, file.parents), file.parent)
-    obstacles = {
-        "it is not a plain file": os.path.exists(file) and not os.path.isfile(file),
-        f"{folder} is not a folder": not os.path.isdir(folder),
-        f"{folder} is read-only": not os.access(folder, os.W_OK),
-    }
-    for cause, is_in_the_way in obstacles.items():
-        if is_in_the_way:
-            raise InvalidInput(f"{path}: cannot be written: {cause}")
+    if cause := _obstacle(path):
+        raise InvalidInput(f"{show_path(path)}: cannot be written: {cause}")
 
 
 def write_whole(path: PathLike, content: str | bytes) -> None:
     """Replace a file in one step, so that a crash leaves the old content or the new."""
     check_writable(path)
-    file = Path(os.path.realpath(os.path.expanduser(path)))  # a link stays a link
+    file = Path(os.path.realpath(_expanded(path)))  # a link stays a link
     draft = file.parent / f".{uuid.uuid4().hex}.part"
     try:
+        data = content.encode() if isinstance(content, str) else content
         file.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with draft.open("wb") as stream:
-                stream.write(content.encode() if isinstance(content, str) else content)
+            draft.write_bytes(data)
             put_in_place(draft, file)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InvalidInput(f"{path}: cannot be written: {error.strerror}") from None
+    except UnicodeEncodeError as error:
+        wrong = show(error.object[max(0, error.start - 20) : error.end])
+        raise InvalidInput(f"{path}: cannot be written: {wrong} is not valid Unicode") from None
 
 
 def put_in_place(draft: Path, file: Path) -> None:
-    with draft.open("rb+") as stream:
-        os.fsync(stream.fileno())
+    """Rename a finished draft to `file`. Both steps reach the disk, in case the power fails."""
+    _sync(draft, os.O_RDWR)
     if file.exists():
         shutil.copymode(file, draft)
     draft.replace(file)
+    with suppress(OSError):  # Windows and some network drives cannot sync a folder
+        _sync(file.parent, os.O_RDONLY)
+
+
+def _sync(path: Path, flags: int) -> None:
+    descriptor = os.open(path, flags)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _obstacle(path: PathLike) -> str | None:
+    file = Path(os.path.realpath(_expanded(path)))
+    folder = next(filter(os.path.exists, file.parents), file.parent)
+    if os.fspath(path).endswith(("/", os.sep)):
+        return "it names a folder, not a file"
+    if not folder.is_dir():
+        return f"{folder} is not a folder"
+    if not os.access(folder, os.W_OK | os.X_OK):
+        return f"{folder} is read-only"
+    try:
+        for name in file.relative_to(folder).parts:  # fails if a name is too long, even a new one
+            with suppress(FileNotFoundError):
+                (folder / name).lstat()
+        if not stat.S_ISREG(file.stat().st_mode):
+            return "it is not a plain file"
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        return error.strerror
+    return None if os.access(file, os.W_OK) else "it is read-only"
+
+
+def _expanded(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in os.fspath(path):
+        raise InvalidInput(f"{show(path)} is not a path")
+    return Path(os.path.expanduser(path))
 
 
 def _decode(data: bytes) -> str:
@@ -127,42 +142,3 @@ def _decode(data: bytes) -> str:
         return data.decode(json.detect_encoding(data))  # UTF-8, -16 or -32, with or without a mark
     except UnicodeDecodeError:
         return data.decode("cp1252")
-
-
-def _tidy(text: str) -> str:
-    """Without byte order marks, and with plain line ends and plain spaces."""
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
-
-
-def _advice(text: str, error: ValueError) -> str:
-    if str(error).startswith("Extra data") and text.count("\n{"):
-        return "; it holds more than one object, so save one of them in a file of its own"
-    return '; use straight quotes (")' if "“" in text or "”" in text else ""
-
-
-def _parse(loads: Callable[[str], Any], text: str, language: str) -> Any:
-    if len(text) > MAX_TEXT_BYTES:
-        raise InvalidInput(f"is larger than the limit of {MAX_TEXT_BYTES // 10**6} MB")
-    too_deep = InvalidInput(f"is nested more than {MAX_NESTING} deep")
-    try:
-        content = loads(text)
-    except RecursionError:
-        raise too_deep from None
-    except ValueError as error:
-        raise InvalidInput(f"is not valid {language}: {error}{_advice(text, error)}") from None
-    level = [content]
-    for _ in range(MAX_NESTING):
-        nests = [v.values() if isinstance(v, dict) else v for v in level if type(v) in (dict, list)]
-        level = [value for nest in nests for value in nest]
-    if level:
-        raise too_deep
-    return content
-
-
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    content: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in content:
-            raise InvalidInput(f"the key {show(key)} appears twice")
-        content[key] = value
-    return content

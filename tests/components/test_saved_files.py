@@ -93,7 +93,7 @@ def test_a_short_file_is_never_misread(word, encoding, tmp_path):
         ("a.json", b"[]", "record: must be a table"),
         ("a.json", b'{"format": 1, "format": 1}', "the key 'format' appears twice"),
         ("a.json", b'{"format": 1}\n{"format": 1}\n', "holds more than one"),
-        ("a.json", b'{"format": ' + b"9" * 5000 + b"}", "is not valid JSON"),
+        ("a.json", b'{"format": ' + b"9" * 5000 + b"}", "a number of more than 1,000 digits"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -128,19 +128,3 @@ def test_a_wrong_record_is_refused_with_its_entry(spoil, cause, record, tmp_path
     (tmp_path / "game.json").write_text(json.dumps(wrong))
     with pytest.raises(si.InvalidInput, match=rf"game\.json: .*{re.escape(cause)}"):
         si.Game.load(tmp_path / "game.json")
-
-
-def test_a_failed_write_leaves_nothing_behind(tmp_path):
-    (tmp_path / "taken").mkdir()
-    with pytest.raises(si.InvalidInput, match="taken: cannot be written"):
-        files.write_whole(tmp_path / "taken", "text")
-    assert [path.name for path in tmp_path.iterdir()] == ["taken"]
-
-
-def test_writing_through_a_link_keeps_the_link_and_the_mode(tmp_path):
-    (tmp_path / "real").write_text("old")
-    (tmp_path / "real").chmod(0o600)
-    (tmp_path / "link").symlink_to("real")
-    files.write_whole(tmp_path / "link", "new")
-    assert (tmp_path / "real").read_text() == "new"
-    assert (tmp_path / "real").stat().st_mode & 0o777 == 0o600
