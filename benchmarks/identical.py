@@ -6,62 +6,24 @@ from itertools import product
 import numpy as np
 
 import small_islands_env as si
+from small_islands_env.components import KNOBS, generate_components
 
-SYMBOLS = ("flower", "fruit", "leaf", "temple", "port")
-COASTS = ("NE", "NE SE", "NE SE SW", "NE SE SW NW", "NE SW", "NE|SW", "")  # | parts two regions
 REWARDS = ("win", "score", "margin")
 
 
-def odd_components(rng, coasts=None):
-    """A random valid component set. Few kinds of coast make for discards and stranded games."""
-
-    def some(options, least, most, repeat=False):
-        return rng.choice(options, rng.integers(least, most + 1), replace=repeat).tolist()
-
-    def number(most=20):
-        return int(rng.integers(most + 1))
-
-    def tile():
-        parts = [part for part in str(rng.choice(coasts)).split("|") if part]
-        return [
-            {
-                "corners": corners,
-                "symbols": some(SYMBOLS[:4], 0, 3, repeat=True) + some(["port"], 0, 1),
-                "spots": number(4),
-            }
-            for corners in parts
-        ]
-
-    def mission():
-        kinds = [
-            {"more": some(SYMBOLS[:3], 2, 2)},
-            {"equal": some([*SYMBOLS[:3], "any"], 1, 1)[0]},
-            {"at_least": {symbol: number(2) for symbol in some(SYMBOLS, 1, 2)}},
-        ]
-        return kinds[number(2)]
-
-    def reward():
-        parts = {name: number() for name in ("plus", "scarcest", "commonest")}
-        parts["per"] = {symbol: number() for symbol in some(SYMBOLS, 1, 5)}
-        parts["size"] = [[2 + number(2), number(9)], [5 + number(15), 10 + number(10)]]
-        return {name: parts[name] for name in some(list(parts), 1, 3)}
-
-    def named(prefix, count, make):
-        return {f"{prefix}{n:02}": make() for n in range(count)}
-
-    coasts = coasts or some(COASTS, 1, len(COASTS))
-    return {
-        "format": 1,
-        "name": "odd",
-        "starting_tiles": named("s", 4, tile),
-        "tiles": named("t", (17, 60, 17 + number(43))[number(2)], tile),
-        "objectives": named("o", 12 + number(), lambda: {"mission": mission(), "reward": reward()}),
-        "missions": named("m", 12 + number(), mission),
-        "rewards": named("r", 12 + number(), lambda: reward() | {"discovery": bool(number(1))}),
-        "bonus_tokens": some([*SYMBOLS[:3], "any"], 0, 4),
-        "discovery_tokens": [number() for _ in range(number(24))],
-        "solo": dict(zip(("easy", "medium", "hard"), (0, number(), 200), strict=True)),
-    }
+def odd_components(rng):
+    """A set from the whole range of every knob. Few shapes make for discards and stranded games."""
+    shapes = KNOBS["shapes"][0]
+    content = generate_components(
+        int(rng.integers(2**62)),
+        "extreme",
+        tiles=(17, 60, (17, 60))[rng.integers(3)],
+        shapes=dict.fromkeys(rng.permutation(shapes)[: rng.integers(len(shapes)) + 1].tolist(), 1),
+        **{knob: KNOBS[knob][0] for knob in ("symbols", "spots", "discoveries")},
+    ).content()
+    for reward in content["rewards"].values():
+        reward["discovery"] = bool(rng.integers(2))
+    return content
 
 
 def setups(odd_sets, seed):

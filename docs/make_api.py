@@ -1,20 +1,18 @@
-"""Write docs/api.md from the `__all__` of the public modules:  python docs/make_api.py
+"""Write docs/api.md from the `__all__` of the modules that architecture.md lists as public.
 
-Definitions are quoted from the source without their code, so their comments on shapes stay.
+Run it as `python docs/make_api.py`. Definitions are quoted from the source without their code, so
+their comments on shapes stay.
 """
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 PAGE = Path(__file__).with_name("api.md")
 FOLDERS = [PAGE.parents[1] / folder for folder in (".", "agents", "train")]
-PUBLIC = {
-    "small_islands_env": "components model features views envs render openspiel toolkit typing",
-    "small_islands_agents": "network beliefs toolkit",
-    "small_islands_train": "sb3 script",
-}
+PUBLIC = PAGE.with_name("architecture.md").read_text("utf-8").partition("## Public modules")[2]
 HEAD = """# API reference
 
 <!-- fmt:off -->
@@ -26,10 +24,7 @@ observation and `A` the number of actions. `python docs/make_api.py` writes this
 
 
 def page() -> str:
-    inner = {package: [f"{package}.{n}" for n in PUBLIC[package].split()] for package in PUBLIC}
-    modules = [
-        module for package in PUBLIC for module in (package, *inner[package]) if file(module)
-    ]
+    modules = re.findall(r"^\| `([\w.]+)` \|", PUBLIC, re.MULTILINE)
     parts = [HEAD + "".join(f"\n- [`{m}`](#{m.replace('.', '')})" for m in modules)]
     first_names: dict[ast.stmt, str] = {}
     for module in modules:
