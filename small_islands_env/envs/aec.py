@@ -3,21 +3,23 @@
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box, Dict, Space
+from gymnasium import Space
 from pettingzoo import AECEnv
 
 from small_islands_env.envs import privileged
 from small_islands_env.envs.display import RENDER_FPS, RENDER_MODES, Display
-from small_islands_env.envs.options import Dealer, rules_from, spaces_of
+from small_islands_env.envs.options import Dealer, rules_from
 from small_islands_env.envs.order import SET_BY_RESET, CopiedWhole, ResetNeeded
 from small_islands_env.envs.referee import Referee
+from small_islands_env.envs.seeding import Seeding
+from small_islands_env.envs.viewer import Viewer, ViewOption, own_spaces, with_mask
 from small_islands_env.games.game import Game
 from small_islands_env.rules import Rules
 from small_islands_env.toolkit import checks
 from small_islands_env.toolkit.errors import IllegalMove
-from small_islands_env.typing import Array, Bytes
+from small_islands_env.typing import Bytes
 
-MaskedObservation = dict[str, Array]
+MaskedObservation = dict[str, Any]
 
 
 class SmallIslandsAEC(CopiedWhole, AECEnv[str, MaskedObservation, Any]):
@@ -29,11 +31,12 @@ class SmallIslandsAEC(CopiedWhole, AECEnv[str, MaskedObservation, Any]):
     Reward: "win", "score" or "margin", as in `Batch`.
     End: all agents terminate together, and none is ever truncated.
 
-    The rules come whole or by their keys. `render_view` is a seat, "all", or None for the seat to
-    move. `game` and `state()` are privileged: they hold every secret.
+    Another `view` than "bytes" gives observations, masks and actions in its own terms. The rules
+    come whole or by their keys. `render_view` is a seat, "all", or None for the seat to move.
+    `game` and `state()` are privileged: they hold every secret.
     """
 
-    metadata = {  # noqa: RUF012
+    metadata: dict[str, Any] = {  # noqa: RUF012
         "name": "small_islands_v0",
         "render_modes": list(RENDER_MODES),
         "render_fps": RENDER_FPS,
@@ -46,6 +49,7 @@ class SmallIslandsAEC(CopiedWhole, AECEnv[str, MaskedObservation, Any]):
         self,
         rules: Rules | None = None,
         *,
+        view: ViewOption = "bytes",
         reward: str = "win",
         backend: str = "numpy",
         on_illegal: str = "raise",
@@ -55,19 +59,23 @@ class SmallIslandsAEC(CopiedWhole, AECEnv[str, MaskedObservation, Any]):
     ) -> None:
         self.rules = rules = rules_from(rules, rule_keys)
         self._dealer = Dealer(rules, reward=reward, backend=backend)
+        self._seeding, self._viewer = Seeding(), Viewer(view, rules)
+        self.view = self._viewer.view
         self._referee = Referee(on_illegal)
         self._display = Display(rules, render_mode, render_view)
         self._rng = np.random.default_rng()
         self.render_mode = render_mode
         self._seats = {f"player_{seat}": seat for seat in range(rules.players)}
         self.possible_agents = list(self._seats)
-        self.observation_spaces = {agent: _with_mask(*spaces_of(rules)) for agent in self._seats}
-        self.action_spaces = {agent: spaces_of(rules)[1] for agent in self._seats}
+        self.observation_spaces = {agent: with_mask(self.view) for agent in self._seats}
+        self.action_spaces = {agent: own_spaces(self.view)[1] for agent in self._seats}
         self.state_space = privileged.state_space(rules)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Deal `Game(rules, seed)`, or the next game of the last seed, or `options["deal"]`."""
-        self.game = self._dealer.deal(seed, options)
+        deal = self._dealer.asked_deal(options)
+        seed = self._seeding.restart(None if seed is None else checks.seed(seed))
+        self.game = self._dealer.deal(seed, deal)
         if seed is not None and self._referee.lenient:
             self._rng = np.random.default_rng(seed)
         self.agents = agents = self.possible_agents.copy()
@@ -87,7 +95,7 @@ class SmallIslandsAEC(CopiedWhole, AECEnv[str, MaskedObservation, Any]):
         if self._over:
             self._leave(action)
             return
-        self._referee.step(game, action, self._rng)
+        self._referee.step(game, self._viewer.action(game, action), self._rng)
         self._cumulative_rewards[self.agent_selection] = 0.0
         rewards = game.rewards
         if self._paid or any(rewards):  # most steps pay nothing
@@ -108,6 +116,7 @@ class SmallIslandsAEC(CopiedWhole, AECEnv[str, MaskedObservation, Any]):
         else:
             seat = self._seats[checks.one_of(agent, "agent", self._seats)]
             observation, mask = game.observe(seat), game.mask(seat)
+        observation, mask = self._viewer.show(observation, mask)
         return {"observation": observation, "action_mask": mask.view(np.int8)}
 
     def state(self) -> Bytes:
@@ -126,7 +135,7 @@ class SmallIslandsAEC(CopiedWhole, AECEnv[str, MaskedObservation, Any]):
         return self._referee.replaced
 
     def render(self) -> str | Bytes | None:
-        return self._display.render(self.game)
+        return self._display.render(self.game, self.metadata["render_fps"])
 
     def close(self) -> None:
         self._display.close()
@@ -143,7 +152,3 @@ class SmallIslandsAEC(CopiedWhole, AECEnv[str, MaskedObservation, Any]):
 
     def _repr_svg_(self) -> str | None:
         return self._display.svg(vars(self).get("game"))
-
-
-def _with_mask(observations: Space[Any], actions: Any) -> Space[Any]:
-    return Dict({"observation": observations, "action_mask": Box(0, 1, (actions.n,), np.int8)})

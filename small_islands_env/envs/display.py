@@ -1,5 +1,7 @@
 """Rendering for all environments."""
 
+import math
+import time
 import warnings
 
 from small_islands_env import render
@@ -21,8 +23,10 @@ class Display:
         self.mode = None if mode is None else checks.one_of(mode, "render_mode", RENDER_MODES)
         self._seat = None if view is None else check_seat(view, "render_view", rules)
         self._window: Window | None = None
+        self._last_frame = -math.inf
 
-    def render(self, game: Game, default_seat: int | None = None) -> str | Bytes | None:
+    def render(self, game: Game, fps: float, default_seat: int | None = None) -> str | Bytes | None:
+        """A window shows at most `fps` frames a second."""
         if self.mode is None:
             warnings.warn("render() needs a render_mode, such as 'ansi'", stacklevel=3)
             return None
@@ -33,7 +37,10 @@ class Display:
         if self.mode == "rgb_array":
             return pixels
         self._window = self._window or Window()
+        wait = self._last_frame + 1 / fps - time.monotonic()
+        time.sleep(min(max(wait, 0), 1 / fps))  # a pickled one may have read another clock
         self._window.show(pixels)
+        self._last_frame = time.monotonic()
         return None
 
     def svg(self, game: Game | None, default_seat: int | None = None) -> str | None:

@@ -3,16 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-from gymnasium.spaces import Box, Discrete, Space
-
+from small_islands_env.games.deals import Deal
 from small_islands_env.games.game import Game
-from small_islands_env.model.layouts import layout
 from small_islands_env.rules import KEYS, Rules
 from small_islands_env.toolkit import checks
 from small_islands_env.toolkit.errors import InvalidInput
 
-_OPTIONS = ("reward", "backend", "on_illegal", "render_mode", "render_view")
+_OPTIONS = ("view", "reward", "backend", "on_illegal", "render_mode", "render_view")
 
 
 def rules_from(rules: Rules | None, keys: Mapping[str, Any], *also: str) -> Rules:
@@ -28,12 +25,6 @@ def rules_from(rules: Rules | None, keys: Mapping[str, Any], *also: str) -> Rule
     return checks.instance(rules, "rules", Rules)
 
 
-def spaces_of(rules: Rules) -> tuple[Space[Any], Space[Any]]:
-    """Of observations and of actions."""
-    sizes = layout(rules)
-    return Box(0, sizes.observation_high, dtype=np.uint8), Discrete(sizes.action_size)
-
-
 class Dealer:
     """The games of one environment: after a seed, those of a `Batch` with that seed, in order."""
 
@@ -42,9 +33,16 @@ class Dealer:
         self._rules, self._game_options = rules, game_options
         self._seed, self._dealt = checks.seed(None), 0
 
-    def deal(self, seed: int | None, options: Mapping[str, Any] | None) -> Game:
-        seed, index = (self._seed, self._dealt) if seed is None else (checks.seed(seed), 0)
+    def asked_deal(self, options: Mapping[str, Any] | None) -> Deal | None:
+        """The deal in a reset's options, checked before the reset changes anything."""
         deal = None if options is None else checks.mapping(options, "options").get("deal")
-        game = Game(self._rules, seed, index=index, deal=deal, **self._game_options)
-        self._seed, self._dealt = seed, index + 1
+        if deal is not None:
+            Game(self._rules, deal=deal)
+        return deal
+
+    def deal(self, seed: int | None, deal: Deal | None) -> Game:
+        if seed is not None:
+            self._seed, self._dealt = seed, 0
+        game = Game(self._rules, self._seed, index=self._dealt, deal=deal, **self._game_options)
+        self._dealt += 1
         return game

@@ -29,7 +29,8 @@ class SmallIslandsParallel(CopiedWhole, ParallelEnv[str, MaskedObservation, Any]
 
     def __init__(self, rules: Rules | None = None, **options: Any) -> None:
         self._aec = aec = SmallIslandsAEC(rules, **options)
-        self.rules, self.render_mode = aec.rules, aec.render_mode
+        self.rules, self.view, self.render_mode = aec.rules, aec.view, aec.render_mode
+        self.metadata = aec.metadata = dict(self.metadata)  # one `render_fps` for both
         self.possible_agents = aec.possible_agents.copy()
         self.observation_spaces, self.action_spaces = aec.observation_spaces, aec.action_spaces
         self.state_space = aec.state_space

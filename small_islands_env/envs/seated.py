@@ -1,24 +1,25 @@
-"""One seat in each game of a batch: what the vector environments have in common."""
+"""One seat in each game of a batch, with opponents in the others."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from small_islands_env.engine.actions import PASS
+from small_islands_env import views
 from small_islands_env.engine.scoring import win_shares
 from small_islands_env.envs.display import Display
 from small_islands_env.envs.opponents import LEARNER, Opponent, Opponents
 from small_islands_env.envs.options import rules_from
 from small_islands_env.envs.order import ResetNeeded
 from small_islands_env.envs.referee import Referee
+from small_islands_env.envs.viewer import ViewOption
 from small_islands_env.games.batch import MAX_GAMES, Batch
 from small_islands_env.games.game import Game
 from small_islands_env.rules import Rules
 from small_islands_env.toolkit import checks
-from small_islands_env.toolkit.errors import IllegalMove
-from small_islands_env.typing import Array, Bools, Bytes, Index
+from small_islands_env.typing import Array, Bools, Index
+
+_VECTOR_OPTIONS = ("autoreset_mode", "max_episode_steps")
 
 
 class SeatedBatch:
@@ -32,6 +33,7 @@ class SeatedBatch:
         num_envs: int,
         rules: Rules | None = None,
         *,
+        view: ViewOption = "bytes",
         opponent: Opponent | Sequence[Opponent] = "random",
         seat: int | None = None,
         reward: str = "win",
@@ -42,7 +44,8 @@ class SeatedBatch:
         **rule_keys: Any,
     ) -> None:
         self.size = size = checks.whole(num_envs, "num_envs", 1, MAX_GAMES)
-        self.rules = rules = rules_from(rules, rule_keys, "opponent", "seat")
+        self.rules = rules = rules_from(rules, rule_keys, "opponent", "seat", *_VECTOR_OPTIONS)
+        self.view = views.make(view, rules)
         self._batch_options: dict[str, Any] = {"reward": reward, "backend": backend}
         self._batch = Batch(rules, size, **self._batch_options)
         self._opponents = Opponents(rules, opponent, seat)
@@ -52,10 +55,13 @@ class SeatedBatch:
         self.rng = np.random.default_rng()
         self._under_way = False
 
-    @property
-    def batch(self) -> Batch:
+    def require_reset(self) -> None:
         if not self._under_way:
             raise ResetNeeded
+
+    @property
+    def batch(self) -> Batch:
+        self.require_reset()
         return self._batch
 
     @property
@@ -64,18 +70,16 @@ class SeatedBatch:
         seat: Index = (self._line_ups == LEARNER).argmax(axis=1)
         return seat
 
-    def observe(self) -> Bytes:
-        return self.batch.observe(self.seat)
+    def encode(self, games: Index | None = None) -> views.Encoded:
+        """The learner's view of all games, or some. A finished game allows `pass`."""
+        batch = self.batch if games is None else self.batch.select(games)
+        seat = self.seat if games is None else self.seat[games]
+        return self.view.encode(batch.observe(seat), batch.mask())
 
-    def mask(self) -> Bools:
-        """[B, A] A finished game allows `pass`, so that sampling from its mask is safe."""
-        return self.batch.mask()
-
-    def results(self, games: Index) -> tuple[Bytes, Array, Array]:
-        """Of finished games: the learner's observations, the scores, and its share of the win."""
-        ended, seat = self.batch.select(games), self.seat[games]
-        scores = ended.scores
-        return ended.observe(seat), scores, win_shares(scores)[np.arange(len(games)), seat]
+    def results(self, games: Index) -> tuple[Array, Array]:
+        """Of finished games: the scores, and the learner's share of the win."""
+        scores = self.batch.scores[games]
+        return scores, win_shares(scores)[np.arange(len(games)), self.seat[games]]
 
     def reset(self, seed: int | None = None, which: Bools | None = None) -> None:
         """Deal anew, everywhere or where `which` [B] says. A seed gives that `Batch`'s games."""
@@ -93,38 +97,28 @@ class SeatedBatch:
         self._line_ups[games] = self._opponents.line_up(len(games), self.rng)
         self._let_opponents_move()
 
-    def step(self, actions: ArrayLike) -> tuple[Array, Bools]:
-        """Returns the rewards [B] and where a masked action was replaced. Finished games wait."""
-        batch, chosen = self.batch, self._copy_of(actions)
+    def step(self, chosen: Index, idle: Bools) -> tuple[Array, Bools]:
+        """Play the game's actions [B]; any legal one in the `idle` games, which await a reset.
+
+        Returns the rewards [B] and where a masked action was replaced.
+        """
+        batch = self.batch
         state, replaced = batch._state, np.zeros(self.size, np.bool_)
-        chosen[batch.done] = state.lookup.actions.starts[PASS]
-        if self.referee.lenient and ((chosen >= 0) & (chosen < state.legal.shape[1])).all():
+        chosen[idle] = state.legal[idle].argmax(axis=1)
+        if self.referee.lenient:
             replaced = ~state.legal[state.games, chosen]
             if replaced.any():
                 chosen[replaced] = self.referee.replace(state.legal[replaced], self.rng)
         batch.step(chosen)
         rewards: Array = batch.rewards[state.games, self.seat] + self._let_opponents_move()
+        rewards[idle] = 0
         return rewards, replaced
 
-    def render(self) -> list[Any]:
-        """A frame for each game. A window shows only the first."""
-        shown = range(1 if self.display.mode in ("human", None) else self.size)
-        return [self.display.render(self._position(at), int(self.seat[at])) for at in shown]
+    def render(self, at: int, fps: float) -> Any:
+        return self.display.render(self._position(at), fps, int(self.seat[at]))
 
     def svg(self) -> str | None:
         return self.display.svg(self._position(0), int(self.seat[0])) if self._under_way else None
-
-    def _copy_of(self, actions: ArrayLike) -> Index:
-        try:
-            given = np.asarray(actions)
-        except ValueError:  # ragged lists
-            given = np.asarray(actions, object)
-        if given.shape != (self.size,) or given.dtype.kind not in "iu":
-            raise IllegalMove(
-                f"actions: must be whole numbers of shape [{self.size}], "
-                f"not {given.dtype} of shape {list(given.shape)}"
-            )
-        return given.astype(np.intp)
 
     def _let_opponents_move(self) -> Array:
         """[B] Returns what their moves paid the learner."""

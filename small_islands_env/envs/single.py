@@ -9,15 +9,17 @@ import numpy as np
 from small_islands_env.engine.scoring import win_shares
 from small_islands_env.envs.display import RENDER_FPS, RENDER_MODES, Display
 from small_islands_env.envs.opponents import LEARNER, Opponent, Opponents
-from small_islands_env.envs.options import Dealer, rules_from, spaces_of
+from small_islands_env.envs.options import Dealer, rules_from
 from small_islands_env.envs.order import SET_BY_RESET, CopiedWhole, ResetNeeded
 from small_islands_env.envs.referee import Referee
+from small_islands_env.envs.seeding import Seeding
+from small_islands_env.envs.viewer import Viewer, ViewOption, own_spaces
 from small_islands_env.games.game import Game
 from small_islands_env.rules import Rules
-from small_islands_env.typing import Bools, Bytes
+from small_islands_env.typing import Bools
 
 
-class SmallIslandsEnv(CopiedWhole, gymnasium.Env[Bytes, Any]):
+class SmallIslandsEnv(CopiedWhole, gymnasium.Env[Any, Any]):
     """One seat against opponents, whose moves happen within `reset` and `step`.
 
     Observation: [O] bytes. The mask is `action_masks()`, and `info["action_mask"]` as int8.
@@ -26,6 +28,7 @@ class SmallIslandsEnv(CopiedWhole, gymnasium.Env[Bytes, Any]):
     Reward: "win", "score" or "margin" as in `Batch`, summed until the seat moves again.
     End: terminates with the game, and is never truncated. The last info has `scores` and `win`.
 
+    Another `view` than "bytes" gives observations, masks and actions in its own terms.
     `opponent` is a name, a path, an object with `act`, or a list of these. `seat` is drawn for
     each game unless it is given. `game` is privileged: it holds every secret.
     """
@@ -38,6 +41,7 @@ class SmallIslandsEnv(CopiedWhole, gymnasium.Env[Bytes, Any]):
         self,
         rules: Rules | None = None,
         *,
+        view: ViewOption = "bytes",
         opponent: Opponent | Sequence[Opponent] = "random",
         seat: int | None = None,
         reward: str = "win",
@@ -49,37 +53,39 @@ class SmallIslandsEnv(CopiedWhole, gymnasium.Env[Bytes, Any]):
     ) -> None:
         self.rules = rules = rules_from(rules, rule_keys, "opponent", "seat")
         self._dealer = Dealer(rules, reward=reward, backend=backend)
+        self._seeding, self._viewer = Seeding(), Viewer(view, rules)
         self._referee = Referee(on_illegal)
         self._display = Display(rules, render_mode, render_view)
         self._opponents = Opponents(rules, opponent, seat)
-        self.render_mode = render_mode
-        self.observation_space, self.action_space = spaces_of(rules)
+        self.view, self.render_mode = self._viewer.view, render_mode
+        self.observation_space, self.action_space = own_spaces(self.view)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Bytes, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         """Deal `Game(rules, seed)`, or the next game of the last seed, or `options["deal"]`."""
-        first = not hasattr(self, "game")
-        self.game = self._dealer.deal(seed, options)
-        super().reset(seed=None if seed is None else int(seed))
-        if first or seed is not None:
+        deal = self._dealer.asked_deal(options)
+        seed = self._seeding.follow(self, seed)
+        self.game = self._dealer.deal(seed, deal)
+        if seed is not None:
             self._opponents.reseed(self.np_random)
         self._line_up = self._opponents.line_up(1, self.np_random)[0]
         self.seat = self._line_up.tolist().index(LEARNER)
         self._let_opponents_move()
-        return self.game.observe(self.seat), self._info(replaced=False)
+        return self._outlook(replaced=False)
 
-    def step(self, action: Any) -> tuple[Bytes, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         game = self.game
         if game.done or game.seat != self.seat:  # the second: an opponent has raised an error
             raise ResetNeeded("the game has ended: call reset()")
-        replaced = self._referee.step(game, action, self.np_random)
+        replaced = self._referee.step(game, self._viewer.action(game, action), self.np_random)
         reward = game.rewards[self.seat] + self._let_opponents_move()
-        return game.observe(self.seat), reward, game.done, False, self._info(replaced)
+        observation, info = self._outlook(replaced)
+        return observation, reward, game.done, False, info
 
     def action_masks(self) -> Bools:
         """[A] True for the legal actions; all false once the game is over."""
-        return self.game.mask(self.seat)
+        return self._viewer.show(self.game.observe(self.seat), self.game.mask(self.seat))[1]
 
     @property
     def illegal_actions(self) -> int:
@@ -87,7 +93,7 @@ class SmallIslandsEnv(CopiedWhole, gymnasium.Env[Bytes, Any]):
         return self._referee.replaced
 
     def render(self) -> Any:
-        return self._display.render(self.game, self.seat)
+        return self._display.render(self.game, self.metadata["render_fps"], self.seat)
 
     def close(self) -> None:
         self._display.close()
@@ -104,13 +110,14 @@ class SmallIslandsEnv(CopiedWhole, gymnasium.Env[Bytes, Any]):
             game.step(self._opponents.act(who, game.observe()[None], game.mask()[None])[0])
             reward += game.rewards[self.seat]
 
-    def _info(self, replaced: bool) -> dict[str, Any]:
-        mask = self.action_masks().view(np.int8)
-        info = {"action_mask": mask, "seat": self.seat, "illegal_action": replaced}
+    def _outlook(self, replaced: bool) -> tuple[Any, dict[str, Any]]:
+        # A finished game allows `pass` here, as a vector of these is asked for one more action.
+        seen, mask = self._viewer.show(self.game.observe(self.seat), self.game._batch.mask()[0])
+        info = {"action_mask": mask.view(np.int8), "seat": self.seat, "illegal_action": replaced}
         if self.game.done:
             scores = np.array(self.game.scores, np.int32)
             info |= {"scores": scores, "win": float(win_shares(scores)[self.seat])}
-        return info
+        return seen, info
 
     def _repr_svg_(self) -> str | None:
         return self._display.svg(vars(self).get("game"), vars(self).get("seat"))

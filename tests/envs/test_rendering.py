@@ -1,4 +1,5 @@
 import copy
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -11,6 +12,18 @@ from small_islands_env import render
 from small_islands_env.envs import display
 
 ID = "small_islands_env:SmallIslands-v0"
+
+
+class Clock:
+    """Only sleeping takes time."""
+
+    now = 0.0
+
+    def monotonic(self):
+        return self.now
+
+    def sleep(self, seconds):
+        self.now += seconds
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +43,7 @@ def windows(monkeypatch):
             self.closed = True
 
     monkeypatch.setattr(display, "Window", Window)
+    monkeypatch.setattr(display, "time", Clock())
     return opened
 
 
@@ -81,3 +95,16 @@ def test_human_mode_shows_each_move_in_one_window_that_a_copy_leaves_open(window
 def test_rendering_without_a_mode_says_so():
     with pytest.warns(UserWarning, match="needs a render_mode"):
         assert after_setup().render() is None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("make", [si.parallel_env, partial(gymnasium.make_vec, ID, 2, seat=0)])
+def test_a_window_shows_render_fps_frames_a_second(make, windows):
+    env = make(render_mode="human")
+    env.reset(seed=0)
+    assert display.time.now == 0
+    env.render()
+    assert display.time.now == 1 / 4
+    env.metadata["render_fps"] = 1
+    env.render()
+    assert (display.time.now, windows[0].frames) == (1.25, 3)

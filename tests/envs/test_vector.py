@@ -9,6 +9,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import DictInfoToList, RecordEpisodeStatistics
 
 import small_islands_env as si
+from own_view import Scoreboard
 from small_islands_env.envs import SmallIslandsVectorEnv
 
 ID = "small_islands_env:SmallIslands-v0"
@@ -45,9 +46,18 @@ def test_make_vec_is_native_and_batches_the_opponents():
     assert envs.illegal_actions == 0
 
 
-@pytest.mark.parametrize("mode", AutoresetMode)
-def test_it_agrees_with_single_envs_under_sync_vector_env(mode):
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("mode", "view", "limit"),
+    [
+        *((mode, "bytes", None) for mode in AutoresetMode),
+        *((mode, Scoreboard, 4) for mode in AutoresetMode),
+        (AutoresetMode.SAME_STEP, "menu", None),
+    ],
+)
+def test_it_agrees_with_single_envs_under_sync_vector_env(mode, view, limit):
     options = {"players": 3, "mode": "advanced", "seat": 1, "reward": "margin"}
+    options |= {"view": view, "max_episode_steps": limit}
     native = gymnasium.make_vec(ID, 3, opponent=LastMove(), autoreset_mode=mode, **options)
 
     class SameDeals(gymnasium.Wrapper):
@@ -68,20 +78,16 @@ def test_it_agrees_with_single_envs_under_sync_vector_env(mode):
     while episodes < 6:
         actions = last_moves(native.action_masks())
         ours, theirs = (envs.step(actions) for envs in both)
-        for mine, other in zip(ours[:4], theirs[:4], strict=True):
-            assert np.array_equal(mine, other)
-        for ended, mine, other in zip(ours[2], ours[4], theirs[4], strict=True):
-            assert mine.keys() == other.keys()
-            if ended:  # only its mask differs, which allows `pass`
-                for info in (mine, other):
-                    del info.get("final_info", info)["action_mask"]
+        np.testing.assert_equal(ours[:4], theirs[:4])
+        for mine, other in zip(ours[4], theirs[4], strict=True):
             assert data_equivalence(mine, other)
-        episodes += ours[2].sum()
-        if mode is AutoresetMode.DISABLED and ours[2].any():
+        ended = ours[2] | ours[3]
+        episodes += ended.sum()
+        if mode is AutoresetMode.DISABLED and ended.any():
             with pytest.raises(gymnasium.error.ResetNeeded, match="reset_mask"):
                 native.step(actions)
-            ours, theirs = (envs.reset(options={"reset_mask": ours[2]}) for envs in both)
-            assert np.array_equal(ours[0], theirs[0])
+            ours, theirs = (envs.reset(options={"reset_mask": ended}) for envs in both)
+            np.testing.assert_equal(ours[0], theirs[0])
 
 
 @pytest.mark.parametrize("players", [1, 2])
@@ -138,3 +144,19 @@ def test_masked_actions_are_replaced_where_they_occur():
         info = envs.step(actions)[4]
     assert info["illegal_action"].tolist() == [False, True, False]
     assert (envs.illegal_actions, actions[1]) == (1, 0)
+
+
+@pytest.mark.parametrize("vectorization", ["sync", "async"])
+def test_a_finished_game_allows_pass_in_gymnasiums_own_vectors(vectorization):
+    envs = gymnasium.make_vec(ID, 1, vectorization, players=1)
+    (_, info), ended = envs.reset(seed=0), [False]
+    while not ended[0]:
+        *_, ended, _, info = envs.step(last_moves(info["action_mask"]))
+    envs.close()
+    assert np.flatnonzero(info["action_mask"]) == [si.layout(si.Rules()).actions["pass"].start]
+
+
+@pytest.mark.parametrize("limit", [0, -2, 1.5, "9"])
+def test_a_wrong_step_limit_is_refused(limit):
+    with pytest.raises(si.InvalidInput, match="max_episode_steps: must be"):
+        gymnasium.make_vec(ID, 2, max_episode_steps=limit)

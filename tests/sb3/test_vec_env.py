@@ -1,3 +1,6 @@
+import copy
+from functools import partial
+
 import gymnasium
 import numpy as np
 import pytest
@@ -5,20 +8,31 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3.common.env_checker import check_env
-from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor, VecNormalize
 
 import small_islands_env as si
-from small_islands_train.sb3 import SmallIslandsVecEnv
+from own_view import Scoreboard
+from small_islands_env import views
+from small_islands_train.sb3 import MovePolicy, SmallIslandsVecEnv, SnapshotPool
 
 ID = "small_islands_env:SmallIslands-v0"
 
 
 @pytest.mark.filterwarnings("error", "ignore:a masked action")
 @pytest.mark.parametrize("players", [1, 2, 4])
-def test_sb3_accepts_the_gymnasium_env(players):
-    check_env(gymnasium.make(ID, players=players))
+@pytest.mark.parametrize("view", ["bytes", "menu"])
+def test_sb3_accepts_the_gymnasium_env(view, players):
+    check_env(gymnasium.make(ID, players=players, view=view))
 
 
+# SB3 advises a policy of one's own for any array that is not flat.
+@pytest.mark.filterwarnings("error", "ignore:a masked action", "ignore:.*unconventional shape")
+@pytest.mark.parametrize("view", [*views.NAMES[2:], Scoreboard])
+def test_sb3_accepts_tables(view):
+    check_env(gymnasium.make(ID, players=3, view=view))
+
+
+@pytest.mark.slow
 def test_a_stock_maskable_ppo_trains_in_subprocesses_with_no_illegal_action():
     envs = VecMonitor(SubprocVecEnv([lambda: gymnasium.make(ID)]))
     try:
@@ -28,6 +42,8 @@ def test_a_stock_maskable_ppo_trains_in_subprocesses_with_no_illegal_action():
         assert set(rewards) <= {-1, 0, 1}
         assert min(lengths) > 20
         assert envs.get_attr("illegal_actions") == [0]
+        with pytest.raises(si.InvalidInput, match="SnapshotPool cannot refresh its copies"):
+            model.learn(64, SnapshotPool(si.Rules()))
     finally:
         envs.close()
 
@@ -63,3 +79,70 @@ def test_masks_come_through_a_wrapper_and_a_masked_action_raises():
     assert len(envs.env_method("action_masks", indices=1)) == 1
     with pytest.raises(si.IllegalMove):
         envs.step(np.zeros(3, int))
+
+
+class FirstMove:
+    def act(self, observations, masks):
+        return masks.argmax(axis=1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("view", "limit"), [("menu", None), (Scoreboard, 5)])
+def test_it_reports_what_a_dummy_vec_env_of_single_games_does(view, limit):
+    options = {"view": view, "opponent": FirstMove(), "seat": 1, "max_episode_steps": limit}
+    ours = SmallIslandsVecEnv(1, **options)
+    theirs = DummyVecEnv([partial(gymnasium.make, ID, **options)])
+    both = ours, theirs
+    for envs in both:
+        envs.seed(4)
+    np.testing.assert_equal(*((envs.reset(), envs.reset_infos) for envs in both))
+    done = False
+    while not done:
+        action = ours.action_masks().argmax(axis=1)
+        (seen, reward, (done,), (info,)), other = (envs.step(action) for envs in both)
+        if done:  # the next deal is another, and only ours does a Monitor's work
+            del info["episode"]
+            info.pop("is_success", None)
+            assert ours.reset_infos[0].keys() == theirs.reset_infos[0].keys()
+            assert np.array_equal(ours.reset_infos[0]["action_mask"], ours.action_masks()[0])
+        else:
+            np.testing.assert_equal(seen, other[0])
+        np.testing.assert_equal((reward, [done], [info]), other[1:])
+    assert info["TimeLimit.truncated"] == (limit is not None)
+
+
+def test_a_deal_is_refused_and_not_ignored():
+    envs, options = VecNormalize(SmallIslandsVecEnv(2)), {"deal": si.Game().record()["deal"]}
+    for given in (options, [{}, options]):
+        with pytest.raises(si.InvalidInput, match="takes a deal"):
+            envs.set_options(given)
+
+
+def test_it_renders_the_games_that_are_asked_for():
+    envs = SmallIslandsVecEnv(3, seat=1, render_mode="ansi")
+    envs.seed(0)
+    envs.reset()
+    frames = envs.env_method("render")
+    assert len(set(frames)) == 3
+    assert envs.env_method("render", indices=[2, 0]) == [frames[2], frames[0]]
+    assert envs.metadata["render_fps"] == 4
+    with pytest.warns(UserWarning, match="rgb_array"):
+        assert envs.get_images() == [None] * 3
+
+
+def test_copies_of_an_unseeded_env_deal_their_own_games():
+    envs = SmallIslandsVecEnv(2, seat=1)
+    assert not np.array_equal(copy.deepcopy(envs).reset(), copy.deepcopy(envs).reset())
+
+
+@pytest.mark.slow
+def test_a_pool_that_is_not_both_opponent_and_callback_says_so():
+    rules = si.Rules()
+    pool = SnapshotPool(rules)
+    envs = SmallIslandsVecEnv(2, rules, opponent=copy.deepcopy(pool))
+    model = MaskablePPO(MovePolicy, envs, n_steps=2, batch_size=4, policy_kwargs={"rules": rules})
+    with pytest.raises(si.InvalidInput, match="SnapshotPool plays in no game"):
+        model.learn(4, pool)
+    rng = np.random.default_rng(0)
+    with pytest.warns(UserWarning, match="has no snapshot and plays at random"):
+        [envs.step(si.random_actions(envs.action_masks(), rng)) for _ in range(30)]

@@ -11,6 +11,7 @@ import pytest
 from gymnasium.utils.env_checker import data_equivalence
 
 import small_islands_env as si
+from small_islands_env import views
 from support import SETUPS, odd_rules
 
 CUTS = 3  # twins for each game
@@ -103,12 +104,17 @@ class Story:
         return result + [self.shuffled(order) for order in orders[len(result) :]]
 
 
-def experience(rules, reward, deal, moves, observer):
+def experience(rules, reward, deal, moves, observer, shown):
     """All that reaches a seat, at every step, and the env."""
-    env, agent = si.env(rules, reward=reward), f"player_{observer}"
+    env, agent = si.env(rules, reward=reward, view=shown), f"player_{observer}"
     env.reset(options={"deal": deal})
     seen = [env.observe(agent)]
     for move in moves:
+        if shown != "bytes":  # a view need not offer the move
+            env.game.play(move)
+            env.agent_selection = f"player_{env.game.seat}"
+            seen.append(env.observe(agent))
+            continue
         env.step(env.game.action(move))
         seen.append((env.observe(agent), env.rewards[agent], dict(env.infos[agent])))
         seen.append(env.last() if env.agent_selection == agent else env.agent_selection)
@@ -121,7 +127,7 @@ def on_the_table(env, observer):
     return view.taken_at, view.landed, view.discovery_values
 
 
-def compare_with_twins(rules, seed, wanted=lambda view: True):
+def compare_with_twins(rules, seed, wanted=lambda view: True, shown="bytes"):
     """Cuts a game at early, middle and late positions. Returns how often each secret differed."""
     story, changed = Story(rules, seed), Counter()
     positions = [at for at, view in enumerate(story.views) if wanted(view)]
@@ -129,11 +135,11 @@ def compare_with_twins(rules, seed, wanted=lambda view: True):
         cut = story.random.choice(cuts.tolist())
         observer = story.random.randrange(rules.players)
         reward = ("win", "score", "margin")[(seed + part) % 3]
-        truth, env = experience(rules, reward, story.deal, story.moves[:cut], observer)
+        truth, env = experience(rules, reward, story.deal, story.moves[:cut], observer, shown)
         for _ in range(4):
             deal, moves = story.twin(observer, cut)
             try:
-                fiction, twin = experience(rules, reward, deal, moves, observer)
+                fiction, twin = experience(rules, reward, deal, moves, observer, shown)
             except si.IllegalMove:  # the automaton went another way, or a discarded hand now fits
                 continue
             if data_equivalence(on_the_table(env, observer), on_the_table(twin, observer)):
@@ -156,6 +162,15 @@ def test_no_secret_shows(players, mode):
     changed = sum((compare_with_twins(rules, seed) for seed in range(2)), Counter())
     secrets = ["tiles", *rules.decks, "expeditions" if rules.solo else "choices"]
     assert min(changed[secret] for secret in secrets) >= 3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shown", views.NAMES[1:])
+@pytest.mark.parametrize(("players", "mode"), [(1, "normal"), (2, "normal"), (4, "advanced")])
+def test_no_secret_shows_in_any_view(shown, players, mode):
+    rules = si.Rules(players, mode)
+    changed = compare_with_twins(rules, 2, shown=shown)
+    assert min(changed[secret] for secret in ["tiles", *rules.decks]) >= 2
 
 
 @pytest.mark.parametrize("players", [2, 4])

@@ -1,5 +1,6 @@
 """Callbacks for a model with a `MovePolicy`."""
 
+import warnings
 from collections import deque
 from copy import deepcopy
 
@@ -7,9 +8,10 @@ import numpy as np
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.vec_env import SubprocVecEnv
 
 from small_islands_agents.network import WIN, Network, NetworkAgent
-from small_islands_env import InvalidInput, Rules, random_actions
+from small_islands_env import InvalidInput, Observation, Rules, random_actions
 from small_islands_env.toolkit import checks
 from small_islands_env.typing import Array, Bools, Bytes, Index
 from small_islands_train.sb3.policy import MovePolicy
@@ -22,6 +24,7 @@ class SnapshotPool(BaseCallback):
 
     It keeps the last `size` snapshots, one from every `every` rollouts. Each rollout is played
     against one of them, or with the chance `current_share` against the policy as it is now.
+    The environment must hold this very object, so it cannot be in another process.
     """
 
     def __init__(
@@ -34,15 +37,38 @@ class SnapshotPool(BaseCallback):
         self._current_share = checks.number(current_share, "current_share", 0, 1)
         self._every = checks.whole(every, "every", 1, 10**9)
         self._opponent: NetworkAgent | None = None
-        self.reseed(None)
+        self._rng = np.random.default_rng()
+        self._in_use = False  # whether an environment has called this object
 
     def act(self, observations: Bytes, masks: Bools) -> Index:
-        if self._opponent is None:  # the first reset comes before the first rollout
-            return random_actions(masks, self._rng)
-        return self._opponent.act(observations, masks)
+        self._in_use = True
+        if self._opponent is not None:
+            return self._opponent.act(observations, masks)
+        # The first reset comes before the first rollout, but it never gets past the first round.
+        if Observation(self._rules, observations).round.any():
+            warnings.warn(
+                "this SnapshotPool has no snapshot and plays at random: "
+                "give the same object to `learn` as a callback",
+                stacklevel=1,
+            )
+        return random_actions(masks, self._rng)
 
     def reseed(self, seed: int | None) -> None:
-        self._rng = np.random.default_rng(seed)
+        self._rng, self._in_use = np.random.default_rng(seed), True
+
+    def _on_training_start(self) -> None:
+        if isinstance(self.training_env.unwrapped, SubprocVecEnv):
+            raise InvalidInput(
+                "SnapshotPool cannot refresh its copies in a SubprocVecEnv, which would play at "
+                "random: use SmallIslandsVecEnv or DummyVecEnv"
+            )
+
+    def _on_rollout_end(self) -> None:
+        if not self._in_use:
+            raise InvalidInput(
+                "this SnapshotPool plays in no game: give the same object, and not a copy, "
+                "to the environment as `opponent`"
+            )
 
     def _on_rollout_start(self) -> None:
         network = _policy(self.model).network

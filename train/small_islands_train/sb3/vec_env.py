@@ -2,6 +2,7 @@
 
 import math
 import time
+import warnings
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any
@@ -13,14 +14,16 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from small_islands_env import InvalidInput, Rules
 from small_islands_env.envs import SmallIslandsVectorEnv
 from small_islands_env.toolkit import checks
-from small_islands_env.typing import Array, Bools, Bytes
+from small_islands_env.typing import Array, Bools
+
+Info = dict[str, Any]
 
 
 class SmallIslandsVecEnv(VecEnv):
     """Many of `SmallIslandsEnv`, with its options. A masked action raises unless `on_illegal` says.
 
-    Rewards are multiplied by `reward_scale`. A game's last info has `scores`, `seat` and `win`, and
-    what a `Monitor` would add, from unscaled rewards.
+    Rewards are multiplied by `reward_scale`. Infos are as in a `DummyVecEnv`, and a game's last one
+    has what a `Monitor` would add, from unscaled rewards.
     """
 
     def __init__(
@@ -37,15 +40,24 @@ class SmallIslandsVecEnv(VecEnv):
             num_envs, rules, autoreset_mode="SameStep", **options
         )
         envs = self._envs
-        self.rules, self.render_mode = envs.rules, envs.render_mode
+        self.rules, self.view, self.render_mode = envs.rules, envs.view, envs.render_mode
         self._reward_scale: float = float(reward_scale)
         self._returns: Array = np.zeros(envs.num_envs)
         self._lengths: Array = np.zeros(envs.num_envs, int)
         self._began: float = time.monotonic()
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
+        envs.metadata = self.metadata = envs.metadata | self.metadata
 
-    def reset(self) -> Bytes:
-        observations, _ = self._envs.reset(seed=self._seeds[0])
+    def set_options(self, options: list[Info] | Info | None = None) -> None:
+        for given in options if isinstance(options, list | tuple) else [options]:
+            if given is not None and "deal" in checks.mapping(given, "options"):
+                raise InvalidInput("options: only an environment of one game takes a deal")
+        super().set_options(options)
+
+    def reset(self) -> Any:
+        """The first of the seeds that `seed` gave deals all the games."""
+        observations, info = self._envs.reset(seed=self._seeds[0])
+        self.reset_infos = _by_game(info)
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
@@ -55,12 +67,14 @@ class SmallIslandsVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, ended, _, info = self._envs.step(self._actions)
+        observations, rewards, terminated, truncated, info = self._envs.step(self._actions)
         self._returns += rewards
         self._lengths += 1
-        infos = [{"illegal_action": flag} for flag in info["illegal_action"].tolist()]
+        infos, ended = _by_game(info), terminated | truncated
         for game in ended.nonzero()[0]:
-            infos[game] |= self._report(game, info["final_obs"][game], info["final_info"])
+            self.reset_infos[game], infos[game] = infos[game], self._report(game, info)
+        for each, cut in zip(infos, (truncated & ~terminated).tolist(), strict=True):
+            each["TimeLimit.truncated"] = cut
         self._returns[ended] = self._lengths[ended] = 0
         return observations, rewards * self._reward_scale, ended, infos
 
@@ -77,7 +91,7 @@ class SmallIslandsVecEnv(VecEnv):
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
         if method_name == "render":
-            return list(self._envs.render())
+            return list(self._envs.render(self._get_indices(indices)))
         if method_name != "action_masks":
             raise AttributeError(f"the games of a batch have no method {method_name!r}")
         masks = self.action_masks()
@@ -94,19 +108,31 @@ class SmallIslandsVecEnv(VecEnv):
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[Array | None]:
+        if self.render_mode != "rgb_array":
+            warnings.warn("get_images() needs render_mode='rgb_array'", stacklevel=2)
+            return [None] * self.num_envs
         return self._envs.render()
 
     def close(self) -> None:
         self._envs.close()
 
-    def _report(self, game: int, observation: Bytes, last: dict[str, Any]) -> dict[str, Any]:
-        seconds = time.monotonic() - self._began
-        return {
-            "terminal_observation": observation,
-            "TimeLimit.truncated": False,
-            "episode": {"r": self._returns[game], "l": self._lengths[game], "t": seconds},
-            "is_success": bool(last["win"][game] == 1),
-            "scores": last["scores"][game],
-            "seat": int(last["seat"][game]),
-            "win": float(last["win"][game]),
+    def _report(self, game: int, info: Info) -> Info:
+        """The last info of a game."""
+        last, seconds = info["final_info"], time.monotonic() - self._began
+        paid, steps = float(self._returns[game]), int(self._lengths[game])
+        report = _by_game(last, slice(game, game + 1))[0] | {
+            "terminal_observation": info["final_obs"][game],
+            "episode": {"r": paid, "l": steps, "t": seconds},
         }
+        if "win" in last and last["_win"][game]:  # not if it was truncated
+            win = float(last["win"][game])
+            report |= {"scores": last["scores"][game], "win": win, "is_success": win == 1}
+        return report
+
+
+def _by_game(info: Info, games: slice = slice(None)) -> list[Info]:
+    seats, replaced = info["seat"][games].tolist(), info["illegal_action"][games].tolist()
+    return [
+        {"action_mask": mask, "seat": seat, "illegal_action": flag}
+        for mask, seat, flag in zip(info["action_mask"][games], seats, replaced, strict=True)
+    ]
