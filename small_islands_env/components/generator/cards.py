@@ -62,7 +62,8 @@ class CardMaker:
             count = dice.weighted({1: 12, 2: 6, 3: 1, 5: 1})
             return {symbol: self._rate() for symbol in dice.sample(symbols, count)}
         if part == "size":
-            size, points, bands = dice.whole(2, 4), self._rate() + dice.whole(0, 3), []
+            size, points = dice.whole(2, 4), self._rate() + dice.whole(0, 3)
+            bands: list[list[int]] = []
             for _ in range(dice.whole(1, 4)):
                 if points <= MAX_NUMBER or not bands:
                     bands.append([size, min(MAX_NUMBER, points)])

@@ -60,7 +60,7 @@ def _content(dice: Dice, knobs: Knobs) -> Content:
         return kept + [make() for _ in range(size - len(kept))]
 
     tokens = mixed(standard["discovery_tokens"], dice.whole(*knobs.discoveries), maker.discovery)
-    makers = {
+    makers: dict[str, Callable[[], Content]] = {
         "objectives": maker.objective,
         "missions": maker.mission,
         "rewards": partial(maker.reward, with_discoveries=bool(tokens)),
