@@ -1,5 +1,6 @@
 """How functions are compiled, and how the result is kept."""
 
+import logging
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -8,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 
 from small_islands_env.compiled.linking import TranslateOnly
 
@@ -35,6 +37,27 @@ def kernel(function: F, **options: object) -> F:
         return cast(F, _njit(function, cache=True, nogil=True, **_OPTIONS, **options))
     except RuntimeError:  # no folder for the cache can be written
         return cast(F, _njit(function, nogil=True, **_OPTIONS, **options))
+
+
+class _Notice(event.Listener):
+    """Says why the wait is long. Numba sends no such event for code that it finds in the cache."""
+
+    def on_start(self, start: Any) -> None:
+        package, _, module = start.data["dispatcher"].py_func.__module__.partition(".")
+        if package == "small_islands_env":
+            _say_compiling("features" if module.startswith("features") else "rules")
+
+    def on_end(self, end: Any) -> None:
+        pass
+
+
+@cache
+def _say_compiling(part: str) -> None:
+    message = "small-islands: compiling the %s; this takes up to half a minute, and is then cached"
+    logging.getLogger("small_islands").warning(message, part)
+
+
+event.register("numba:compile", _Notice())
 
 
 @cache

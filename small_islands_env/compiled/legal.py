@@ -11,8 +11,16 @@ from small_islands_env.typing import Array
 
 
 @rule
-def forbid_all(game: Record, mask: Record, lookup: Record) -> None:
-    clear(mask.all[lookup.phase_spans[game.phase, 0] : lookup.phase_spans[game.phase, 1]])
+def spans(lookup: Record, phase: int) -> tuple[tuple[int, int], tuple[int, int]]:
+    """The two runs of action numbers that a phase may allow."""
+    runs = lookup.phase_spans[phase]
+    return (wide(runs[0, 0]), wide(runs[0, 1])), (wide(runs[1, 0]), wide(runs[1, 1]))
+
+
+@rule
+def forbid_all(mask: Array, lookup: Record, phase: int) -> None:
+    for start, stop in spans(lookup, phase):
+        clear(mask[start:stop])
 
 
 @rule

@@ -6,12 +6,13 @@ from typing import Any
 import numba
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba.core import cgutils
+from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
 
 from small_islands_env.typing import Array
 
 CACHE_LINE = 64
-RUN = 32  # values that `flag` and `find` test at once, a bit of an _INT for each
+RUN = 32  # values that are tested at once, a bit of an _INT for each
 
 _BYTE, _INT = ir.IntType(8), ir.IntType(32)
 _intrinsic: Any = intrinsic
@@ -79,6 +80,18 @@ def _find(typing: Any, source: Any, at: Any, wanted: Any) -> Any:
     return numba.int32(source, numba.intp, numba.intp), emit
 
 
+def _nonzero_bits(typing: Any, source: Any, at: Any) -> Any:
+    """A bit for each value in the run from `at` on that is not 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        (of,) = _arrays(context, builder, signature, values, 1)
+        run = builder.load(_run_at(builder, of, values[1]), align=1)
+        bits = builder.bitcast(builder.icmp_unsigned("!=", run, run.type(None)), _INT)
+        return builder.zext(bits, ir.IntType(64))
+
+    return numba.int64(source, numba.intp), emit
+
+
 def _run_at(builder: Any, array: Any, at: Any) -> Any:
     run = ir.VectorType(array.data.type.pointee, RUN)
     return builder.bitcast(builder.gep(array.data, [at]), run.as_pointer())
@@ -101,3 +114,5 @@ clear: Callable[[Array], None] = _intrinsic(_clear)
 prefetch: Callable[[Array, int], None] = _intrinsic(_prefetch)
 flag: Callable[[Array, Array, int, int, bool], bool] = _intrinsic(_flag)
 find: Callable[[Array, int, int], int] = _intrinsic(_find)
+nonzero_bits: Callable[[Array, int], int] = _intrinsic(_nonzero_bits)
+trailing_zeros: Callable[[int], int] = numbers.trailing_zeros

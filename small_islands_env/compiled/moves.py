@@ -13,7 +13,7 @@ Move = tuple[int, int, int, int]  # the kind of action, and its arguments
 def step(game: Record, mask: Record, lookup: Record, action: int) -> None:
     row, phase = lookup.moves[action], game.phase
     move = wide(row[0]), wide(row[1]), wide(row[2]), wide(row[3])
-    legal.forbid_all(game, mask, lookup)
+    legal.forbid_all(mask.all, lookup, wide(phase))
     if phase == constants.TURN:
         stage = in_turn(game, lookup, move)
     elif phase in (constants.PLACE, constants.SETUP):

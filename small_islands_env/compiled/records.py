@@ -6,7 +6,6 @@
 
 from functools import cache, lru_cache
 from typing import Any, NamedTuple, cast
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -28,6 +27,7 @@ DType = np.dtype[np.void]
 
 # The bytes from the start of a field on that most steps touch: the early cells, islands and seats.
 _HOT = {"seat": 200, "players": 300, "cell_edges": 130, "islands": 1500, "secrets": 70}
+_BOARD = ("cells", "offered_at")  # the first field that describes the board, and the first after it
 
 
 class Views(NamedTuple):
@@ -37,15 +37,13 @@ class Views(NamedTuple):
     seen: DType
 
 
-_views: WeakKeyDictionary[State, Views] = WeakKeyDictionary()
-
-
 def views(state: State) -> Views:
     """Records that share the state's memory."""
-    if (known := _views.get(state)) is None:
+    known: Views | None = state.compiled
+    if known is None:
         game, mask, seen = dtypes(state.lookup.capacity)
         games, legal = state.rows.view(game)[:, 0], state.legal.view(mask)[:, 0]
-        known = _views[state] = Views(games, legal, packed_lookup(state.rules), seen)
+        known = state.compiled = Views(games, legal, packed_lookup(state.rules), seen)
     return known
 
 
@@ -82,8 +80,11 @@ def _as_bytes(dtype: DType) -> dict[str, Any]:
     for block in dtype.names or ():
         shape = (*dtype[block].shape, dtype[block].base.itemsize)
         fields[f"{block}_bytes"] = (np.dtype((np.uint8, shape)), span(dtype, block).start)
-    front: Any = opaque(dtype).fields
-    fields["front"] = (np.dtype((np.uint8, (front["front"][0].itemsize,))), front["front"][1])
+    public, front = span(dtype, "public"), span(opaque(dtype), "front")
+    board, after = (public.start + span(dtype["public"], name).start for name in _BOARD)
+    runs = {"front": (front.start, front.stop), "before_board": (public.start, board)}
+    runs |= {"board": (board, after), "after_board": (after, public.stop)}
+    fields |= {name: (np.dtype((np.uint8, (b - a,))), a) for name, (a, b) in runs.items()}
     return fields
 
 
@@ -97,10 +98,11 @@ def packed_lookup(rules: Rules) -> Array:
         tiles=_record(**{k: _pad(v, LARGEST.tiles, 0) for k, v in _arrays(tiles).items()}),
         cards=_record(**{k: _pad(v, MAX_CARDS + 1, -1) for k, v in _arrays(cards).items()}),
         moves=np.vstack([actions.kind, actions.arguments]).T.astype(np.uint8),
-        phase_spans=np.array([(run.start, run.stop) for run in actions.phase_spans], np.uint16),
+        phase_spans=actions.phase_spans,
         discovery_values=_pad(lookup.discovery_values, LARGEST.discoveries, 0),
         hot_bytes=_hot_bytes(lookup.capacity),
         padding=padding(lookup.capacity).astype(np.uint16),
+        board_end=span(dtypes(lookup.capacity)[2], "after_board").start,
         discoveries=len(lookup.discovery_values),
         pile_size=lookup.pile_size,
         decks=len(decks),

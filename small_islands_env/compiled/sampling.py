@@ -1,9 +1,10 @@
-"""Finding the n-th legal action of a mask."""
+"""Finding the legal actions of a mask."""
 
 import numpy as np
 
 from small_islands_env.compiled.jit import rule, wide
-from small_islands_env.typing import Bools
+from small_islands_env.compiled.machine import RUN, nonzero_bits, trailing_zeros
+from small_islands_env.typing import Array, Bools, Index
 
 _RUN = 64  # flags that the CPU sums at once
 
@@ -26,3 +27,16 @@ def pick(mask: Bools, share: float) -> int:
     while left >= 0:
         left, at = left - mask[at], at + 1
     return at - 1
+
+
+@rule
+def list_allowed(mask: Array, start: int, stop: int, actions: Index, count: int) -> int:
+    """Append the allowed actions of a span to the `count` in `actions`, while there is room."""
+    for wanted in range(start, stop, RUN):
+        at = min(wanted, len(mask) - RUN)
+        bits = nonzero_bits(mask, at) >> (wanted - at) & (1 << min(stop - wanted, RUN)) - 1
+        while bits:
+            if count < len(actions):
+                actions[count] = wanted + trailing_zeros(bits)
+            count, bits = count + 1, bits & bits - 1
+    return count

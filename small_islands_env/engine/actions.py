@@ -13,14 +13,14 @@ KINDS = ("choose", "take", "place", "discard", "ship", "grey", "cover", "port", 
 CHOOSE_CARDS, TAKE_TILE, PLACE_TILE, DISCARD_TILE = range(4)
 LAND_OWN, LAND_GREY, COVER, ADD_PORT, BUILD, PASS = range(4, len(KINDS))
 
-_KINDS_BY_PHASE = (  # the first and the last
-    (PLACE_TILE, DISCARD_TILE),
-    (CHOOSE_CARDS, CHOOSE_CARDS),
-    (TAKE_TILE, LAND_GREY),
-    (PLACE_TILE, DISCARD_TILE),
-    (COVER, PASS),
-    (BUILD, PASS),
-    (PASS, PASS),
+_KINDS_BY_PHASE = (  # two runs of kinds, each as its first and one past its last
+    ((PLACE_TILE, LAND_OWN), (0, 0)),
+    ((CHOOSE_CARDS, TAKE_TILE), (0, 0)),
+    ((TAKE_TILE, PLACE_TILE), (LAND_OWN, COVER)),
+    ((PLACE_TILE, LAND_OWN), (0, 0)),
+    ((COVER, BUILD), (PASS, PASS + 1)),
+    ((BUILD, PASS + 1), (0, 0)),
+    ((PASS, PASS + 1), (0, 0)),
 )
 
 # The six ordered pairs of three things: (play, keep) of a hand of cards, or (old, new) resources.
@@ -48,9 +48,8 @@ class Actions:
         self.size = sum(sizes)
         self.starts = tuple(sum(sizes[:kind]) for kind in range(len(KINDS)))
         self.spans = tuple(slice(at, at + n) for at, n in zip(self.starts, sizes, strict=True))
-        self.phase_spans = tuple(  # by phase: the numbers that it may allow
-            slice(self.spans[first].start, self.spans[last].stop) for first, last in _KINDS_BY_PHASE
-        )
+        # [phases, 2, start and stop] The numbers that a phase may allow.
+        self.phase_spans = np.array([*self.starts, self.size], np.uint16).take(_KINDS_BY_PHASE)
         self.kind: Array = np.repeat(np.arange(len(KINDS)), sizes)  # [A]
         self.arguments: Array = np.zeros((3, self.size), np.intp)  # [3, A], unused ones 0
         for span, shape in zip(self.spans, self.shapes, strict=True):

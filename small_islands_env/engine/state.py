@@ -39,6 +39,7 @@ class State(Hidden, Public, Seat, Secrets):
         self.games = np.arange(len(rows))
         self.next_seat = (np.arange(MAX_SEATS) + 1) % rules.seats
         self.agenda: dict[Callable[..., object], list[Index]] = {}  # within a step: see `flow`
+        self.compiled: Any = None  # the same memory as the compiled engine sees it, once it has
         bind(self, self.records)
         self.island_counts = Columns(self.islands)  # by [games, islands]: [8, N]
         actions = self.lookup.actions

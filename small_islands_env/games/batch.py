@@ -14,9 +14,9 @@ from small_islands_env.engine.observing import observation_dtype
 from small_islands_env.engine.reveal import show_cards
 from small_islands_env.engine.scoring import true_scores
 from small_islands_env.games.backends import backend_named
+from small_islands_env.games.buffers import KeptBuffer, Recycler
 from small_islands_env.games.deals import Deal, read_deal, write_deal
 from small_islands_env.games.numpy_backend import Backend
-from small_islands_env.games.recycling import Recycler
 from small_islands_env.imagine import imagine
 from small_islands_env.model.outcomes import margins
 from small_islands_env.observation import Observation
@@ -153,20 +153,39 @@ class Batch:
         """Privileged: all the chance of one game, as a record holds it."""
         return read_deal(self._state, checks.whole(game, "game", 0, len(self) - 1))
 
-    def observe(self, seats: ArrayLike | None = None) -> Bytes:
-        """[B, O] For the seat to move, or for one given seat, or one for each game."""
-        if seats is None:
-            return self._observe(None)
-        observers = _indices(np.atleast_1d(seats), "seats", self.rules.players)
-        if len(observers) not in (1, len(self)):
-            raise InvalidInput(f"seats: must be one seat or {len(self)}, not {len(observers)}")
-        return self._observe(np.resize(observers, len(self)))
+    def observe(self, seats: ArrayLike | None = None, *, out: Bytes | None = None) -> Bytes:
+        """[B, O] For the seat to move, or for one given seat, or one for each game.
 
-    def mask(self) -> Bools:
-        """[B, A] True for the legal actions."""
-        masks = self._masks.empty().view(np.bool_)
-        masks[:] = self._state.legal
-        return masks
+        out: an array to fill and return. If it was also the last `out`, only what has changed may
+            be written, so do not edit it in between.
+        """
+        observers = None
+        if seats is not None:
+            observers = _indices(np.atleast_1d(seats), "seats", self.rules.players)
+            if len(observers) not in (1, len(self)):
+                raise InvalidInput(f"seats: must be one seat or {len(self)}, not {len(observers)}")
+            observers = np.resize(observers, len(self))
+        if out is None:
+            return self._observe(observers, self._observations.empty())
+        kept = self._kept_observations
+        self._observe(observers, kept.open(out), kept.stamps)
+        kept.close()
+        return out
+
+    def mask(self, *, out: Array | None = None) -> Bools:
+        """[B, A] True for the legal actions. `out` is as in `observe`, and may be int8 too."""
+        if out is None:
+            masks = self._masks.empty().view(np.bool_)
+            masks[:] = self._state.legal
+            return masks
+        kept = self._kept_masks
+        self._backend.write_masks(self._state, kept.open(out), kept.stamps)
+        kept.close()
+        return out
+
+    def legal_actions(self) -> tuple[Index, Index]:
+        """The game [M] and the number [M] of every legal action: `mask().nonzero()`, but sooner."""
+        return self._backend.legal_actions(self._state)
 
     def step(self, actions: ArrayLike) -> None:
         """Play one action in every game. If any is illegal, no game changes."""
@@ -187,16 +206,27 @@ class Batch:
         return self._around(self._state.select(games), self._seed, self._reward, self._backend)
 
     @cached_property
+    def _observation_size(self) -> int:
+        return observation_dtype(self._state.lookup.capacity).itemsize
+
+    @cached_property
     def _observations(self) -> Recycler:
-        return Recycler(len(self), observation_dtype(self._state.lookup.capacity).itemsize)
+        return Recycler(len(self), self._observation_size)
 
     @cached_property
     def _masks(self) -> Recycler:
         return Recycler(*self._state.legal.shape)
 
-    def _observe(self, observers: Index | None) -> Bytes:
-        seen = self._observations.empty()
-        self._backend.observe(self._state, observers, seen)
+    @cached_property
+    def _kept_observations(self) -> KeptBuffer:
+        return KeptBuffer((len(self), self._observation_size), ("uint8",))
+
+    @cached_property
+    def _kept_masks(self) -> KeptBuffer:
+        return KeptBuffer(self._state.legal.shape, ("bool", "int8"))
+
+    def _observe(self, observers: Index | None, seen: Bytes, stamps: Array | None = None) -> Bytes:
+        self._backend.observe(self._state, observers, seen, stamps)
         if self._state.rules.reveal:
             show_cards(self._state, seen)
         return seen

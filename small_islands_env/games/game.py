@@ -139,7 +139,8 @@ class Game:
     def observe(self, seat: int | None = None) -> Bytes:
         """[O] What a seat knows; by default, the seat to move."""
         observer = None if seat is None else np.array([self._check_seat(seat)])
-        observation: Bytes = self._batch._observe(observer)[0]
+        observation = np.empty(self._batch._observation_size, np.uint8)
+        self._batch._observe(observer, observation[None])
         return observation
 
     def mask(self, seat: int | None = None) -> Bools:
@@ -158,7 +159,8 @@ class Game:
     def step(self, action: SupportsIndex) -> None:
         """Play an action by its number."""
         number = self._legal(action)
-        self._batch._play(np.array([number]))
+        self._action[0] = number
+        self._batch._play(self._action)
         self._actions.append(number)
         self._spelled = None
 
@@ -185,6 +187,7 @@ class Game:
 
     def _wrap(self, batch: Batch, actions: list[int], imagined: bool = False) -> Self:
         self._batch, self._state = batch, batch._state
+        self._action = np.zeros(1, np.intp)
         self._actions, self._imagined = actions, imagined
         self._spelled: dict[str, int] | None = None  # the legal moves, once they were asked for
         return self

@@ -16,6 +16,8 @@ from small_islands_env.games.numpy_backend import Backend
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
 GAMES_PER_THREAD = 512  # fewer are done sooner than a thread wakes
+_USUAL_MOVES = 96  # in a position; a batch with more on average is listed twice
+_MOVERS, _NO_STAMPS = np.zeros(0, np.intp), np.zeros(0, np.uint64)
 
 
 class NumbaBackend(Backend):
@@ -33,10 +35,26 @@ class NumbaBackend(Backend):
         games, mask, lookup, _ = views(state)
         self._spread(kernels.step, (games, mask, actions), lookup)
 
-    def observe(self, state: State, observers: Index | None, seen: Bytes) -> None:
+    def observe(
+        self, state: State, observers: Index | None, seen: Bytes, stamps: Array | None = None
+    ) -> None:
         games, _, lookup, dtype = views(state)
-        observers = np.full(len(games), -1) if observers is None else observers
-        self._spread(kernels.observe, (games, seen.view(dtype)[:, 0], observers), lookup)
+        observers = _MOVERS if observers is None else observers
+        stamps = _NO_STAMPS if stamps is None else stamps
+        self._spread(
+            kernels.observe, (games, np.frombuffer(seen, dtype), observers, stamps), lookup
+        )
+
+    def write_masks(self, state: State, masks: Bytes, stamps: Array) -> None:
+        games, legal, lookup, _ = views(state)
+        self._spread(kernels.write_masks, (games, legal, masks, stamps), lookup)
+
+    def legal_actions(self, state: State) -> tuple[Index, Index]:
+        room = _USUAL_MOVES * len(state.rows)
+        while True:
+            rows, actions = np.empty((2, room), np.intp)
+            if (room := kernels.list_legal(*views(state)[:3], rows, actions)) <= len(rows):
+                return rows[:room], actions[:room]
 
     def pick(self, masks: Bools, shares: Array) -> Index:
         actions = np.empty(len(masks), np.intp)

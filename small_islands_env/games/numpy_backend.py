@@ -7,6 +7,7 @@ import numpy as np
 
 from small_islands_env import engine
 from small_islands_env.engine import sampling
+from small_islands_env.engine.indexing import where_rare
 from small_islands_env.engine.state import State
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
@@ -37,11 +38,23 @@ class Backend:
         for run in runs(len(actions)):
             engine.step(state.part(run), actions[run])
 
-    def observe(self, state: State, observers: Index | None, seen: Bytes) -> None:
-        """Fill `seen` [B, O] for these seats, or for those to move."""
+    def observe(
+        self, state: State, observers: Index | None, seen: Bytes, stamps: Array | None = None
+    ) -> None:
+        """Fill `seen` [B, O] for these seats, or for those to move.
+
+        A back end may note in `stamps` [B] what it wrote, to write less when they come back.
+        """
         observers = state.seat if observers is None else observers
         for run in runs(len(seen)):
             engine.observe(state.part(run), observers[run], seen[run])
+
+    def write_masks(self, state: State, masks: Bytes, stamps: Array) -> None:
+        masks[:] = state.legal.view(np.uint8)
+
+    def legal_actions(self, state: State) -> tuple[Index, Index]:
+        rows, actions = np.divmod(where_rare(state.legal), state.legal.shape[1])
+        return rows, actions
 
     def pick(self, masks: Bools, shares: Array) -> Index:
         return np.concatenate([sampling.pick(masks[run], shares[run]) for run in runs(len(masks))])

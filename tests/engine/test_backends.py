@@ -29,7 +29,7 @@ NUMPY_ONLY = {
     "scoring": {"true_scores", "win_shares"},  # read a state, and change none
     "observing": {"clockwise", "observation_dtype", "opaque", "padding", "viewpoints"},  # layout
 }
-NUMBA_ONLY = {"board": {"apart"}}
+NUMBA_ONLY = {"board": {"apart"}, "legal": {"spans"}, "sampling": {"list_allowed"}}
 
 
 def functions(folder, leave_out):
