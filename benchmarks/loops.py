@@ -1,12 +1,12 @@
 """Random legal play in each environment, behind one interface.
 
-`play(steps)` returns the number of moves made, and the CPU seconds they took: first for the
+`play(steps)` returns the number of moves made, and the seconds they took: first for the
 environment alone (step, reset, observation and mask), then with the choice of actions as well.
 """
 
 import random
 from functools import partial
-from time import process_time as clock
+from time import perf_counter as clock
 
 import numpy as np
 
@@ -16,24 +16,29 @@ GAME_LENGTH = 85  # about, under random play
 
 
 class OurBatch:
-    def __init__(self, backend, size, threads=1):
-        self.batch = si.Batch(si.Rules(), size, seed=0, backend=backend, threads=threads)
+    """The loop of docs/performance.md. With `keep=False`, every call returns a fresh array."""
+
+    def __init__(self, backend, size, keep=True):
+        self.batch, self.keep = si.Batch(si.Rules(), size, seed=0, backend=backend), keep
         self.choose = partial(si.random_actions, rng=np.random.default_rng(0), backend=backend)
-        self.mask = self.batch.mask()
+        self.observations, self.masks = self.batch.observe(), self.batch.mask()
         for step in range(GAME_LENGTH):  # games in lockstep would flatter both back ends
             self.play(1)
             self.batch.reset(np.arange(size) % GAME_LENGTH == step)
-            self.mask = self.batch.mask()
+            self.masks = self.batch.mask()
 
     def play(self, steps):
         batch, alone, start = self.batch, 0.0, clock()
         for _ in range(steps):
-            actions = self.choose(self.mask)
+            actions = self.choose(self.masks)
             chosen = clock()
-            self.observation = self.mask = None  # let go, as Pgx's donated buffers are
             batch.step(actions)
             batch.reset(batch.done)
-            self.observation, self.mask = batch.observe(), batch.mask()
+            if self.keep:
+                batch.observe(out=self.observations)
+                batch.mask(out=self.masks)
+            else:
+                self.observations, self.masks = batch.observe(), batch.mask()
             alone += clock() - chosen
         return steps * len(batch), alone, clock() - start
 

@@ -55,7 +55,7 @@ class History:
         ship = seen.landed[rows, :, seen.round, None]
         landed = np.where(ship == GREY_SHIP, Kind.GREY, Kind.SHIP)
         passes = seen.tokens.any(axis=2, keepdims=True) | (taken < used.max(axis=2, keepdims=True))
-        passes &= (taken[..., None] != used[:, :, None]).all(axis=3)
+        passes = passes & (taken[:, :, None] != used[..., None]).all(axis=2)
         passes &= moment(taken, SPENDING) < now(seen)[:, None, None]
         built = (seen.house_region > 0) & (seen.house_round == seen.round[:, None, None])
         placed = np.where(seen.tile_position[:, None], Kind.PLACE, Kind.DISCARD)
