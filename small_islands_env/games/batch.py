@@ -268,7 +268,7 @@ class Batch:
 def why_masked(state: engine.State, game: int, action: int) -> str:
     actions = state.lookup.actions
     if not 0 <= action < actions.size:
-        return f"action {action} is out of range; actions are 0 to {actions.size - 1}"
+        return f"action {checks.show(action)} is out of range; actions are 0 to {actions.size - 1}"
     return (
         f"action {action} ({KINDS[actions.kind[action]]}) is masked "
         f"for seat {state.seat[game]} in phase {PHASES[state.phase[game]]!r}"

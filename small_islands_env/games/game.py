@@ -210,7 +210,7 @@ class Game:
         if number is None or isinstance(action, bool):
             raise IllegalMove(f"an action is a whole number, not {checks.show(action)}")
         if self.done:
-            raise IllegalMove(f"action {number} is not legal: the game is over")
+            raise IllegalMove(f"action {checks.show(number)} is not legal: the game is over")
         legal = self._state.legal
         if not (0 <= number < legal.shape[1] and legal[0, number]):
             raise IllegalMove(why_masked(self._state, 0, number))

@@ -10,7 +10,7 @@ from small_islands_env.views.view import Encoded, View
 __all__ = ["NAMES", "Encoded", "View", "make"]
 
 # A module is imported only when its view is asked for, as it may need Numba.
-_BUILT_IN = {"bytes": "raw:Raw", "menu": "menu:Menu"}
+_BUILT_IN = {"bytes": "raw:Raw", "menu": "menu:Menu", "entities": "entities:Entities"}
 NAMES = tuple(_BUILT_IN)
 
 

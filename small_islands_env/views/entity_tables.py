@@ -1,0 +1,220 @@
+"""The tables of the view "entities". Each lists its N present rows, observation by observation."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from small_islands_env import model
+from small_islands_env.components.clean import MAX_DECK
+from small_islands_env.components.model import TOKENS
+from small_islands_env.engine.constants import HIDDEN_TILE, OWN_SHIP, SHIP_CLASH
+from small_islands_env.engine.fields import CLOCK, POINTS
+from small_islands_env.engine.scoring import IS_AROUND
+from small_islands_env.model import Count, Kind, Phase
+from small_islands_env.observation import Observation
+from small_islands_env.typing import Array, Bools, Index
+from small_islands_env.views import faces
+
+HISTORY = 48  # moves; a round has about 35
+_REACH = 68  # the board has no more pieces
+_SEATS = np.arange(model.MAX_SEATS)
+
+
+class Columns(NamedTuple):
+    names: str  # separated by spaces
+    values: Array  # [N], or [N, names]
+    high: float = 1
+    low: float = 0
+
+
+Rows = tuple[Bools, list[Columns]]  # which rows [B, rows] are present, and what they hold
+
+
+def _game(seen: Observation) -> Rows:
+    highs = {"advanced": 1, "house_spots": 1, "deck": 1, "players": 4, "round": 3, "navigation": 6}
+    highs |= {"pile_size": 60, "grey_ships": 3, "automaton_waited": 60, "least_expedition": 3}
+    return np.ones((len(seen), 1), np.bool_), [
+        _one_hot(_names(Phase), seen.phase),
+        *(Columns(name, getattr(seen, name), high) for name, high in highs.items()),
+        Columns("turns", seen.clock - seen.round_began[np.arange(len(seen)), seen.round], CLOCK),
+        Columns("last_round", model.is_last_round(seen)),
+    ]
+
+
+def _seats(seen: Observation) -> Rows:
+    row, seat = at = (present := np.maximum(seen.players, 2)[:, None] > _SEATS).nonzero()
+    roles = np.column_stack([seen.seat, seen.starter, seen.lander])
+    secret = seen.discovery_values.sum(axis=1) * (seen.phase != Phase.OVER)
+    return present, [
+        Columns("to_move starter lander", roles[row] == seat[:, None]),
+        Columns("score", seen.score[at], POINTS),
+        Columns("houses_built", seen.houses_built[at], model.HOUSES_PER_SEAT),
+        Columns("houses_allowed", seen.houses_allowed[at], 4),
+        Columns(" ".join(f"{token}_token" for token in TOKENS), seen.tokens[at]),
+        Columns("has_ship", (seen.own_ship[at] == 0) & (seat < seen.players[row])),
+        Columns("hidden_tiles", (seen.open_hand[at] == HIDDEN_TILE).sum(axis=1), 2),
+        Columns("discoveries", seen.discovered[at].sum(axis=1), 24),
+        Columns("secret_points", secret[row] * (seat == 0), 24 * 20),
+    ]
+
+
+def _unplaced(seen: Observation, tiles: Array) -> Rows:
+    return tiles > 0, [Columns(faces.TILE, faces.of_tiles(seen.rules)[tiles[tiles > 0], 0], 4)]
+
+
+def _tiles(seen: Observation) -> Rows:
+    present, games = np.zeros(seen.tile_position.shape, np.bool_), np.arange(len(seen))[:, None]
+    present[:, 1 : len(seen.lookup.tiles.names)] = True
+    row, tile = at = present.nonzero()
+    holder = np.zeros((len(seen), HIDDEN_TILE + 1), np.uint8)  # 1 for the market, then the seats
+    holder[games[..., None], seen.open_hand] = 2 + _SEATS[:, None]
+    holder[games, seen.market], holder[games, seen.hand] = 1, 2
+    position, played_at = seen.tile_position[at], seen.played_at.max(axis=1)[at]
+    place = np.where(position, 6, np.where(played_at, 7, holder[at]))
+    return present, [
+        Columns(faces.TILE, faces.of_tiles(seen.rules)[tile, seen.tile_rotation[at]], 4),
+        _one_hot(f"unseen in_market {_by_seat('held_by')} on_board discarded", place),
+        _coordinates(position),
+        Columns("ports", seen.tile_ports[at], 2),
+        Columns("turns_ago", (seen.clock[row] - played_at) * (played_at > 0), CLOCK),
+    ]
+
+
+def _ships(seen: Observation) -> Rows:
+    row, round_ = at = (present := seen.ships > 0).nonzero()
+    owner = Columns(_by_seat("owned_by"), seen.landed[row, :, round_] == OWN_SHIP)
+    return present, [_coordinates(seen.ships[at]), owner]
+
+
+def _cells(seen: Observation) -> Rows:
+    row, _ = at = (present := seen.cell_position > 0).nonzero()
+    position, needs, across = seen.cell_position[at], seen.cells[at], seen.cell_edges[at]
+    regions = seen.island_of.shape[1]
+    across = seen.island_of[row[:, None], across * (across < regions)]
+    ship_fits, ports = needs & SHIP_CLASH == 0, np.zeros(len(row), np.uint8)
+    around = IS_AROUND.take(seen.tile_position[row[ship_fits]] - position[ship_fits, None])
+    ports[ship_fits] = (around * seen.tile_ports[row[ship_fits]]).sum(axis=1, dtype=np.uint8)
+    corners = " ".join(f"{corner}_{what}" for what in ("land", "sea") for corner in faces.CORNERS)
+    return present, [
+        _coordinates(position),
+        Columns(corners, np.unpackbits(needs, bitorder="little").reshape(-1, 8)),
+        Columns(" ".join(f"{edge}_island" for edge in faces.EDGES), across, regions - 1),
+        Columns("ship_fits", ship_fits),
+        Columns("ship_ports", ports, 16),
+        _beside_own_ship(seen, row, position),
+    ]
+
+
+def _islands(seen: Observation) -> Rows:
+    """A row for each region, with the numbers of the island that it is part of."""
+    row, region = at = (present := seen.island_of > 0).nonzero()
+    islands, cards, most = model.islands(seen), model.cards(seen.rules), seen.lookup.capacity.count
+    chosen = np.stack([seen.played, seen.kept])[:, islands.row]  # [2, islands, decks]
+    missions, rewards, counts = chosen[..., 0], chosen[..., len(cards.decks) - 1], islands.counts
+    lacks = cards.lacks(missions, counts[:, None]).sum(axis=0) * (missions > 0)
+    number, tile, regions = seen.island_of[at], seen.region_tile[at], present.shape[1]
+    island = (islands.row * regions + islands.number).searchsorted(row * regions + number)
+    return present, [
+        Columns("is_oldest", number == region),
+        Columns("island", number, regions - 1),
+        Columns("tile", tile, seen.tile_position.shape[1] - 1),
+        _coordinates(seen.tile_position[row, tile]),
+        Columns("port_room", seen.port_room[at], 2),
+        _beside_own_ship(seen, row, seen.tile_position[row, tile]),
+        Columns(_names(Count), counts[:, island].T, most),
+        Columns(_by_seat("house_of"), islands.has_house[:, island].T),
+        Columns("played_lacks kept_lacks", lacks[:, island].T, most + 3),
+        Columns("played_pays kept_pays", cards.pays(rewards, counts[:, None]).T[island], 2**15 - 1),
+    ]
+
+
+def _cards(seen: Observation) -> Rows:
+    row, deck, _ = at = seen.cards.nonzero()
+    roles = np.column_stack([seen.played[row, deck], seen.kept[row, deck]])
+    chosen = Columns("played kept", roles == seen.cards[at][:, None])
+    present = seen.cards.reshape(len(seen), 2 * model.HAND) > 0
+    return present, [*_faces(seen, seen.cards[at]), chosen]
+
+
+def _decks(seen: Observation) -> Rows:
+    cards, present = model.cards(seen.rules), np.zeros((len(seen), 2 * MAX_DECK), np.bool_)
+    for first, deck in zip((0, MAX_DECK), cards.decks, strict=False):
+        present[:, first : first + len(deck)] = True
+    games = np.arange(len(seen))[:, None, None]
+    facts = np.zeros((len(seen), len(cards.names), 2 + model.MAX_SEATS), np.uint8)
+    facts[games, seen.cards, 0] = facts[games, seen.last_cards, 1] = 1
+    for round_ in range(model.ROUNDS):
+        facts[games, seen.revealed[:, :, round_], 2 + _SEATS[:, None]] = round_ + 1
+    facts = facts[:, cards.in_play].reshape(-1, facts.shape[2])
+    return present, [
+        *_faces(seen, np.tile(cards.in_play, len(seen))),
+        Columns("held held_last_round", facts[:, :2]),
+        Columns(_by_seat("round_shown_by"), facts[:, 2:], model.ROUNDS),
+    ]
+
+
+def _history(seen: Observation) -> Rows:
+    past = model.History(seen).moves
+    ends = past.row.searchsorted(np.arange(len(seen) + 1))
+    row, ago = (present := np.arange(HISTORY) < np.diff(ends)[:, None]).nonzero()
+    move = ends[row + 1] - 1 - ago
+    seat, kind, tile, token, region = (
+        column[move] for column in (past.seat, past.kind, past.tile, past.token, past.region)
+    )
+    position = seen.tile_position[row, np.where(region, seen.region_tile[row, region], tile)]
+    lands = (kind == Kind.SHIP) | (kind == Kind.GREY)
+    position = np.where(lands, seen.ships[row, seen.round[row]], position) * (kind != Kind.TAKE)
+    spent = np.column_stack([token, seen.token_symbols[row, seat, token]]) + 1
+    spends = (kind == Kind.COVER) | (kind == Kind.PORT)
+    return present, [
+        _one_hot(_names(Kind).removeprefix("choose "), kind - 1),
+        _one_hot(_by_seat("by"), seat),
+        Columns("turns_ago", seen.clock[row] - past.moment[move] // 3, CLOCK),
+        Columns("tile", tile, seen.tile_position.shape[1] - 1),
+        Columns("region", region, seen.island_of.shape[1] - 1),
+        _coordinates(position),
+        Columns("token covered shown", spent * spends[:, None], 5),
+    ]
+
+
+def _faces(seen: Observation, cards: Array) -> list[Columns]:
+    asks, pays = faces.of_cards(seen.rules)
+    return [Columns(faces.MISSION, asks[cards], 20, -1), Columns(faces.REWARD, pays[cards], 20)]
+
+
+def _coordinates(position: Array) -> Columns:
+    """0, 0 for what lies nowhere."""
+    xy = np.stack(model.coordinates(position)) * (position > 0)
+    return Columns("x y", xy.T, _REACH, -_REACH)
+
+
+def _beside_own_ship(seen: Observation, row: Index, position: Array) -> Columns:
+    return Columns("beside_own_ship", IS_AROUND.take(position - seen.own_ship[row, 0]))
+
+
+def _one_hot(names: str, values: Array) -> Columns:
+    return Columns(names, (np.arange(len(names.split()))[:, None] == values).T)
+
+
+def _names(terms: type[Phase | Kind | Count]) -> str:
+    return " ".join(terms.__members__).lower()
+
+
+def _by_seat(prefix: str) -> str:
+    return " ".join(f"{prefix}_{seat}" for seat in _SEATS)
+
+
+TABLES: dict[str, Callable[[Observation], Rows]] = {
+    "cards": _cards,
+    "cells": _cells,
+    "decks": _decks,
+    "game": _game,
+    "hand": lambda seen: _unplaced(seen, seen.hand),
+    "history": _history,
+    "islands": _islands,
+    "market": lambda seen: _unplaced(seen, seen.market),
+    "seats": _seats,
+    "ships": _ships,
+    "tiles": _tiles,
+}
