@@ -1,27 +1,24 @@
 """Histories that a seat cannot tell from the true one, drawn from its knowledge alone."""
 
-from collections import defaultdict
 from dataclasses import dataclass
+from functools import reduce
 from random import Random
 from typing import Self
 
 import numpy as np
 
 from small_islands_env.engine.actions import PAIRS
-from small_islands_env.engine.constants import STARTING_TILES
-from small_islands_env.games.batch import Batch
-from small_islands_env.imagine import past
-from small_islands_env.model import HAND, Kind, Phase, layouts
+from small_islands_env.model import HAND, Kind
+from small_islands_env.model.layouts import layout
 from small_islands_env.observation import Observation
 from small_islands_env.openspiel.recall import moves_to
-from small_islands_env.openspiel.tree import CHANCE, Draw, Node
+from small_islands_env.openspiel.secrets import RuledOut, Secrets
+from small_islands_env.openspiel.tree import CHANCE, Node
 from small_islands_env.toolkit.errors import InvalidInput
 from small_islands_env.typing import Bytes
 
 _MOST_TRIES = 1_000
 _SECRET, _UNKNOWN = -1, -2
-
-Hands = dict[int, list[past.Hand]]  # of one deck, by seat and round
 
 
 @dataclass
@@ -43,11 +40,10 @@ class Resampler:
 
     def __init__(self, root: Node) -> None:
         self._root, self._rules = root, root.position.engine.rules
-        self._layout = layouts.layout(self._rules)
+        self._layout = layout(self._rules)
         self.moves: list[_Move] = []
         self.observations: dict[int, Bytes] = {}  # by moves made; one before each of the seat's
-        self._tiles_ruled_out: dict[int, set[int]] = defaultdict(set)  # by seat
-        self._expeditions_ruled_out: dict[int, set[int]] = defaultdict(set)  # by round
+        self._ruled_out = RuledOut()
 
     @classmethod
     def at(cls, node: Node, seat: int) -> Self:
@@ -76,40 +72,29 @@ class Resampler:
     def sample(self, rng: Random) -> Node:
         """The node after the last move, and after its draws if an observation follows it."""
         seen = Observation(self._rules, [row for _, row in sorted(self.observations.items())])
+        played = [(move.seat, move.tile) for move in self.moves]
         for _ in range(_MOST_TRIES):
-            if node := self._replay(_Secrets(seen, self.moves, self._tiles_ruled_out, rng), rng):
+            if node := self._replay(Secrets(seen, played, self._ruled_out, rng)):
                 return node
         raise InvalidInput("the observations and the history do not come from one game")
 
-    def _replay(self, secrets: "_Secrets", rng: Random) -> Node | None:
-        node, expeditions = self._root, dict[int, int]()
+    def _replay(self, secrets: Secrets) -> Node | None:
+        node = self._root
         for made, move in enumerate(self.moves, 1):
-            round_, action = node.position.counters[2] - 1, self._action(node, move, secrets)
-            if move.seat != node.player or action not in node.actions:
+            round_, action = node.position.counters.rounds - 1, self._action(node, move, secrets)
+            if action not in node.actions:
                 self._rule_out_fitting_tiles(node, move)
                 return None
             node, observation = node.child(action), self.observations.get(made)
-            while node.player == CHANCE and (made < len(self.moves) or observation is not None):
-                draw = node.draw[0]
-                if draw.source == "expedition":
-                    left = {*draw.pool} - self._expeditions_ruled_out[draw.place[0]]
-                    outcomes = [rng.choice(sorted(left) or [0])]
-                    expeditions[draw.place[0]] = outcomes[0]
-                else:
-                    outcomes = secrets.outcomes(draw)
-                if len({*outcomes}.intersection(draw.pool)) != draw.size:
-                    break
-                for outcome in outcomes:
-                    node = node.child(outcome)
-            if observation is not None and (
-                node.player == CHANCE or (node.position.observe(secrets.seat) != observation).any()
-            ):
-                if round_ in expeditions:
-                    self._expeditions_ruled_out[round_].add(expeditions[round_])
+            if made < len(self.moves) or observation is not None:
+                node = _past_chance(node, secrets)
+            if observation is not None and not _shows(node, secrets.seat, observation):
+                if round_ in secrets.expeditions:
+                    self._ruled_out.expeditions[round_].add(secrets.expeditions[round_])
                 return None
         return node
 
-    def _action(self, node: Node, move: _Move, secrets: "_Secrets") -> int:
+    def _action(self, node: Node, move: _Move, secrets: Secrets) -> int:
         if move.seat != node.player:
             return _UNKNOWN
         if move.action == _UNKNOWN:
@@ -121,9 +106,9 @@ class Resampler:
         state = node.position.load()._state
         if move.tile:
             hand = state.hand[0, move.seat].tolist()
-            return (
-                self._in_slot(move.action, hand.index(move.tile)) if move.tile in hand else _UNKNOWN
-            )
+            if move.tile not in hand:
+                return _UNKNOWN
+            return self._in_slot(move.action, hand.index(move.tile))
         deck = state.deck.item()
         pairs: list[list[int]] = state.cards[0, move.seat, deck][PAIRS].tolist()
         choice = secrets.choice(move.seat, state.round.item(), deck)
@@ -139,63 +124,19 @@ class Resampler:
     def _rule_out_fitting_tiles(self, node: Node, move: _Move) -> None:
         if move.tile and move.seat == node.player:
             fitting = {text.split()[1] for text in node.notation.values() if text[:5] == "place"}
-            self._tiles_ruled_out[move.seat].update(map(self._layout.tiles.index, fitting))
+            self._ruled_out.tiles[move.seat].update(map(self._layout.tiles.index, fitting))
 
 
-class _Secrets:
-    """One guess at all that was drawn. `seen` has the seat's observations, the newest last."""
+def _past_chance(node: Node, secrets: Secrets) -> Node:
+    """It stops at a chance node if the guess has nothing that could be drawn there."""
+    while node.player == CHANCE:
+        draw = node.draw[0]
+        outcomes = secrets.outcomes(draw)
+        if len({*outcomes}.intersection(draw.pool)) != draw.size:
+            break
+        node = reduce(Node.child, outcomes, node)
+    return node
 
-    def __init__(
-        self, seen: Observation, moves: list[_Move], ruled_out: dict[int, set[int]], rng: Random
-    ) -> None:
-        self._seen, self._rng, self.seat = seen, rng, int(seen.observer[0])
-        self._rivals = [(self.seat + n) % seen.rules.players for n in range(1, seen.rules.players)]
-        dealt = np.flatnonzero(seen.phase != Phase.SETUP)
-        self._rows = dealt[np.unique(seen.round[dealt], return_index=True)[1]]  # each round's first
-        self._pile: list[int] = []
-        self._hands: list[Hands] = []
-        if dealt.size:
-            self._pile = self._draw_pile(moves, ruled_out)
-            self._hands = [self._draw_hands(deck) for deck in range(len(seen.rules.decks))]
-        if seen.discoveries_won[-1]:
-            world = Batch.imagine(seen.rules, seen.rows[-1], rng.getrandbits(64))
-            self._discoveries: list[int] = world._state.discovery_values[0].sum(axis=0).tolist()
 
-    def outcomes(self, draw: Draw) -> list[int]:
-        """Too few, if the seat has seen no such draw."""
-        seen, first = self._seen, draw.place[0]
-        if draw.source == "tile":
-            return self._pile[first : first + draw.size]
-        if draw.source == "card" and first < len(self._rows):
-            hands = sorted(self._hands[draw.place[1]].items())
-            return [card for _, rounds in hands for card in rounds[first].drawn]
-        if draw.source == "discovery" and first < seen.discoveries_won[-1]:
-            values = {token: int(seen.lookup.discovery_values[token]) for token in draw.pool}
-            return past.draw_looks(values, draw.size, self._discoveries[first], self._rng)
-        return []
-
-    def choice(self, seat: int, round_: int, deck: int) -> list[int]:
-        hand = self._hands[deck][seat][round_]
-        return [hand.played, hand.kept]
-
-    def _draw_pile(self, moves: list[_Move], ruled_out: dict[int, set[int]]) -> list[int]:
-        """The tiles drawn so far, in order: into the hands, then into the market."""
-        seen, first = self._seen, self._rows[0]
-        offered, own = seen.offered_at[-1], seen.hand[first, : past.FIRST_TILES].tolist()
-        later = offered.argsort(kind="stable")[np.count_nonzero(offered <= 1) :]
-        market = [*seen.market[first].tolist(), *later.tolist()]
-        hidden = {*range(STARTING_TILES + 1, len(seen.lookup.tiles.names))} - {*market, *own}
-        shown = [[m.tile for m in moves if m.seat == r and m.tile in hidden] for r in self._rivals]
-        hands = past.draw_first_tiles(
-            shown, hidden.difference(*shown), [ruled_out[r] for r in self._rivals], self._rng
-        )
-        by_seat = sorted(zip([self.seat, *self._rivals], [own, *hands], strict=True))
-        return [*(tile for _, hand in by_seat for tile in hand), *market]
-
-    def _draw_hands(self, deck: int) -> Hands:
-        seen, rounds = self._seen, len(self._rows)
-        own = seen.cards[self._rows, deck].tolist()
-        played = seen.revealed[-1, 1 : seen.rules.players, :rounds, deck].tolist()
-        cards = seen.lookup.cards.decks[seen.rules.decks[deck]].tolist()
-        hands = dict(zip(self._rivals, past.draw_hands(cards, own, played, self._rng), strict=True))
-        return hands | {self.seat: [past.Hand(h[bool(n) :], 0, 0) for n, h in enumerate(own)]}
+def _shows(node: Node, seat: int, observation: Bytes) -> bool:
+    return node.player != CHANCE and np.array_equal(node.position.observe(seat), observation)

@@ -37,6 +37,14 @@ class Draw(NamedTuple):
     pool: list[int]
 
 
+class Counters(NamedTuple):
+    """One of these changes whenever something is drawn."""
+
+    pile_size: int
+    discoveries_won: int
+    rounds: int  # for which cards were dealt
+
+
 class Engine(threading.local):
     """A batch of one that all nodes take turns in, since a copy of its bytes is far cheaper."""
 
@@ -64,7 +72,7 @@ class Position:
     rows: Bytes
     legal: Array
     player: int
-    counters: tuple[int, int, int]  # tiles in the pile, tokens won, and rounds dealt
+    counters: Counters
 
     def __post_init__(self) -> None:
         self._observations: dict[int, Bytes] = {}
@@ -73,7 +81,7 @@ class Position:
     def of(cls, engine: Engine, state: State) -> "Position":
         phase = state.phase.item()
         rounds = state.round.item() + (phase != SETUP)
-        counters = state.pile_size.item(), state.discoveries_won.item(), rounds
+        counters = Counters(state.pile_size.item(), state.discoveries_won.item(), rounds)
         player = TERMINAL if phase == OVER else state.seat.item()
         return cls(engine, state.rows.copy(), state.legal.copy(), player, counters)
 
