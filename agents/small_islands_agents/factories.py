@@ -1,20 +1,45 @@
 """Finding and calling a function or class that makes an agent."""
 
+import contextlib
 import importlib
 import inspect
 import os
+import re
 import sys
 import traceback
 import warnings
 from collections.abc import Callable, Mapping
 from functools import reduce
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
+import small_islands_env
 from small_islands_env import InvalidInput, Rules
 from small_islands_env.toolkit import checks
 
-_OWN_CODE = ("<frozen", str(Path(__file__).parent), str(Path(importlib.__file__).parent))
+_REFERENCE = re.compile(r"(\w[\w.]*|.+\.py):[^\W\d][\w.]*")
+_OWN_FILES = (__file__, importlib.__file__, small_islands_env.__file__)
+_OWN_CODE = ("<frozen", contextlib.__file__, *map(os.path.dirname, _OWN_FILES))
+
+
+def is_reference(text: str) -> bool:
+    """Whether it is "module:name" or "file.py:name", and not the path of something."""
+    return bool(_REFERENCE.fullmatch(text)) and not os.path.exists(os.path.expanduser(text))
+
+
+def file_of(reference: str) -> Path | None:
+    """The source file of a reference that `find` has found, or would find in this folder."""
+    source = reference.rpartition(":")[0]
+    if source.endswith(".py"):
+        return Path(source).expanduser()
+    known = getattr(sys.modules.get(source), "__file__", None)
+    places = (
+        [known]
+        if known
+        else [Path(*source.split(".")) / "__init__.py", source.replace(".", "/") + ".py"]
+    )
+    return next(filter(Path.is_file, map(Path, places)), None)
 
 
 def find(reference: str) -> object:
@@ -78,11 +103,18 @@ def option_names(factory: Callable[..., Any]) -> list[str] | None:
 
 def describe(error: BaseException) -> str:
     """An exception from a user's code in one line, with the place where it was raised."""
+    text = " ".join(str(error).split())
+    return f"{type(error).__name__}: {text}".removesuffix(": ") + place_of(error)
+
+
+def place_of(error: BaseException) -> str:
+    """The file and line in brackets, or nothing if only our code was running."""
     frames = traceback.extract_tb(error.__traceback__)
-    theirs = [frame for frame in frames if not frame.filename.startswith(_OWN_CODE)]
+    # The first frames may be those of whoever called us.
+    called = dropwhile(lambda frame: not frame.filename.startswith(_OWN_CODE[2:]), frames)
+    theirs = [frame for frame in called if not frame.filename.startswith(_OWN_CODE)]
     own_files = [frame for frame in theirs if "site-packages" not in frame.filename] or theirs
-    place = f" ({Path(own_files[-1].filename).name}:{own_files[-1].lineno})" if own_files else ""
-    return f"{type(error).__name__}: {' '.join(str(error).split())}".removesuffix(": ") + place
+    return f" ({Path(own_files[-1].filename).name}:{own_files[-1].lineno})" if own_files else ""
 
 
 def _import(module: str, folder: Path) -> Any:

@@ -1,20 +1,21 @@
 """From a name, a path or a factory to an agent."""
 
 import os
-import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from small_islands_agents import factories, specs
 from small_islands_agents.agent import Agent, derive_seed
-from small_islands_agents.combined import Combined, CombinedPolicy
+from small_islands_agents.combined import by_skill
+from small_islands_agents.players import Player, Players
 from small_islands_agents.random_agents import Noisy
 from small_islands_agents.skills import SKILLS
 from small_islands_env import InvalidInput, Rules
 from small_islands_env.toolkit import checks, extras, files
 
-Spec = str | os.PathLike[str] | Agent | Callable[..., Agent]
+Spec = str | os.PathLike[str] | Agent | Callable[..., Agent | Player]
 
 # Each is imported only when it is asked for.
 BUILT_IN = {
@@ -26,7 +27,6 @@ BUILT_IN = {
 }
 _NEED_TORCH = ("champion",)
 _COMMON_OPTIONS = (*SKILLS, "noise", "name")
-_REFERENCE = re.compile(r"(\w[\w.]*|.+\.py):[^\W\d][\w.]*")
 
 
 def load(spec: Spec, rules: Rules, seed: int | None = 0) -> Agent:
@@ -58,8 +58,7 @@ def combine(base: Spec, rules: Rules, seed: int | None = 0, **skills: Spec) -> A
         skill = checks.one_of(key.replace("_", "-"), "skill", SKILLS)
         with files.naming(skill):
             parts[skill] = load(spec, rules, derive_seed(seed, skill))
-    all_evaluate = all(hasattr(part, "evaluate") for part in parts.values())
-    return (CombinedPolicy if all_evaluate else Combined)(list(parts.values()), rules)
+    return by_skill(list(parts.values()), rules)
 
 
 def name_of(spec: Spec) -> str:
@@ -71,6 +70,24 @@ def name_of(spec: Spec) -> str:
     return str(getattr(spec, "name", getattr(spec, "__name__", type(spec).__name__)))
 
 
+def files_of(spec: object) -> list[Path]:
+    """The files that a spec names, in its options too. Of a run folder: its weights and recipe."""
+    if not isinstance(spec, str | os.PathLike):
+        return []
+    base, options = specs.parse(spec) if isinstance(spec, str) else (os.fspath(spec), {})
+    path = (
+        factories.file_of(base) if factories.is_reference(base) else Path(os.path.expanduser(base))
+    )
+    if path is None or base in BUILT_IN:
+        found = []
+    elif os.path.isdir(path):
+        found = sorted([*path.glob("*.safetensors"), *path.glob("recipe.toml")])
+    else:
+        found = [path] if os.path.isfile(path) else []
+    nested = [value for key, value in options.items() if key != "name"]
+    return found + [file for value in nested for file in files_of(value)]
+
+
 def _source(base: str) -> object:
     """The factory, or the ready agent, that the base of a spec names."""
     is_path = os.path.exists(os.path.expanduser(base))
@@ -79,10 +96,10 @@ def _source(base: str) -> object:
         if name in _NEED_TORCH:
             extras.require("train", f"The agent {name!r}", *extras.FOR_NETWORKS)
         return factories.find(BUILT_IN[name])
-    if not is_path and _REFERENCE.fullmatch(base):
+    if factories.is_reference(base):
         return factories.find(base)
     if is_path:
-        return lambda rules, seed: _from_file(base, rules, seed)
+        return partial(_from_file, base)
     if "/" in base or os.sep in base or base.endswith(".safetensors"):
         raise InvalidInput(f"agent {checks.show(base)}: no such file or folder")
     raise InvalidInput(
@@ -91,35 +108,49 @@ def _source(base: str) -> object:
     )
 
 
-def _from_file(path: str, rules: Rules, seed: int) -> Agent:
+def _from_file(path: str, rules: Rules, seed: int, network: str | None = None) -> Agent:
     if path.endswith(".py"):
         raise InvalidInput(f"{path}: name the factory in it, as in {path}:make_agent")
     extras.require("train", "An agent file", *extras.FOR_NETWORKS)
     load_agent: Any = factories.find("small_islands_agents.network:load_agent")
-    agent: Agent = load_agent(Path(path).expanduser(), rules, seed)
+    own = {} if network is None else {"network": network}
+    agent: Agent = load_agent(Path(path).expanduser(), rules, seed, **own)
     return agent
 
 
 def _make(source: Any, name: str, rules: Rules, seed: int, options: Mapping[str, str]) -> Agent:
     entry = f"agent {checks.show(name)}"
-    ready = isinstance(source, Agent) and not isinstance(source, type)
+    if isinstance(source, Player):
+        raise InvalidInput(f"{entry}: give the class, as each seat of each game needs a new Player")
+    ready = hasattr(source, "act") and not isinstance(source, type)
     if not ready and not callable(source):
         raise InvalidInput(
             f"agent: must be a name, a path, a factory or an object with `act`, "
             f"not {checks.show(source)}"
         )
+    values = {key: specs.scalar(value) for key, value in options.items()}
+    is_player = isinstance(source, type) and issubclass(source, Player)
+    parallel = values.pop("parallel", None) if is_player else None
     known = [] if ready else factories.option_names(source)
     if known is not None:
-        checks.keys(options, entry, [*known, *_COMMON_OPTIONS])
-    values = {key: specs.scalar(value) for key, value in options.items()}
+        checks.keys(values, entry, [*known, *_COMMON_OPTIONS])
     try:
         agent = source if ready else factories.call(source, rules, seed, values)
     except InvalidInput:
         raise
     except (Exception, SystemExit) as error:
         raise InvalidInput(f"{entry} could not be made: {factories.describe(error)}") from error
-    if not isinstance(agent, Agent):
+    except KeyboardInterrupt as error:
+        error.add_note(f"{entry} was being made")
+        raise
+    if isinstance(agent, Player):
+        make = partial(factories.call, source, rules, options=values)
+        return Players(name, make, rules, agent.parallel if parallel is None else parallel)
+    if not ready and isinstance(agent, partial):  # as from_text gives
+        return _make(agent, name, rules, seed, {})
+    if not hasattr(agent, "act"):
+        hint = "; a class with `move` must subclass Player" * hasattr(agent, "move")
         raise InvalidInput(
-            f"{entry}: its factory returned {checks.show(agent)}, which has no `act`"
+            f"{entry}: its factory returned {checks.show(agent)}, which has no `act`{hint}"
         )
-    return agent
+    return cast(Agent, agent)

@@ -7,7 +7,8 @@ import gymnasium
 import pettingzoo
 
 from small_islands_env.envs.aec import SmallIslandsAEC
-from small_islands_env.envs.lineup import Entrant, Lineup, ask
+from small_islands_env.envs.asking import Entrant, ask, check_actions
+from small_islands_env.envs.lineup import Lineup
 from small_islands_env.envs.parallel import SmallIslandsParallel
 from small_islands_env.envs.single import SmallIslandsEnv
 from small_islands_env.envs.vector import SmallIslandsVectorEnv
@@ -20,6 +21,7 @@ __all__ = [
     "SmallIslandsParallel",
     "SmallIslandsVectorEnv",
     "ask",
+    "check_actions",
 ]
 
 ENV_ID = "SmallIslands-v0"

@@ -1,73 +1,159 @@
-"""Agents in the seats of many games."""
+"""Agents in the seats of many games, with the memory of those that have any.
+
+An agent with memory has these methods. `memory` is an array with a row for each row of the other
+arguments, that of one seat in one game, and the agent changes it in place.
+
+    new_memory(seeds) -> memory         the rows that games begin with
+    act(observations, masks, memory)
+    watch(seats, moves, memory)         optional: each move of each seat, as the row's seat saw it
+    finish(observations, memory)        optional: the end of the game
+"""
 
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from small_islands_env.envs.asking import Entrant, ask
 from small_islands_env.games.batch import Batch
-from small_islands_env.toolkit.errors import IllegalMove
-from small_islands_env.typing import Bools, Bytes, Index
-
-
-class BadAnswer(IllegalMove):
-    def __init__(self, message: str, row: int = 0) -> None:
-        super().__init__(message)
-        self.row = row
-
-
-def ask(agent: Any, observations: Bytes, masks: Bools) -> Index:
-    """[B] The agent's actions, checked. An `IllegalMove` has the first `row` at fault."""
-    given = np.asarray(agent.act(observations, masks.copy()))  # it may write on its copy
-    if given.shape != (len(masks),) or given.dtype.kind not in "iu":
-        found = f"{given.dtype} of shape {list(given.shape)}"
-        raise BadAnswer(f"act must return whole numbers of shape [{len(masks)}], not {found}")
-    actions = given.astype(np.intp)
-    in_range = (actions >= 0) & (actions < masks.shape[1])
-    allowed = in_range & (masks[np.arange(len(masks)), actions * in_range] != 0)
-    if not allowed.all():
-        row = int(allowed.argmin())
-        cause = "masked" if in_range[row] else "out of range"
-        raise BadAnswer(f"its action {given[row]} is not legal: {given[row]} is {cause}", row)
-    return actions
-
-
-class Entrant(NamedTuple):
-    name: str
-    agent: Any
+from small_islands_env.model import Kind, Moves
+from small_islands_env.observation import Observation
+from small_islands_env.toolkit.errors import IllegalMove, InvalidInput
+from small_islands_env.typing import Array, Bools, Bytes, Index
 
 
 class Lineup:
     """Asks each agent once for all the games in which it is to move.
 
-    seating: [games, seats] Positions in `entrants`. Any other number is the caller's to play.
-    Whatever an agent raises gets its `entrant`, and the `games` that it was asked about.
+    seating: [G, seats] Positions in `entrants`, or -1 for a seat that the caller plays.
+    seeds: [G] From these come the seeds of new memory.
+
+    Where a method takes `games`, its batch holds only those games of the G.
     """
 
-    def __init__(self, entrants: Sequence[Entrant], seating: Index) -> None:
-        self.entrants, self.seating = entrants, seating
+    def __init__(
+        self, entrants: Sequence[Entrant], seating: Index, seeds: Array | None = None
+    ) -> None:
+        self.entrants, self.seating = list(entrants), np.array(seating, np.intp)
         self.moves, self.seconds = np.zeros(len(entrants), np.int64), np.zeros(len(entrants))
+        self._seeds = np.array(np.arange(len(seating)) if seeds is None else seeds, np.uint64)
+        self._memory: dict[int, Array] = {}  # by entrant: [G, seats, …]
+        self._begun = np.zeros(self.seating.shape, np.bool_)
+        self._watchers, self._finishers = self._that_have("watch"), self._that_have("finish")
+
+    def reseat(self, games: Index, seating: Index, seeds: Array) -> None:
+        """These games were dealt anew, and nothing of the old ones is remembered."""
+        self.seating[games], self._seeds[games], self._begun[games] = seating, seeds, False
 
     def steps(self, batch: Batch) -> Iterator[Index]:
         """Play to the end, yielding the actions [B] before each step."""
         while not batch.done.all():
             yield (actions := self.act(batch, batch.mask()))
-            batch.step(actions)
+            with self.watching(batch, actions):
+                batch.step(actions)
 
-    def act(self, batch: Batch, masks: Bools) -> Index:
+    def act(self, batch: Batch, masks: Bools, games: Index | None = None) -> Index:
         """[B] The actions, and `pass` where no agent is to move."""
-        observations = batch.observe()
-        movers = np.where(batch.done, -1, self.seating[np.arange(len(batch)), batch.seat])
+        observations, seats = batch.observe(), batch.seat
+        games = np.arange(len(batch)) if games is None else games
+        movers = np.where(batch.done, -1, self.seating[games, seats])
         actions = np.full(len(batch), masks.shape[1] - 1)
-        for number, entrant in enumerate(self.entrants):
-            if (rows := np.flatnonzero(movers == number)).size:
-                began = time.perf_counter()
-                try:
-                    actions[rows] = ask(entrant.agent, observations[rows], masks[rows])
-                except BaseException as error:
-                    vars(error).update(entrant=entrant, games=rows)
-                    raise
-                self.seconds[number] += time.perf_counter() - began
-                self.moves[number] += len(rows)
+        for number in np.bincount(movers + 1)[1:].nonzero()[0].tolist():
+            rows, began = (movers == number).nonzero()[0], time.perf_counter()
+            place = games[rows], seats[rows]
+            actions[rows] = self.answer(number, place, observations[rows], masks[rows])
+            self.seconds[number] += time.perf_counter() - began
+            self.moves[number] += len(rows)
         return actions
+
+    def answer(
+        self, number: int, place: tuple[Index, Index], observations: Bytes, masks: Bools
+    ) -> Index:
+        """[N] One entrant's actions in these games [N] and seats [N]."""
+        with self._lent(number, place) as (agent, memory):
+            return ask(agent, observations, masks, memory)
+
+    def relive(
+        self,
+        number: int,
+        place: tuple[Index, Index],
+        observations: Bytes,
+        masks: Bools,
+        actions: Index,
+    ) -> None:
+        """Bring an entrant's memory up to date with turns whose actions are known already."""
+        if not hasattr(self.entrants[number].agent, "new_memory"):
+            return
+        if number in self._watchers:  # it may be slow, and need not think about a forced move
+            masks = np.arange(masks.shape[1]) == actions[:, None]
+        with self._lent(number, place) as (agent, memory), suppress(IllegalMove):
+            agent.act(observations, masks, memory)
+
+    def watching(
+        self, batch: Batch, actions: ArrayLike, games: Index | None = None
+    ) -> AbstractContextManager[None]:
+        """Goes around every step of the batch, whoever moves, for `watch` and `finish`.
+
+        `actions` [B] are read after the step.
+        """
+        if not self._watchers and not self._finishers:
+            return nullcontext()
+        return self._watching(batch, actions, np.arange(len(batch)) if games is None else games)
+
+    @contextmanager
+    def _watching(self, batch: Batch, actions: ArrayLike, games: Index) -> Iterator[None]:
+        live, movers = np.flatnonzero(~batch.done), batch.seat
+        before = Observation(batch.rules, batch.observe())
+        yield
+        moves, seating = (
+            Moves(before, live, np.asarray(actions, np.intp)[live]),
+            self.seating[games[live]],
+        )
+        spelled = np.array(moves.notation() if self._watchers else [], object)
+        for number in self._watchers:
+            at, seats = (seating == number).nonzero()
+            if at.size:
+                secret = (moves.kind[at] == Kind.CHOOSE) & (movers[live[at]] != seats)
+                with self._lent(number, (games[live[at]], seats)) as (agent, memory):
+                    agent.watch(
+                        movers[live[at]], np.where(secret, "choose", spelled[at]).tolist(), memory
+                    )
+        for number in self._finishers:
+            at, seats = ((seating == number) & batch.done[live, None]).nonzero()
+            if at.size:
+                with self._lent(number, (games[live[at]], seats)) as (agent, memory):
+                    agent.finish(batch.select(live[at]).observe(seats), memory)
+
+    @contextmanager
+    def _lent(self, number: int, place: tuple[Index, Index]) -> Iterator[tuple[Any, Array | None]]:
+        """An agent and its rows of memory, which are taken back afterwards."""
+        entrant = self.entrants[number]
+        with entrant.blamed(place[0]):
+            if not hasattr(entrant.agent, "new_memory"):
+                yield entrant.agent, None
+                return
+            if (new := ~self._begun[place]).any():
+                self._begin(number, place[0][new], place[1][new])
+            memory = self._memory[number][place]
+            yield entrant.agent, memory
+            self._memory[number][place] = memory
+
+    def _begin(self, number: int, games: Index, seats: Index) -> None:
+        pairs = zip(self._seeds[games].tolist(), seats.tolist(), strict=True)
+        seeds = np.concatenate([np.random.SeedSequence(pair).generate_state(1) for pair in pairs])
+        rows = self.entrants[number].agent.new_memory(seeds.astype(np.int64))
+        if not isinstance(rows, np.ndarray) or rows.shape[:1] != seeds.shape:
+            raise InvalidInput(f"new_memory must return a NumPy array of {len(seeds)} rows")
+        if number not in self._memory:
+            self._memory[number] = np.zeros(self.seating.shape + rows.shape[1:], rows.dtype)
+        self._memory[number][games, seats], self._begun[games, seats] = rows, True
+
+    def _that_have(self, method: str) -> list[int]:
+        return [
+            number
+            for number, (_, agent) in enumerate(self.entrants)
+            if hasattr(agent, "new_memory") and hasattr(agent, method)
+        ]

@@ -2,17 +2,20 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from importlib.metadata import entry_points
-from typing import Protocol, runtime_checkable
+from typing import Protocol, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from small_islands_env.envs.lineup import ask
+from small_islands_env.envs.asking import Entrant
+from small_islands_env.envs.lineup import Lineup
+from small_islands_env.games.batch import Batch
 from small_islands_env.games.sampling import random_actions
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit import checks, files
-from small_islands_env.toolkit.errors import InvalidInput
+from small_islands_env.toolkit import checks
+from small_islands_env.toolkit.errors import IllegalMove, InvalidInput
 from small_islands_env.typing import Bools, Bytes, Index
 
 LOADERS = "small_islands.agents"  # the entry point `load` of this group finds agents by name
@@ -20,12 +23,11 @@ MAX_OPPONENTS = 1_000
 LEARNER = -1  # in a line-up
 
 
-@runtime_checkable
 class Actor(Protocol):
     def act(self, observations: Bytes, masks: Bools, /) -> ArrayLike: ...
 
 
-Opponent = str | os.PathLike[str] | Actor | Callable[..., Actor]
+Opponent = str | os.PathLike[str] | Actor | Callable[..., object]
 
 
 class RandomOpponent:
@@ -47,7 +49,7 @@ class Opponents:
     """
 
     def __init__(
-        self, rules: Rules, opponent: Opponent | Sequence[Opponent], seat: int | None
+        self, rules: Rules, opponent: Opponent | Sequence[Opponent], seat: int | None, size: int = 1
     ) -> None:
         self._rules = rules
         self._seat = None if seat is None else checks.whole(seat, "seat", 0, rules.players - 1)
@@ -55,39 +57,61 @@ class Opponents:
         self._given = list(
             checks.items(opponent if several else [opponent], "opponent", 1, MAX_OPPONENTS)
         )
-        self._agents = [_load(given, rules, 0) for given in self._given]
+        entrants = [Entrant(_name(given), _load(given, rules, 0)) for given in self._given]
+        self._lineup = Lineup(entrants, np.full((size, rules.players), LEARNER))
+        self._memory_seeds = np.random.default_rng(0)
 
     def reseed(self, rng: np.random.Generator) -> None:
         """Through an agent's `reseed`; one that has none is loaded again if it came by name."""
-        for at, seed in enumerate(rng.integers(2**62, size=len(self._agents)).tolist()):
-            if reseed := getattr(self._agents[at], "reseed", None):
-                reseed(seed)
+        entrants = self._lineup.entrants
+        seeds = rng.integers(2**62, size=len(entrants)).tolist()
+        self._memory_seeds = np.random.default_rng([*seeds, 1])
+        for at, (entrant, seed) in enumerate(zip(entrants, seeds, strict=True)):
+            if hasattr(entrant.agent, "reseed"):
+                with entrant.blamed():
+                    entrant.agent.reseed(seed)
             else:
-                self._agents[at] = _load(self._given[at], self._rules, seed)
+                entrants[at] = entrant._replace(agent=_load(self._given[at], self._rules, seed))
 
-    def line_up(self, games: int, rng: np.random.Generator) -> Index:
-        """[games, players] For each seat, a position in the list of opponents, or `LEARNER`."""
-        players, agents = self._rules.players, len(self._agents)
-        clockwise = np.tile(np.arange(LEARNER, players - 1), (games, 1))
+    def line_up(self, games: Index, rng: np.random.Generator) -> Index:
+        """Seat new games. [games, players] A position in the list of opponents, or `LEARNER`."""
+        players, agents, count = self._rules.players, len(self._given), len(games)
+        clockwise = np.tile(np.arange(LEARNER, players - 1), (count, 1))
         if agents != players - 1:
-            clockwise[:, 1:] = rng.integers(agents, size=(games, players - 1))
-        learner = rng.integers(players, size=(games, 1)) if self._seat is None else self._seat
-        return np.take_along_axis(clockwise, (np.arange(players)[None] - learner) % players, 1)
+            clockwise[:, 1:] = rng.integers(agents, size=(count, players - 1))
+        learner = rng.integers(players, size=(count, 1)) if self._seat is None else self._seat
+        seating = np.take_along_axis(clockwise, (np.arange(players)[None] - learner) % players, 1)
+        self._lineup.reseat(games, seating, self._memory_seeds.integers(2**62, size=count))
+        return seating
 
-    def act(self, who: Index, observations: Bytes, masks: Bools) -> Index:
-        """[B] The actions of the opponents `who` [B], with one call to each."""
-        actions = np.empty(len(who), np.intp)
-        for at in np.unique(who).tolist():
-            rows = (who == at).nonzero()[0]
-            with files.naming(f"opponent {checks.show(self._given[at])}"):
-                actions[rows] = ask(self._agents[at], observations[rows], masks[rows])
-        return actions
+    def act(self, batch: Batch, games: Index | None = None) -> Index:
+        """[B] Their actions in a batch of these games, with one call to each opponent."""
+        try:
+            return self._lineup.act(batch, batch.mask(), games)
+        except IllegalMove as error:
+            raise IllegalMove(f"opponent {vars(error)['failed_agent']!r}: {error}") from error
+
+    def watching(
+        self, batch: Batch, actions: ArrayLike, games: Index | None = None
+    ) -> AbstractContextManager[None]:
+        """Goes around every step, the learner's too."""
+        return self._lineup.watching(batch, actions, games)
+
+
+def _name(given: Opponent) -> str:
+    if isinstance(given, str | os.PathLike):
+        return os.fspath(given)
+    return str(getattr(given, "name", getattr(given, "__name__", type(given).__name__)))
 
 
 def _load(given: Opponent, rules: Rules, seed: int) -> Actor:
-    if isinstance(given, Actor) and not isinstance(given, type):
-        return given
-    if not isinstance(given, str | os.PathLike) and not callable(given):
+    if hasattr(given, "act") and not isinstance(given, type):
+        return cast(Actor, given)
+    if (
+        not isinstance(given, str | os.PathLike)
+        and not callable(given)
+        and not hasattr(given, "move")
+    ):
         raise InvalidInput(
             "opponent: must be a name, a path or an object with act(observations, masks), "
             f"not {checks.show(given)}"

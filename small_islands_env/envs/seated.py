@@ -48,7 +48,7 @@ class SeatedBatch:
         self.view = views.make(view, rules)
         self._batch_options: dict[str, Any] = {"reward": reward, "backend": backend}
         self._batch = Batch(rules, size, **self._batch_options)
-        self._opponents = Opponents(rules, opponent, seat)
+        self._opponents = Opponents(rules, opponent, seat, size)
         self._line_ups = np.zeros((size, rules.players), np.intp)
         self.referee = Referee(on_illegal)
         self.display = Display(rules, render_mode, render_view)
@@ -94,7 +94,7 @@ class SeatedBatch:
             self._opponents.reseed(self.rng)
         else:
             batch.reset(games)
-        self._line_ups[games] = self._opponents.line_up(len(games), self.rng)
+        self._line_ups[games] = self._opponents.line_up(games, self.rng)
         self._let_opponents_move()
 
     def step(self, chosen: Index, idle: Bools) -> tuple[Array, Bools]:
@@ -109,7 +109,8 @@ class SeatedBatch:
             replaced = ~state.legal[state.games, chosen]
             if replaced.any():
                 chosen[replaced] = self.referee.replace(state.legal[replaced], self.rng)
-        batch.step(chosen)
+        with self._opponents.watching(batch, chosen):
+            batch.step(chosen)
         rewards: Array = batch.rewards[state.games, self.seat] + self._let_opponents_move()
         rewards[idle] = 0
         return rewards, replaced
@@ -126,8 +127,9 @@ class SeatedBatch:
         batch, seat, rewards = self._batch, self.seat, np.zeros(self.size, np.float32)
         while (games := ((batch.seat != seat) & ~batch.done).nonzero()[0]).size:
             part = batch.select(games)
-            who = self._line_ups[games, part.seat]
-            part.step(self._opponents.act(who, part.observe(), part.mask()))
+            actions = self._opponents.act(part, games)
+            with self._opponents.watching(part, actions, games):
+                part.step(actions)
             rewards[games] += part.rewards[np.arange(len(games)), seat[games]]
             _put(batch, games, part)
         self._under_way = True

@@ -69,8 +69,8 @@ class SmallIslandsEnv(CopiedWhole, gymnasium.Env[Any, Any]):
         self.game = self._dealer.deal(seed, deal)
         if seed is not None:
             self._opponents.reseed(self.np_random)
-        self._line_up = self._opponents.line_up(1, self.np_random)[0]
-        self.seat = self._line_up.tolist().index(LEARNER)
+        line_up = self._opponents.line_up(np.arange(1), self.np_random)[0]
+        self.seat = line_up.tolist().index(LEARNER)
         self._let_opponents_move()
         return self._outlook(replaced=False)
 
@@ -78,7 +78,10 @@ class SmallIslandsEnv(CopiedWhole, gymnasium.Env[Any, Any]):
         game = self.game
         if game.done or game.seat != self.seat:  # the second: an opponent has raised an error
             raise ResetNeeded("the game has ended: call reset()")
-        replaced = self._referee.step(game, self._viewer.action(game, action), self.np_random)
+        played: list[int] = []  # known only once the referee has let it pass
+        with self._opponents.watching(game._batch, played):
+            replaced = self._referee.step(game, self._viewer.action(game, action), self.np_random)
+            played += game._actions[-1:]
         reward = game.rewards[self.seat] + self._let_opponents_move()
         observation, info = self._outlook(replaced)
         return observation, reward, game.done, False, info
@@ -106,8 +109,9 @@ class SmallIslandsEnv(CopiedWhole, gymnasium.Env[Any, Any]):
                 self.render()
             if game.done or game.seat == self.seat:
                 return reward
-            who = self._line_up[game.seat, None]
-            game.step(self._opponents.act(who, game.observe()[None], game.mask()[None])[0])
+            actions = self._opponents.act(game._batch)
+            with self._opponents.watching(game._batch, actions):
+                game.step(actions[0])
             reward += game.rewards[self.seat]
 
     def _outlook(self, replaced: bool) -> tuple[Any, dict[str, Any]]:

@@ -5,9 +5,10 @@ from importlib import import_module
 from small_islands_env.rules import Rules
 from small_islands_env.toolkit import checks
 from small_islands_env.toolkit.errors import InvalidInput
+from small_islands_env.views.text import describe, primer
 from small_islands_env.views.view import Encoded, View
 
-__all__ = ["NAMES", "Encoded", "View", "make"]
+__all__ = ["NAMES", "Encoded", "View", "describe", "make", "primer"]
 
 # A module is imported only when its view is asked for, as it may need Numba.
 _BUILT_IN = {"bytes": "raw:Raw", "menu": "menu:Menu", "entities": "entities:Entities"}

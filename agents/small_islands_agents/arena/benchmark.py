@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
 
 from small_islands_agents.arena import export
+from small_islands_agents.arena.checkpoints import Checkpoint
 from small_islands_agents.arena.intervals import Estimate, share_estimate
 from small_islands_agents.arena.matches import match
 from small_islands_agents.arena.ratings import Meetings, rate
@@ -15,6 +16,7 @@ from small_islands_agents.arena.results import Result
 from small_islands_agents.loading import Spec, load, name_of
 from small_islands_agents.workers import Workers
 from small_islands_env import DIFFICULTIES, InvalidInput, Rules
+from small_islands_env.toolkit import checks, files
 
 # A change to any of these, to the schedule or to a rung's conduct needs a new version.
 VERSION = 1
@@ -76,6 +78,8 @@ def benchmark(
     workers: int = 0,
     address: str | None = None,
     progress: Callable[[Result], object] | None = None,
+    checkpoint: files.PathLike | None = None,
+    resume: bool = False,
 ) -> Benchmark:
     """Play each rung, which fills all the other seats. Solo, the rungs are the difficulties.
 
@@ -88,10 +92,21 @@ def benchmark(
     for rung in () if rules.solo else LADDER:
         load(rung, rules)
 
+    if checks.flag(resume, "resume") and checkpoint is None:
+        raise InvalidInput("resume: needs the `checkpoint` to go on from")
+    saved, numbers = None, count(1)
+    if checkpoint is not None:
+        settings = {"benchmark": VERSION, "agent": name_of(agent)}
+        saved = Checkpoint(checkpoint, rules, settings, [], resume=resume)
+        saved.begin()
+
     with Workers(workers, address) as pool:
 
         def meet(agents: list[Spec], rules: Rules) -> Result:
             how: dict[str, Any] = {"backend": backend, "workers": pool, "progress": progress}
+            if saved:
+                folder = saved.folder / f"match-{next(numbers)}"
+                how |= {"checkpoint": folder, "resume": folder.exists()}
             return match(agents, rules, DEALS * rules.players, SEED, **how)
 
         if rules.solo:

@@ -9,6 +9,7 @@ import numpy as np
 from small_islands_env.typing import Array
 
 ERROR_RATE = 0.05
+LEAST_SAMPLES = 4  # with fewer, an interval that rests on their spread is left out
 _Z = NormalDist().inv_cdf(1 - ERROR_RATE / 2)
 
 
@@ -41,11 +42,11 @@ def wilson(mean: float, trials: float) -> Estimate:
 
 
 def mean_estimate(values: Array) -> Estimate:
-    """Student's interval for values [deals]. One deal bounds nothing."""
+    """Student's interval for values [deals]. Too few bound nothing."""
     from scipy.special import stdtrit  # here, so that importing the agents stays quick
 
     deals, mean = len(values), float(values.mean())
-    if deals < 2:
+    if deals < LEAST_SAMPLES:
         return Estimate(mean, -np.inf, np.inf)
     reach = float(stdtrit(deals - 1, 1 - ERROR_RATE / 2) * values.std(ddof=1)) / sqrt(deals)
     return Estimate(mean, mean - reach, mean + reach)

@@ -4,7 +4,9 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from pathlib import Path
 
+from small_islands_agents.arena.checkpoints import Checkpoint
 from small_islands_agents.arena.play import AUTOMATON, Failure, Plan, Played, play
 from small_islands_agents.arena.records import Record, RecordFolder
 from small_islands_agents.arena.results import Result
@@ -52,6 +54,8 @@ def match(
     workers: int | Workers = 0,
     address: str | None = None,
     progress: Callable[[Result], object] | None = None,
+    checkpoint: files.PathLike | None = None,
+    resume: bool = False,
 ) -> Result:
     """Play each deal with the seats rotated, until every agent has had `games` games.
 
@@ -62,6 +66,7 @@ def match(
     decisions: a .parquet file that gets a row for every decision; see `load_decisions`.
     workers, address: spread the games over Ray workers. The result stays the same.
     progress: called with the result so far, whenever more games have ended.
+    checkpoint, resume: a folder that saves the games as they go, and whether to go on from it.
     """
     rules = Rules() if rules is None else checks.instance(rules, "rules", Rules)
     specs, names = _entrants(agents, rules)
@@ -71,12 +76,21 @@ def match(
     deals = plan.schedule.deals_for(checks.whole(games, "games", 1, MAX_GAMES))
     total = deals * plan.schedule.games_per_deal
     checks.whole(total, "games of all agents together", 1, MAX_GAMES + 4)
-    folder = None if records is None else RecordFolder(records)
-    rows = None if decisions is None else DecisionFile(decisions, rules)
+    if checks.flag(resume, "resume") and checkpoint is None:
+        raise InvalidInput("resume: needs the `checkpoint` to go on from")
+    resumes = resume and Path(checkpoint or "").expanduser().is_dir()
+    folder = None if records is None else RecordFolder(records, resume=resumes)
+    rows = None if decisions is None else DecisionFile(decisions, rules, resume=resume)
     pool = workers if isinstance(workers, Workers) else Workers(workers, address)
     Batch(rules, 1, backend=backend)
     for spec in specs:  # a mistake shows before a cluster starts or a game is played
         load(spec, rules)
+    if checkpoint is not None:
+        given = [spec if isinstance(spec, str) else name_of(spec) for spec in specs]
+        settings = {"agents": given, "seed": seed, "moves kept": bool(folder or rows)}
+        plan = replace(
+            plan, checkpoint=Checkpoint(checkpoint, rules, settings, specs, resume=resume)
+        )
 
     chunks: list[Played] = []
     result, next_look = None, 0.0

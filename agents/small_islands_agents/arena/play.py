@@ -7,16 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from small_islands_agents.agent import derive_seed
+from small_islands_agents.arena.checkpoints import Checkpoint, Tape, TapedLineup
 from small_islands_agents.arena.records import Record, write_down
 from small_islands_agents.arena.schedule import Schedule
 from small_islands_agents.decisions.rows import Columns, tabulate
-from small_islands_agents.factories import describe
 from small_islands_agents.loading import Spec, load
-from small_islands_env import Batch, InvalidInput, Rules
-from small_islands_env.envs import Entrant, Lineup
+from small_islands_agents.playing import cause_of, reseed
+from small_islands_env import Batch, Rules
+from small_islands_env.envs import Entrant
 from small_islands_env.typing import Array, Index
 
 AUTOMATON = "automaton"
+_BY_AGENT = ("moves", "seconds", "replaced")
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Plan:
     backend: str
     keep_records: bool
     keep_decisions: bool
+    checkpoint: Checkpoint | None = None
 
     @property
     def schedule(self) -> Schedule:
@@ -43,6 +46,7 @@ class Played:
     seconds: Array  # [names] spent in `act`
     records: list[Record] = field(default_factory=list)
     decisions: Columns = field(default_factory=dict)
+    replaced: Array | None = None  # [names] moves made in place of a bad reply
 
 
 class Failure(NamedTuple):
@@ -52,48 +56,73 @@ class Failure(NamedTuple):
 
 
 def play(deals: range, plan: Plan) -> Played | Failure:
-    rules, entrants = plan.rules, []
-    for number, (spec, name) in enumerate(zip(plan.specs, plan.names, strict=False)):
-        seed = derive_seed(plan.seed, deals.start, number)
-        try:
-            agent = load(spec, rules, seed)
-        except InvalidInput as error:
-            return Failure(name, str(error))
-        if hasattr(agent, "reseed"):  # it may be an object that has played before
-            agent.reseed(seed)
-        entrants.append(Entrant(name, agent))
-
     seating = np.concatenate([plan.schedule.seatings(deal) for deal in deals])
-    if rules.solo:
-        seating = np.column_stack([seating, np.full(len(seating), len(entrants))])
-        entrants.append(Entrant(AUTOMATON, None))  # the engine moves for it
+    if plan.rules.solo:
+        seating = np.column_stack([seating, np.full(len(seating), len(plan.specs))])
     deal = np.repeat(deals, plan.schedule.games_per_deal)
-    dealt = Batch(rules, len(deals), plan.seed, first=deals.start, backend=plan.backend)
+    tape = plan.checkpoint.tape(f"deals-{deals.start}-{deals.stop}") if plan.checkpoint else None
+    if tape and "scores" in tape.saved:
+        return _restored(tape, deal, seating, len(plan.names))
+    if isinstance(entrants := _entrants(deals, plan), Failure):
+        return entrants
+
+    dealt = Batch(plan.rules, len(deals), plan.seed, first=deals.start, backend=plan.backend)
     opening, names = dealt.select(deal - deals.start), np.array(plan.names, object)[seating]
-    batch, lineup = copy(opening), Lineup(entrants, seating)
+    seeds = np.array([derive_seed(plan.seed, "memory", number) for number in deal.tolist()])
+    batch, lineup = copy(opening), TapedLineup(entrants, seating, seeds, tape)
     history: list[Index] = []
     try:
         history.extend(lineup.steps(batch))
     except (Exception, SystemExit) as error:
-        name, game, cause = _diagnose(error, batch)
+        if not hasattr(error, "failed_agent"):
+            raise
+        game, cause = _diagnose(error, dict(entrants)[error.failed_agent], batch)
         (record,) = write_down(opening.select([game]), [a[[game]] for a in history], names[[game]])
-        place = f"move {len(record['moves']) + 1} of deal {deal[game]}"
-        return Failure(name, f"at {place}, {cause}", record)
+        place = "the end" if batch.done[game] else f"move {len(record['moves']) + 1}"
+        return Failure(error.failed_agent, f"at {place} of deal {deal[game]}, {cause}", record)
+
+    totals = {"scores": batch.scores, **{key: getattr(lineup, key) for key in _BY_AGENT}}
+    if tape:  # the moves are kept only if they will be needed again
+        wanted = plan.keep_records or plan.keep_decisions
+        tape.save(**({} if wanted else {key: array.tolist() for key, array in totals.items()}))
     records = write_down(copy(opening), history, names) if plan.keep_records else []
     first = deals.start * plan.schedule.games_per_deal
     decisions = tabulate(opening, history, first, deal, names) if plan.keep_decisions else {}
-    return Played(deal, seating, batch.scores, lineup.moves, lineup.seconds, records, decisions)
+    return Played(deal, seating, records=records, decisions=decisions, **totals)
 
 
-def _diagnose(error: Any, batch: Batch) -> tuple[str, int, str]:
-    """The agent, the game and the cause. An exception names no game, so each is tried alone."""
-    (name, agent), games = error.entrant, error.games
-    if hasattr(error, "row"):
-        return name, games[error.row], str(error)
-    for game in games:
+def _entrants(deals: range, plan: Plan) -> list[Entrant] | Failure:
+    entrants = []
+    for number, (spec, name) in enumerate(zip(plan.specs, plan.names, strict=False)):
+        seed = derive_seed(plan.seed, deals.start, number)
+        try:
+            entrants.append(Entrant(name, load(spec, plan.rules, seed)))
+            reseed(entrants[-1], seed)  # it may be an object that has played before
+        except (Exception, SystemExit) as error:
+            return Failure(name, f"before deal {deals.start}, {cause_of(error)}")
+    return entrants + [Entrant(AUTOMATON, None)] * plan.rules.solo  # the engine moves for it
+
+
+def _restored(tape: Tape, deal: Index, seating: Index, agents: int) -> Played:
+    shapes = {"scores": seating.shape, **dict.fromkeys(_BY_AGENT, (agents,))}
+    try:
+        totals: Any = {key: np.array(tape.saved[key], float).reshape(shapes[key]) for key in shapes}
+    except (KeyError, TypeError, ValueError):
+        raise tape.damaged() from None
+    if not all(np.isfinite(array).all() for array in totals.values()):
+        raise tape.damaged()
+    return Played(deal, seating, **totals)
+
+
+def _diagnose(error: Any, agent: Any, batch: Batch) -> tuple[int, str]:
+    """The game at fault, and the cause. If the error names no game, each is tried alone."""
+    games = error.failed_games
+    if hasattr(error, "failed_row"):
+        return games[error.failed_row], cause_of(error)
+    for game in () if hasattr(agent, "new_memory") else games:
         try:
             agent.act((alone := batch.select([game])).observe(), alone.mask())
         except (Exception, SystemExit) as again:
             if type(again) is type(error):
-                return name, game, f"it raised {describe(again)}"
-    return name, games[0], f"or in a game beside it, it raised {describe(error)}"
+                return game, cause_of(again)
+    return games[0], f"or in a game beside it, {cause_of(error)}"

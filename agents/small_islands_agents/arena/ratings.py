@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from small_islands_agents.arena.intervals import ERROR_RATE, Estimate
+from small_islands_agents.arena.intervals import ERROR_RATE, LEAST_SAMPLES, Estimate
 from small_islands_env.typing import Array, Index
 
 RESAMPLES = 500
@@ -51,11 +51,13 @@ def rate(meetings: Meetings, agents: int, anchor: int | None = None) -> list[Est
         ratings: Array = _ELO * (strengths - (0 if anchor is None else strengths[anchor]))
         return ratings
 
+    means = fit(np.ones(deals), _PRIOR_WINS).tolist()
+    if deals < LEAST_SAMPLES:
+        return [Estimate(mean, -np.inf, np.inf) for mean in means]
     rng = np.random.default_rng(0)
     draws = [
         fit(rng.exponential(size=deals), rng.gamma(_PRIOR_WINS, size=agents**2).clip(0.01))
         for _ in range(RESAMPLES)
     ]
     lows, highs = np.quantile(draws, [ERROR_RATE / 2, 1 - ERROR_RATE / 2], axis=0).tolist()
-    means = fit(np.ones(deals), _PRIOR_WINS).tolist()
     return [Estimate(*bounds) for bounds in zip(means, lows, highs, strict=True)]

@@ -27,13 +27,13 @@ def write_down(batch: Batch, history: Sequence[Index], agents: Array) -> list[Re
 
 
 class RecordFolder:
-    """A folder that gets a file for each game, and held none before."""
+    """A folder that gets a file for each game, and held none before, unless a match resumes."""
 
-    def __init__(self, path: files.PathLike) -> None:
+    def __init__(self, path: files.PathLike, *, resume: bool = False) -> None:
         self._folder, self._count = Path(path).expanduser(), 0
         if self._folder.exists() and not self._folder.is_dir():
             raise InvalidInput(f"{path}: is not a folder")
-        if any(self._folder.glob("game-*.json")):
+        if not resume and any(self._folder.glob("game-*.json")):
             raise InvalidInput(f"{path}: already holds records; choose another folder")
 
     def add(self, records: Sequence[Record]) -> None:

@@ -29,6 +29,7 @@ class Standing:
     margin: Estimate  # its lead: its score less the best of the other seats
     by_seat: tuple[Estimate | None, ...]  # win shares; None for a seat that it never had
     seconds_per_move: float | None  # in batches; None for the automaton
+    replaced_moves: int = 0  # made at random, as a text agent gave no legal one
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -120,7 +121,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` writes."""
-        agents = [
+        agents: list[dict[str, Any]] = [
             {
                 "name": standing.name,
                 "games": standing.games,
@@ -133,6 +134,9 @@ class Result:
             }
             for agent, standing in enumerate(self.standings)
         ]
+        if any(standing.replaced_moves for standing in self.standings):
+            for row, standing in zip(agents, self.standings, strict=True):
+                row["replaced_moves"] = standing.replaced_moves
         return {
             **heading("match"),
             "rules": self.rules.to_dict(),
@@ -176,6 +180,9 @@ class Result:
             margin=mean_estimate(self._by_deal(leads(self.scores), mine)),
             by_seat=tuple(self._share(shares) if shares.size else None for shares in by_seat),
             seconds_per_move=seconds / moves if moves else None,
+            replaced_moves=sum(
+                int(c.replaced[agent]) for c in self._chunks if c.replaced is not None
+            ),
         )
 
     def _by_deal(self, values: Array, chosen: Array) -> Array:

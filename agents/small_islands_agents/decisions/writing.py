@@ -2,6 +2,7 @@
 
 import os
 import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,14 +20,17 @@ class DecisionFile:
     The file stays as it was if there are no rows, or if they could not be written.
     """
 
-    def __init__(self, path: files.PathLike, rules: Rules) -> None:
+    def __init__(self, path: files.PathLike, rules: Rules, *, resume: bool = False) -> None:
         require_pyarrow()
         if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() != ".parquet":
             given = os.fspath(path) if isinstance(path, os.PathLike) else path
             raise InvalidInput(f"decisions: {checks.show(given)} must end in .parquet")
         self._path, self._schema, self._worth_keeping = path, schema_for(rules), False
         self._file = Path(os.path.realpath(os.path.expanduser(path)))  # a link stays a link
-        self._draft = self._file.parent / f".{uuid.uuid4().hex}.part"
+        prefix = f".{zlib.crc32(os.fsencode(self._file.name)):08x}-"
+        self._draft = self._file.parent / f"{prefix}{uuid.uuid4().hex}.part"
+        for left_by_a_kill in self._file.parent.glob(f"{prefix}*.part") if resume else ():
+            left_by_a_kill.unlink(missing_ok=True)
 
     def __enter__(self) -> Self:
         import pyarrow.parquet as pq

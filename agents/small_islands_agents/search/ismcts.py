@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from small_islands_agents.agent import checked
 from small_islands_agents.search.worlds import GAMES_AT_ONCE, MAX_ROLLOUTS, imagine
 from small_islands_env import Batch, Observation, Rules, random_actions
 from small_islands_env.model import Kind, Moves, leads, legal_moves
@@ -51,7 +52,7 @@ class Ismcts:
         self._rng = np.random.default_rng(seed)
 
     def act(self, observations: Bytes, masks: Bools) -> Index:
-        observations, masks = np.asarray(observations), np.asarray(masks, np.bool_)
+        observations, masks = checked(observations, masks, self._rules)
         chosen = random_actions(masks, self._rng)
         open_rows, at_once = np.flatnonzero(masks.sum(axis=1) > 1), GAMES_AT_ONCE // self._wave
         for start in range(0, len(open_rows), at_once):

@@ -1,12 +1,16 @@
 """A policy, improved at play time by trying its best moves in imagined games."""
 
+from typing import cast
+
 import numpy as np
 
-from small_islands_agents.agent import Policy, derive_seed
+from small_islands_agents.agent import Policy, checked, derive_seed
+from small_islands_agents.belief_models import belief_model
 from small_islands_agents.loading import Spec, load, name_of
 from small_islands_agents.search.worlds import GAMES_AT_ONCE, MAX_ROLLOUTS, imagine
 from small_islands_env import Batch, InvalidInput, Observation, Rules, layout
-from small_islands_env.toolkit import checks, files
+from small_islands_env.envs import ask
+from small_islands_env.toolkit import checks
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
 ROLLOUTS = 96
@@ -23,7 +27,7 @@ class Search:
     rollouts: the budget for one move, shared among the candidates.
     candidates: the most moves to try. Where the policy has only one likely move, that is played.
     horizon: a rollout stops at the seat's first decision after so many moves, or in a new round.
-    beliefs: a belief file or "champion", by which rivals' cards are imagined; else evenly.
+    beliefs: whatever `belief_model` takes, by which rivals' cards are imagined; else evenly.
     """
 
     def __init__(
@@ -35,22 +39,19 @@ class Search:
         rollouts: int = ROLLOUTS,
         candidates: int = CANDIDATES,
         horizon: int = HORIZON,
-        beliefs: files.PathLike | None = None,
+        beliefs: object = None,
     ) -> None:
         self._rollouts = checks.whole(rollouts, "rollouts", 2, MAX_ROLLOUTS)
         self._candidates = min(checks.whole(candidates, "candidates", 2, 256), rollouts)
         self._horizon = checks.whole(horizon, "horizon", 1, 1_000)
         loaded = load(policy, rules, derive_seed(seed, "policy"))
-        if not isinstance(loaded, Policy):
-            raise InvalidInput(
-                f"policy: {checks.show(name_of(policy))} has no `evaluate`, which search needs"
-            )
-        self._rules, self._policy = rules, loaded
-        self._beliefs = None
-        if beliefs is not None:
-            from small_islands_agents.beliefs import load_beliefs  # only this needs torch
-
-            self._beliefs = load_beliefs(str(beliefs), rules)
+        name = checks.show(name_of(policy))
+        if hasattr(loaded, "new_memory"):
+            raise InvalidInput(f"policy: {name} has memory, which imagined games cannot serve")
+        if not hasattr(loaded, "evaluate"):
+            raise InvalidInput(f"policy: {name} has no `evaluate`, which search needs")
+        self._rules, self._policy = rules, cast(Policy, loaded)
+        self._beliefs = None if beliefs is None else belief_model(beliefs, rules)
         self._kinds = list(layout(rules).actions.values())
         self.reseed(seed)
 
@@ -60,7 +61,7 @@ class Search:
             self._policy.reseed(derive_seed(seed, "policy"))
 
     def act(self, observations: Bytes, masks: Bools) -> Index:
-        observations, masks = np.asarray(observations), np.asarray(masks, np.bool_)
+        observations, masks = checked(observations, masks, self._rules)
         moves, priors = self._propose(observations, masks)
         tried = np.isfinite(priors)
         tried[tried.sum(axis=1) == 1] = False
@@ -120,5 +121,5 @@ class Search:
             # Until a tile is drawn, a seat sees the same in all worlds, and is asked only once.
             rows = seen.view(f"V{seen.shape[1]}")[:, 0]
             _, firsts, twin = np.unique(rows, return_index=True, return_inverse=True)
-            batch.step(np.asarray(self._policy.act(seen[firsts], masks[firsts]))[twin])
+            batch.step(ask(self._policy, seen[firsts], masks[firsts])[twin])
             played += 1
