@@ -10,6 +10,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Mapping
 from functools import reduce
+from importlib.machinery import PathFinder
 from itertools import dropwhile
 from pathlib import Path
 from typing import Any
@@ -29,17 +30,16 @@ def is_reference(text: str) -> bool:
 
 
 def file_of(reference: str) -> Path | None:
-    """The source file of a reference that `find` has found, or would find in this folder."""
+    """The source file of a reference as `find` would take it, but without importing it."""
     source = reference.rpartition(":")[0]
     if source.endswith(".py"):
         return Path(source).expanduser()
-    known = getattr(sys.modules.get(source), "__file__", None)
-    places = (
-        [known]
-        if known
-        else [Path(*source.split(".")) / "__init__.py", source.replace(".", "/") + ".py"]
-    )
-    return next(filter(Path.is_file, map(Path, places)), None)
+    spec, places = None, [os.getcwd(), *sys.path]
+    for part in source.split("."):
+        if not (spec := PathFinder.find_spec(part, places)):
+            return None
+        places = list(spec.submodule_search_locations or ())
+    return Path(spec.origin) if spec and spec.origin else None
 
 
 def find(reference: str) -> object:

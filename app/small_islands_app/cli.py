@@ -4,9 +4,12 @@ import argparse
 import importlib
 import io
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from typing import NoReturn
 
@@ -34,18 +37,25 @@ class Parser(argparse.ArgumentParser):
         raise SystemExit(BAD_INPUT)
 
 
+class Signalled(KeyboardInterrupt):
+    """A request to end, which is treated as Ctrl-C is."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line, and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal has every character
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _ending_gently():
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
             status = _run(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
-    except KeyboardInterrupt:
-        say("interrupted")
-        return INTERRUPTED
+    except KeyboardInterrupt as error:
+        say("; ".join(["interrupted", *getattr(error, "__notes__", ())]))
+        return 128 + error.number if isinstance(error, Signalled) else INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush fails
         return PIPE_CLOSED
@@ -54,7 +64,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         if not isinstance(error, InvalidInput | OSError):
             raise  # a fault of ours, so its traceback is wanted
-        say(f"error: {error}")
+        say("; ".join([f"error: {error}", *getattr(error, "__notes__", ())]))
         return BAD_INPUT
     return status
 
@@ -67,6 +77,21 @@ def say(message: str) -> None:
 def printable(text: str) -> str:
     """Text with its line breaks and terminal codes spelled out."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+@contextmanager
+def _ending_gently() -> Iterator[None]:
+    """A scheduler's SIGTERM, or a closed terminal's SIGHUP, lets a command save its work."""
+
+    def interrupt(number: int, _: object) -> None:
+        raise Signalled(number)
+
+    with ExitStack() as undo:
+        for number in (s for s in signal.Signals if s.name in ("SIGTERM", "SIGHUP")):
+            on_main_thread = threading.current_thread() is threading.main_thread()
+            if on_main_thread and signal.getsignal(number) == signal.SIG_DFL:  # not under nohup
+                undo.callback(signal.signal, number, signal.signal(number, interrupt))
+        yield
 
 
 def _run(words: list[str]) -> int:

@@ -3,9 +3,11 @@
 import itertools
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from small_islands_agents.toolkit import files_of
 from small_islands_env import InvalidInput
 from small_islands_env.toolkit import files
 
@@ -16,12 +18,15 @@ def is_stdout(path: str | None) -> bool:
     return path in _STDOUT
 
 
-def check(*paths: str | None, inputs: Iterable[str | None] = ()) -> None:
+def check(
+    *paths: str | None, inputs: Iterable[str | None] = (), agents: Iterable[object] = ()
+) -> None:
     """Refuse, before the work, a file that cannot be written or that the command needs otherwise.
 
-    A path that is None was not asked for.
+    A path that is None was not asked for. `agents` are specs, whose files are inputs too.
     """
-    taken = dict.fromkeys(map(_real, filter(None, inputs)), "is read by this command")
+    read = [*filter(None, inputs), *(str(file) for spec in agents for file in files_of(spec))]
+    taken = dict.fromkeys(map(_real, read), "is read by this command")
     for path in paths:
         if path is None:
             continue
@@ -37,6 +42,17 @@ def write(path: str, text: str) -> None:
         sys.stdout.write(text)
     else:
         files.write_whole(path, text.encode(errors="replace"))
+
+
+@contextmanager
+def resumable(checkpoint: Path) -> Iterator[None]:
+    """If the work in here stops and has saved games, say how to go on."""
+    try:
+        yield
+    except (InvalidInput, KeyboardInterrupt) as error:
+        if any(checkpoint.glob("**/*-*.json")):
+            error.add_note(f"the same command with --resume goes on from {checkpoint}")
+        raise
 
 
 def unused(path: Path) -> Path:

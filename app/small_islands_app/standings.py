@@ -123,6 +123,9 @@ def _notes(result: Result) -> list[str]:
     ]
     if players > 2 and len(names) == 2:
         notes.append(f"{names[1]} has {players - 1} seats, and its figures are per seat.")
+    for standing in (s for s in result.standings if s.replaced_moves):
+        moves = _count(standing.replaced_moves, "move")
+        notes.append(f"{standing.name} gave no legal reply for {moves}; random ones were played.")
     even = f"An even share is {1 / players:.1%}. " if players > 2 else ""
     kind = "95% intervals over deals" + ", valid at any stopping time" * result.anytime
     notes.append(f"{even}Ties are shared. In brackets: {kind}.")
@@ -150,12 +153,13 @@ def _count(number: int, thing: str) -> str:
 
 
 def _rating(estimate: Estimate) -> str:
-    return f"{estimate.mean:+z.0f} ({estimate.low:+z.0f} to {estimate.high:+z.0f})"
+    bounds = f" ({estimate.low:+z.0f} to {estimate.high:+z.0f})"
+    return f"{estimate.mean:+z.0f}" + bounds * math.isfinite(estimate.low)
 
 
 def _points(estimate: Estimate) -> str:
     reach = estimate.high - estimate.mean
-    return f"{estimate.mean:.1f}" + (f" ± {reach:.1f}" if math.isfinite(reach) else "")
+    return f"{estimate.mean:.1f}" + (f" ± {reach:.1f}" if 0 < reach < math.inf else "")
 
 
 def _duration(seconds: float | None) -> str:

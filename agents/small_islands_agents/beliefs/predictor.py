@@ -16,7 +16,7 @@ class Beliefs:
     """Guesses each rival's played card from one seat's observation alone."""
 
     def __init__(self, network: BeliefNetwork, rules: Rules) -> None:
-        self._network, self.rules = network, rules
+        self.network, self.rules = network, rules
 
     def predict(self, observations: ArrayLike) -> Array:
         """[B, rivals, card numbers] Probabilities, which sum to 1 over each deck of the mode.
@@ -44,6 +44,6 @@ class Beliefs:
         games, rivals = np.indices(shape).reshape(2, -1)
         features = belief_features(Observation(self.rules, observations), games, rivals + 1)
         with torch.inference_mode():
-            log_probs = self._network(features, self.rules)[features.last]
+            log_probs = self.network(features, self.rules)[features.last]
         chances: Array = log_probs.double().exp().numpy()
         return chances.reshape(*shape, -1)

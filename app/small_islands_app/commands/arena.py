@@ -7,7 +7,7 @@
   small-islands arena runs/quick --benchmark            the fixed benchmark
 
 An agent is a name (random, greedy, champion, search, ismcts), an agent file, a run folder,
-or module:factory. Options follow after commas:
+or module:name of a factory or a Player. Options follow after commas:
 
   greedy,placement=runs/tiles     another agent for a skill: cards, placement, resources,
                                   ship-timing or houses
@@ -17,6 +17,7 @@ or module:factory. Options follow after commas:
 
 import argparse
 import json
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -26,7 +27,7 @@ from pathlib import Path
 from rich.progress import MofNCompleteColumn, Progress, TextColumn
 
 from small_islands_agents import AgentFailed, Benchmark, Result, benchmark, match
-from small_islands_agents.toolkit import export
+from small_islands_agents.toolkit import derive_seed, export
 from small_islands_app import options, outputs, standings
 from small_islands_app.cli import printable
 from small_islands_env import InvalidInput, render
@@ -57,6 +58,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     output.add_argument(
         "--decisions", metavar="FILE", help="a row for each decision, as .parquet (extra 'data')"
     )
+    saving = parser.add_argument_group("long matches")
+    saving.add_argument(
+        "--resume", action="store_true", help="go on where the same command stopped"
+    )
+    saving.add_argument(
+        "--checkpoint",
+        metavar="DIR",
+        help="where games are saved as they go (default: arena-….checkpoint, removed at the end)",
+    )
     speed = parser.add_argument_group("speed")
     options.add_backend(speed)
     speed.add_argument(
@@ -67,10 +77,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     _check(arguments)
+    same = [
+        arguments.agents,
+        options.given_rules(arguments),
+        arguments.seed or 0,
+        arguments.benchmark,
+    ]
+    checkpoint = Path(arguments.checkpoint or f"arena-{derive_seed(repr(same)):08x}.checkpoint")
+    with outputs.resumable(checkpoint.expanduser()):
+        _play_and_report(arguments, checkpoint)
+    if not arguments.checkpoint:
+        shutil.rmtree(checkpoint, ignore_errors=True)
+
+
+def _play_and_report(arguments: argparse.Namespace, checkpoint: Path) -> None:
     so_far: list[Result] = []  # the latest of each match
     try:
         with _progress(so_far) as progress, redirect_stdout(sys.stderr):  # agents may print
-            found = _play(arguments, progress)
+            found = _play(arguments, progress, checkpoint)
     except KeyboardInterrupt:
         _salvage(so_far, "interrupted", arguments)
         raise
@@ -85,9 +109,12 @@ def run(arguments: argparse.Namespace) -> None:
     _report(found, arguments)
 
 
-def _play(arguments: argparse.Namespace, progress: Callable[[Result], None]) -> Result | Benchmark:
+def _play(
+    arguments: argparse.Namespace, progress: Callable[[Result], None], checkpoint: Path
+) -> Result | Benchmark:
     rules = options.rules_from(arguments)
-    how = {key: getattr(arguments, key) for key in ("backend", "workers", "address")}
+    how = {key: getattr(arguments, key) for key in ("backend", "workers", "address", "resume")}
+    how["checkpoint"] = checkpoint
     if arguments.benchmark:
         return benchmark(arguments.agents[0], rules, progress=progress, **how)
     return match(
@@ -114,8 +141,8 @@ def _check(arguments: argparse.Namespace) -> None:
     picture = arguments.heatmap
     if picture is not None and Path(picture).suffix.lower() not in (".svg", ".png"):
         raise InvalidInput(f"--heatmap: {picture} must end in .svg or .png")
-    read = [*arguments.agents, arguments.components]
-    outputs.check(arguments.json, arguments.csv, picture, arguments.decisions, inputs=read)
+    written = (arguments.json, arguments.csv, picture, arguments.decisions)
+    outputs.check(*written, inputs=[arguments.components], agents=arguments.agents)
 
 
 def _report(found: Result | Benchmark, arguments: argparse.Namespace) -> None:

@@ -1,7 +1,8 @@
-"""Measure an agent's hidden-objective strategy, in games against itself.
+"""Measure an agent's hidden-objective strategy, in games against itself or a rival.
 
   small-islands study leakage champion
   small-islands study timing runs/quick --players 4
+  small-islands study leakage runs/a --rival runs/b --beliefs b.safetensors     does a mislead b?
   small-islands study cards greedy --components mine.toml     are these cards balanced?
   small-islands study information champion                    first trains three agents
 
@@ -36,13 +37,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="M",
         help=f"a slow agent plays fewer games to end by then; 0 for never (default: {MINUTES:g})",
     )
+    parser.add_argument(
+        "--resume", action="store_true", help="go on where the same command stopped"
+    )
     options.add_seed(parser)
     own = parser.add_argument_group("for one study")
     own.add_argument(
         "--beliefs",
-        metavar="FILE",
-        help="leakage: judge by this belief model, or by champion, and train no fresh observer",
+        metavar="MODEL",
+        help="leakage: judge by champion, a belief file or module:name; train no fresh observer",
     )
+    own.add_argument("--rival", metavar="AGENT", help="leakage, timing: plays the other seats")
     own.add_argument(
         "--steps", type=int, metavar="N", help="information: of training for each condition"
     )
@@ -51,20 +56,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     name, rules = checks.word(arguments.name, "study", STUDIES), options.rules_from(arguments)
-    out = arguments.out or outputs.unused(Path("studies", name))
-    own = {k: v for k in ("beliefs", "steps") if (v := vars(arguments)[k]) is not None}
+    out = arguments.out or _default_folder(name, resume=arguments.resume)
+    results = [str(Path(out, name + end)) for end in (".json", ".png")]
+    outputs.check(*results, inputs=[arguments.components])
+    own = {k: v for k in ("beliefs", "steps", "rival") if (v := vars(arguments)[k]) is not None}
     keep_freed_memory()
-    report = study(
-        name,
-        arguments.agent,
-        rules,
-        arguments.games,
-        arguments.seed,
-        out=out,
-        minutes=arguments.minutes,
-        **own,
-    )
+    own |= {"out": out, "minutes": arguments.minutes, "resume": arguments.resume}
+    with outputs.resumable(Path(out, f"{name}.checkpoint").expanduser()):
+        report = study(name, arguments.agent, rules, arguments.games, arguments.seed, **own)
+    who = report.agent + (f" against {report.rival}" if report.rival else "")
     console = standings.terminal()
-    console.print(printable(f"{name} of {report.agent}: {rules.summary()}, seed {report.seed}"))
+    console.print(printable(f"{name} of {who}: {rules.summary()}, seed {report.seed}"))
     console.print("", report)
     console.print(printable(f"The tables and the figure are in {out}."))
+
+
+def _default_folder(name: str, *, resume: bool) -> Path:
+    """A new one; to resume, that of the latest unfinished study."""
+    unfinished = list(Path("studies").glob(f"{name}*/{name}.checkpoint")) if resume else []
+    if unfinished:
+        return max(unfinished, key=lambda checkpoint: checkpoint.stat().st_mtime).parent
+    return outputs.unused(Path("studies", name))

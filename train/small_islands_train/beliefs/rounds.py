@@ -1,6 +1,6 @@
 """Rounds as a rival saw them, each with the card that was really played."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +8,9 @@ import torch
 from torch import Tensor
 
 from small_islands_agents.beliefs import BeliefFeatures, BeliefNetwork, belief_features
-from small_islands_agents.toolkit import steps
 from small_islands_env import Batch, Observation, Rules, model
-from small_islands_env.envs import Entrant
 from small_islands_env.typing import Array, Bools, Bytes, Index
+from small_islands_train.selfplay import AGENT, Pairing, dealt
 
 CHUNK = 256  # rounds
 
@@ -25,17 +24,18 @@ class Rounds:
     truth: Index  # [N, decks] privileged: the played cards, as places among the cards in play
     game: Index  # [N]
     seat: Index  # [N]
+    observer: Index  # [N] the rival that saw it
 
     def __len__(self) -> int:
         return len(self.game)
 
     def select(self, rounds: Index) -> "Rounds":
-        columns = (column[rounds] for column in (self.truth, self.game, self.seat))
+        columns = (column[rounds] for column in (self.truth, self.game, self.seat, self.observer))
         return Rounds(self.rules, self.features.select(rounds), *columns)
 
     @classmethod
     def joined(cls, parts: Sequence["Rounds"]) -> "Rounds":
-        columns = zip(*((part.truth, part.game, part.seat) for part in parts), strict=True)
+        columns = zip(*((p.truth, p.game, p.seat, p.observer) for p in parts), strict=True)
         features = BeliefFeatures.joined([part.features for part in parts])
         return cls(parts[0].rules, features, *map(np.concatenate, columns))
 
@@ -84,23 +84,23 @@ class RoundRecorder:
         for start in range(0, len(rows), CHUNK):
             row, seat = rows[start : start + CHUNK], seats[start : start + CHUNK]
             ahead = rng.integers(1, rules.players, len(row))  # of its observer
-            seen = Observation(rules, views[row, (seat - ahead) % rules.players])
+            observer = (seat - ahead) % rules.players
+            seen = Observation(rules, views[row, observer])
             played = Observation(rules, views[row, seat]).played[:, : len(rules.decks), None]
             truth = (played == in_play).argmax(axis=2)
             features = belief_features(seen, np.arange(len(row)), ahead)
-            parts.append(Rounds(rules, features, truth, first + games[row], seat))
+            parts.append(Rounds(rules, features, truth, first + games[row], seat, observer))
         return parts
 
 
-def watch_selfplay(
-    agent: Entrant, rules: Rules, chunks: Iterable[range], seed: int
-) -> list[Rounds]:
-    """The rounds of these games, in parts."""
-    parts = []
-    for games in chunks:
-        batch = Batch(rules, len(games), seed, first=games.start, backend="numba")
-        recorder = RoundRecorder(batch)
-        for actions in steps(batch, agent):
-            recorder.watch(np.arange(len(batch)), actions)
-        parts += recorder.rounds(games.start, np.random.default_rng([seed, games.start]))
-    return parts
+def watch(
+    pairing: Pairing, rules: Rules, games: range, seed: int
+) -> tuple[list[Rounds], list[Index]]:
+    """The agent's rounds in these games, in parts; and the actions of each step."""
+    batch, seating = dealt(rules, games, seed), pairing.seating(rules.players, games)
+    recorder, history = RoundRecorder(batch), []
+    for actions in pairing.steps(batch, seating, seed, "rounds", str(games)):
+        recorder.watch(np.arange(len(batch)), actions)
+        history.append(actions)
+    rng = np.random.default_rng([seed, games.start])
+    return recorder.rounds(games.start, rng, seating == AGENT), history

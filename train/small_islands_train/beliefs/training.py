@@ -1,18 +1,19 @@
 """From an agent to a belief file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from small_islands_agents import Spec
 from small_islands_agents.beliefs import Beliefs, save_belief_network
-from small_islands_agents.toolkit import enter
+from small_islands_agents.toolkit import enter, files_of
 from small_islands_env import InvalidInput, Rules
-from small_islands_env.envs import Entrant
 from small_islands_env.toolkit import checks, files
 from small_islands_train.beliefs.fitting import fit
-from small_islands_train.beliefs.rounds import Rounds, watch_selfplay
+from small_islands_train.beliefs.rounds import Rounds, watch
 from small_islands_train.runs.recipe import TRAINING_SEEDS
 from small_islands_train.runtime.process import tuned
 from small_islands_train.runtime.progress import Pace, progress_bar
+from small_islands_train.selfplay import Pairing
 
 GAMES, LEAST_GAMES, MOST_GAMES = 4_000, 8, 50_000  # a game's features take 60 to 200 kB
 
@@ -39,7 +40,8 @@ def train_beliefs(
         if setup.component_set.fingerprint != setups[0].component_set.fingerprint:
             raise InvalidInput("rules: all must have the same components")
     files.check_writable(out)
-    players = [enter(agent, setup, seed) for setup in setups]
+    check_unread([out], [agent])
+    players = [Pairing(enter(agent, setup, seed)) for setup in setups]
     with tuned(), progress_bar(quiet) as bar:
         pace, each = Pace(bar), games // len(setups)
         sets = [rounds_to_learn(*p, each, seed, pace) for p in zip(players, setups, strict=True)]
@@ -49,16 +51,26 @@ def train_beliefs(
 
 
 def rounds_to_learn(
-    agent: Entrant, rules: Rules, games: int, seed: int, pace: Pace, share: float = 1
+    pairing: Pairing, rules: Rules, games: int, seed: int, pace: Pace, share: float = 1
 ) -> Rounds:
     chunks = pace.chunks(f"games to learn from ({rules.players}, {rules.mode})", games, share)
-    return landed(watch_selfplay(agent, rules, chunks, TRAINING_SEEDS + seed))
+    return landed(
+        [p for games in chunks for p in watch(pairing, rules, games, TRAINING_SEEDS + seed)[0]]
+    )
 
 
 def landed(parts: Sequence[Rounds]) -> Rounds:
     if not parts:
         raise InvalidInput("no round of these games ended with a landing")
     return Rounds.joined(parts)
+
+
+def check_unread(outputs: Iterable[files.PathLike], specs: Iterable[object]) -> None:
+    """Refuse to write a file, or into a folder, that one of these agents is read from."""
+    inputs = [file.resolve() for spec in specs for file in files_of(spec)]
+    for output in outputs:
+        if any(file.is_relative_to(Path(output).expanduser().resolve()) for file in inputs):
+            raise InvalidInput(f"{output}: is read by this command; choose another place to write")
 
 
 def check_rivals(rules: Rules) -> None:

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from small_islands_agents import Agent
-from small_islands_agents.toolkit import steps
+from small_islands_agents.toolkit import Wrapper, ask
 from small_islands_env import Batch, Observation, Rules, layout, model
-from small_islands_env.envs import Entrant
 from small_islands_env.model import ROUNDS, Moves, Phase, margins, win_shares
 from small_islands_env.typing import Array, Bools, Bytes, Index
 from small_islands_train.studies import figures
@@ -33,8 +32,8 @@ class Choices:
 
 def run(job: Job) -> Findings:
     parts, finals = [], []
-    for first, batch in job.batches("games to watch", 0.3):
-        parts.append(_watch(batch, job.agent, first))
+    for games, batch in job.batches("games to watch", 0.3):
+        parts.append(_watch(batch, job.steps("watched", games, batch), games.start))
         finals.append(batch.scores)
     choices = Choices(*map(np.concatenate, zip(*parts, strict=True)))
     tables: Tables = {
@@ -57,11 +56,11 @@ def run(job: Job) -> Findings:
     return tables, figures.png(figure)
 
 
-def _watch(batch: Batch, agent: Entrant, first: int) -> tuple[Array, ...]:
+def _watch(batch: Batch, steps: Iterator[Index], first: int) -> tuple[Array, ...]:
     """Play the batch. Returns the columns of `Choices`."""
     rules, found = batch.rules, []
     starts = np.full((len(batch), ROUNDS + 1, rules.players), -1)  # the scores before each round
-    for actions in steps(batch, agent):
+    for actions in steps:
         if (games := np.flatnonzero(batch.phase == Phase.CHOOSE)).size:
             seen = Observation(rules, batch.observe()[games])
             cards = seen.cards[np.arange(len(games)), seen.deck]
@@ -126,14 +125,14 @@ def _by_seat(scores: Array) -> list[Row]:
 
 
 @dataclass
-class KeepsItsDiscard:
+class KeepsItsDiscard(Wrapper):
     """Plays the same card as an agent, and keeps the other one of the rest."""
 
     agent: Agent
     rules: Rules
 
-    def act(self, observations: Bytes, masks: Bools) -> Index:
-        actions = np.asarray(self.agent.act(observations, masks))
+    def act(self, observations: Bytes, masks: Bools, memory: Array | None = None) -> Index:
+        actions = ask(self.agent, observations, masks, memory)
         choosing = Observation(self.rules, observations).phase == Phase.CHOOSE
         swapped: Index = actions ^ choosing  # actions that play the same card are neighbours
         return swapped
@@ -142,10 +141,10 @@ class KeepsItsDiscard:
 class NeverPlaysKept(KeepsItsDiscard):
     """An agent that must play one of its two new cards."""
 
-    def act(self, observations: Bytes, masks: Bools) -> Index:
+    def act(self, observations: Bytes, masks: Bools, memory: Array | None = None) -> Index:
         later, narrowed = Observation(self.rules, observations).round > 0, masks.copy()
         narrowed[later, :2] = False  # the two actions that play the first card
-        return self.agent.act(observations, narrowed)
+        return ask(self.agent, observations, narrowed, memory)
 
 
 _HANDICAPS = {"keeps its discard": KeepsItsDiscard, "never plays a kept card": NeverPlaysKept}

@@ -1,13 +1,13 @@
 """95% intervals for things that happen several times in a game. Only games are independent."""
 
 from collections.abc import Callable
-from math import inf, sqrt
+from math import inf, isinf, sqrt
 
 import numpy as np
 from scipy.special import stdtrit
 
 from small_islands_agents import Estimate
-from small_islands_agents.toolkit import ERROR_RATE, wilson
+from small_islands_agents.toolkit import ERROR_RATE, LEAST_SAMPLES, wilson
 from small_islands_env.typing import Array, Bools, Index
 
 RESAMPLES = 400
@@ -21,11 +21,15 @@ Cell = str | int | Estimate | None  # None where nothing was seen
 
 
 def mean(values: Array, games: Index, among: Bools | None = None) -> Estimate | None:
-    """Of the values [N] from these games [N], or of those `among` them."""
+    """Of the values [N] from these games [N], or of those `among` them.
+
+    Too few games, or values that are all the same, give infinite bounds.
+    """
     if (spread := _spread(values, games, among)) is None:
         return None
     centre, error, count = spread
-    reach = float(stdtrit(count - 1, 1 - ERROR_RATE / 2)) * error if count > 1 else inf
+    has_spread = count >= LEAST_SAMPLES and error > 1e-9
+    reach = float(stdtrit(count - 1, 1 - ERROR_RATE / 2)) * error if has_spread else inf
     return Estimate(centre, centre - reach, centre + reach)
 
 
@@ -39,20 +43,28 @@ def share(values: Array, games: Index, among: Bools | None = None) -> Share | No
     return as_share(wilson(centre, max(trials, count)))
 
 
-def as_share(estimate: Estimate | None) -> Share | None:
-    return None if estimate is None else Share(estimate.mean, estimate.low, estimate.high)
+def as_share(estimate: Estimate | None, least: float = -1) -> Share | None:
+    """Shown in percent, with bounds that a share, or by default a change in one, can have."""
+    if estimate is None:
+        return None
+    if isinf(estimate.low):
+        return Share(estimate.mean, -inf, inf)
+    low, high = max(estimate.low, least), min(estimate.high, 1)
+    return Share(estimate.mean, min(low, estimate.mean), max(high, estimate.mean))
 
 
 def resampled(statistic: Callable[[Array], Array], games: Index) -> list[Estimate]:
     """Bootstrap intervals for [K] statistics, computed from a weight for each item [N]."""
     distinct, which = np.unique(games, return_inverse=True)
     rng, count = np.random.default_rng(0), len(distinct)
+    centres = statistic(np.ones(len(games)))
+    if count < LEAST_SAMPLES:
+        return [Estimate(centre, -inf, inf) for centre in centres.tolist()]
     draws = [
         statistic(np.bincount(rng.integers(count, size=count), minlength=count)[which])
         for _ in range(RESAMPLES)
     ]
     lows, highs = np.quantile(draws, [ERROR_RATE / 2, 1 - ERROR_RATE / 2], axis=0)
-    centres = statistic(np.ones(len(games)))
     bounds = np.column_stack([centres, np.minimum(lows, centres), np.maximum(highs, centres)])
     return [Estimate(*row) for row in bounds.tolist()]
 

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from small_islands_agents.network import load_network
-from small_islands_agents.toolkit import enter, play_out
+from small_islands_agents.toolkit import enter
 from small_islands_env import InvalidInput, Observation
 from small_islands_env.envs import Entrant
 from small_islands_env.toolkit import checks, files
@@ -68,8 +68,10 @@ def _trained(job: Job, folder: Path, steps: int) -> dict[str, Entrant]:
 def _play(job: Job, name: str, agent: Entrant) -> Row:
     """How the game goes between agents that were trained for it."""
     rules, columns = replace(job.rules, reveal=CONDITIONS[name]), []
-    for _, batch in replace(job, rules=rules).batches(f"games with {name} cards", 0.15):
-        scores = play_out(batch, agent)
+    job = replace(job, rules=rules, pairing=replace(job.pairing, agent=agent))
+    for numbers, batch in job.batches(f"games with {name} cards", 0.15):
+        list(job.steps(name, numbers, batch))
+        scores = batch.scores
         seen = Observation(rules, batch.observe())
         turns = (seen.clock - 1) / (seen.round + 1)
         columns.append([scores.mean(axis=1), seen.houses_built.sum(axis=1) / rules.players, turns])

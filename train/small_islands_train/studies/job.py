@@ -1,45 +1,59 @@
 """What every study works with."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from small_islands_agents import Spec
-from small_islands_agents.toolkit import play_out
 from small_islands_env import Batch, Rules
 from small_islands_env.envs import Entrant
 from small_islands_env.model import margins, win_shares
+from small_islands_env.typing import Index
 from small_islands_train.runtime.progress import Pace
+from small_islands_train.selfplay import Pairing, dealt
 from small_islands_train.studies.estimates import Cell, mean, share
 
 
 @dataclass(frozen=True)
 class Job:
     spec: Spec
-    agent: Entrant
+    pairing: Pairing
     rules: Rules
     games: int
     seed: int
     pace: Pace
     folder: Path | None
+    notes: list[str] = field(default_factory=list)  # for the report
 
-    def batches(self, stage: str, time_share: float) -> Iterator[tuple[int, Batch]]:
-        """The study's games, newly dealt, each batch after the number of its first game."""
+    @property
+    def agent(self) -> Entrant:
+        return self.pairing.agent
+
+    def batches(self, stage: str, time_share: float) -> Iterator[tuple[range, Batch]]:
+        """The study's games, newly dealt, each batch after the numbers of its games."""
         for games in self.pace.chunks(stage, self.games, time_share):
-            yield games.start, self._dealt(self.rules, games)
+            yield games, dealt(self.rules, games, self.seed)
+
+    def steps(self, stage: str, games: range, batch: Batch) -> Iterator[Index]:
+        """Play one of `batches`, yielding the actions [B] before each step."""
+        seating = self.pairing.seating(self.rules.players, games)
+        return self.pairing.steps(batch, seating, self.seed, stage, str(games))
 
     def duel(
         self, stage: str, time_share: float, one: Entrant, rest: Entrant, *, informed: bool = False
     ) -> dict[str, Cell]:
         """How one agent fares in each seat of each deal. If `informed`, it sees rivals' cards."""
         players, parts = self.rules.players, []
+        pairing = replace(self.pairing, agent=one, rival=rest)
         for deals in self.pace.chunks(stage, -(-self.games // players), time_share):
             for seat in range(players):
                 rules = replace(self.rules, reveal=[seat]) if informed else self.rules
-                seats = [one if other == seat else rest for other in range(players)]
-                scores = play_out(self._dealt(rules, deals), *seats)
+                batch = dealt(rules, deals, self.seed)
+                seating = pairing.seating(players, np.full(len(deals), seat))
+                list(pairing.steps(batch, seating, self.seed, stage, str(deals), seat))
+                scores = batch.scores
                 parts.append((deals, win_shares(scores)[:, seat], margins(scores)[:, seat]))
         deal, wins, gap = map(np.concatenate, zip(*parts, strict=True))
         return {
@@ -47,6 +61,3 @@ class Job:
             "win share": share(wins, deal),
             "lead in points": mean(gap, deal),
         }
-
-    def _dealt(self, rules: Rules, games: range) -> Batch:
-        return Batch(rules, len(games), self.seed, first=games.start, backend="numba")

@@ -1,14 +1,17 @@
 """How much of its card an agent gives away, and by which moves."""
 
 import numpy as np
+import torch
 
-from small_islands_agents.beliefs import MOVE_KINDS, BeliefNetwork, load_belief_network
+from small_islands_agents import belief_model
+from small_islands_agents.beliefs import MOVE_KINDS, Beliefs
 from small_islands_env.model import HAND, cards
-from small_islands_env.toolkit import files
 from small_islands_env.typing import Array, Bools, Index
 from small_islands_train.beliefs.fitting import fit
-from small_islands_train.beliefs.rounds import Rounds, watch_selfplay
+from small_islands_train.beliefs.rounds import Rounds, watch
+from small_islands_train.beliefs.scoring import log_probs_of
 from small_islands_train.beliefs.training import landed, rounds_to_learn
+from small_islands_train.selfplay import dealt
 from small_islands_train.studies import figures
 from small_islands_train.studies.estimates import Cell, as_share, mean, resampled, share
 from small_islands_train.studies.job import Job
@@ -19,13 +22,9 @@ TURNS, BINS = 6, 10
 _PARTS = {"taking": ["take"], "placing": ["place", "discard"], "tokens": ["cover", "port", "pass"]}
 
 
-def run(job: Job, *, beliefs: files.PathLike | None = None) -> Findings:
-    """beliefs: a belief file or "champion" to judge by, in place of a fresh observer."""
-    rules = job.rules
-    observer = _fresh_observer(job) if beliefs is None else load_belief_network(beliefs, rules)
-    chunks = job.pace.chunks("games to judge", job.games, 0.25 if beliefs is None else 0.85)
-    rounds = landed(watch_selfplay(job.agent, rules, chunks, job.seed))
-    log_probs = rounds.read_by(observer)
+def run(job: Job, *, beliefs: object = None) -> Findings:
+    """beliefs: whatever `belief_model` takes, to judge by in place of a fresh observer."""
+    rounds, log_probs = _judge(job, beliefs)
     log_loss = rounds.log_loss(log_probs).numpy()
     guesses = _guesses(rounds, log_probs[rounds.features.last].exp().numpy())
     tables = {
@@ -43,10 +42,29 @@ def run(job: Job, *, beliefs: files.PathLike | None = None) -> Findings:
     return tables, figures.png(figure)
 
 
-def _fresh_observer(job: Job) -> BeliefNetwork:
+def _judge(job: Job, beliefs: object) -> tuple[Rounds, torch.Tensor]:
+    """The same rounds for any model, and its log-probabilities [E, C] after each move."""
+    observer = _fresh_observer(job) if beliefs is None else belief_model(beliefs, job.rules)
+    parts, log_probs = [], []
+    for games in job.pace.chunks("games to judge", job.games, 0.25 if beliefs is None else 0.85):
+        found, history = watch(job.pairing, job.rules, games, job.seed)
+        if not found:
+            continue
+        parts.append(rounds := Rounds.joined(found))
+        if isinstance(observer, Beliefs):  # it reads all moves of a round in one pass
+            log_probs.append(rounds.read_by(observer.network))
+        else:
+            again = dealt(job.rules, games, job.seed)
+            log_probs.append(
+                torch.tensor(log_probs_of(observer, rounds, again, games.start, history))
+            )
+    return landed(parts), torch.cat(log_probs)
+
+
+def _fresh_observer(job: Job) -> Beliefs:
     seed = job.seed % 2**32
-    rounds = rounds_to_learn(job.agent, job.rules, 2 * job.games, seed, job.pace, 0.4)
-    return fit([rounds], seed, job.pace, 0.25)
+    rounds = rounds_to_learn(job.pairing, job.rules, 2 * job.games, seed, job.pace, 0.4)
+    return Beliefs(fit([rounds], seed, job.pace, 0.25), job.rules)
 
 
 def _guesses(rounds: Rounds, probs: Array) -> tuple[Array, Array, Index]:
@@ -119,7 +137,7 @@ def _calibration(prob: Array, right: Array, games: Index) -> list[Row]:
         {
             "probability from": f"{at / BINS:.0%}",
             "guesses": int((inside := _bins(prob) == at).sum()),
-            "expected": as_share(mean(prob, games, inside)),
+            "expected": as_share(mean(prob, games, inside), 0),
             "right": share(right, games, inside),
         }
         for at in range(BINS)

@@ -33,6 +33,7 @@ class Report:
     tables: by name, a list of rows. A row maps headings to text, counts, `Estimate`s or None.
     figure: a PNG file's content.
     cut_short: the stages that met the time limit, and how far they came.
+    rival: the agent in the other seats, if there was one.
     """
 
     study: str
@@ -42,6 +43,8 @@ class Report:
     tables: Tables = field(repr=False)
     figure: bytes = field(repr=False)
     cut_short: tuple[str, ...]
+    rival: str | None = None
+    notes: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -49,9 +52,11 @@ class Report:
             "format": STUDY_FORMAT,
             "study": self.study,
             "agent": self.agent,
+            "rival": self.rival,
             "rules": self.rules.to_dict(),
             "seed": self.seed,
             "cut_short": list(self.cut_short),
+            "notes": list(self.notes),
             "tables": {name: _flat(rows) for name, rows in self.tables.items()},
         }
 
@@ -73,7 +78,11 @@ class Report:
                 table.add_row(*(Text(_written(cell)) for cell in row.values()))
             parts += [table, ""]
         notes = [f"The time limit cut short the {stage}." for stage in self.cut_short]
-        return Group(*parts, *map(Text, ["In brackets: 95% intervals over games.", *notes]))
+        notes += self.notes
+        return Group(
+            *parts,
+            *map(Text, ["In brackets: 95% intervals over games, where they can be told.", *notes]),
+        )
 
     def __str__(self) -> str:
         text = io.StringIO()
@@ -101,6 +110,8 @@ def _flat(rows: Sequence[Row]) -> list[dict[str, Any]]:
 
 
 def _written(cell: Cell) -> str:
+    if isinstance(cell, Estimate) and math.isinf(cell.high):
+        return f"{cell.mean:z.1%}" if isinstance(cell, Share) else f"{cell.mean:z.2f}"
     if isinstance(cell, Share):
         mean, low, high = (100 * value for value in (cell.mean, cell.low, cell.high))
         return f"{mean:z.1f}% ({low:z.1f} to {high:z.1f})"

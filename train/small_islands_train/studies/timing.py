@@ -15,6 +15,7 @@ from small_islands_train.studies.landings import (
     Opportunities,
     find_opportunities,
     gains_of_landing,
+    remembers,
 )
 from small_islands_train.studies.report import Findings, Row
 
@@ -83,8 +84,15 @@ def _slopes(turns: Opportunities, causes: dict[str, Array], round_: Array) -> li
 def _regret(job: Job, turns: Opportunities) -> list[Row]:
     wanted = min(len(turns.game), -(-job.games // GAMES_PER_ROLLOUT))
     order = np.random.default_rng(job.seed).permutation(len(turns.game))
-    chunks = job.pace.chunks("rollouts", wanted, 0.5, largest=16, first=1)
-    gains = np.concatenate([gains_of_landing(job, turns, order[chunk]) for chunk in chunks])
+    gains = np.zeros((0, WORLDS, 2))
+    if names := [entrant.name for entrant in job.pairing.entrants if remembers(entrant)]:
+        job.notes.append(
+            f"{names[0]} has memory, which imagined games cannot serve. So there is no regret, "
+            "and greedy lands and builds for it in the prospects."
+        )
+    else:
+        chunks = job.pace.chunks("rollouts", wanted, 0.5, largest=16, first=1)
+        gains = np.concatenate([gains_of_landing(job, turns, order[chunk]) for chunk in chunks])
     landed, game = turns.landed[order[: len(gains)]], turns.game[order[: len(gains)]]
     other = np.where(landed, -1, 1)[:, None, None] * gains
     choices = {"landed": landed, "waited": ~landed}
