@@ -10,7 +10,9 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 
+import small_islands_agents as agents
 import small_islands_env as si
+from small_islands_agents.toolkit import enter, play_out
 from small_islands_env import views
 from support import SETUPS, odd_rules
 
@@ -196,3 +198,41 @@ def test_an_expedition_under_way_does_not_show():
 
     changed = sum((compare_with_twins(si.Rules(1), n, under_way) for n in range(12)), Counter())
     assert changed["expedition"] >= 3
+
+
+def a_players_input(rules, deal, moves, observer):
+    """All that the observer's `Player` is given while these moves are played, and the scores."""
+    given = []
+
+    class Scripted(agents.Player):
+        def __init__(self, seed):
+            self.seed = seed
+
+        def move(self, turn):
+            self.finish(turn)
+            return moves[len(turn.history)]
+
+        def finish(self, turn):
+            if turn.seat == observer:
+                text = turn.text() if len(given) % 5 == 0 or not turn.legal_moves else ""
+                arrays = turn.observation.tobytes(), turn.mask.tobytes()
+                given.append((self.seed, arrays, turn.legal_moves, turn.history, turn.scores, text))
+
+    batch = si.Batch.from_deals(rules, [deal])
+    play_out(batch, enter(Scripted, rules, 0))
+    return given, batch.scores.tolist()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("players", "mode"), [(2, "normal"), (3, "advanced"), (4, "normal")])
+def test_no_secret_shows_to_a_player_from_the_start_to_the_end(players, mode):
+    rules, observer = si.Rules(players, mode), players // 2
+    story = Story(rules, seed=players)
+    truth, scores = a_players_input(rules, story.deal, story.moves, observer)
+    assert "The game is over" in truth[-1][-1]
+    deal, moves = story.twin(observer, len(story.moves) - 1)
+    if "discoveries" in deal:  # their sums are shown at the end
+        deal["discoveries"] = story.deal["discoveries"]
+    assert deal["tiles"] != story.deal["tiles"]
+    assert moves != story.moves[:-1]
+    assert a_players_input(rules, deal, [*moves, story.moves[-1]], observer) == (truth, scores)

@@ -87,7 +87,7 @@ def match(
         load(spec, rules)
     if checkpoint is not None:
         given = [spec if isinstance(spec, str) else name_of(spec) for spec in specs]
-        settings = {"agents": given, "seed": seed, "moves kept": bool(folder or rows)}
+        settings = {"agents": given, "seed": seed, "records or decisions": bool(folder or rows)}
         plan = replace(
             plan, checkpoint=Checkpoint(checkpoint, rules, settings, specs, resume=resume)
         )

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from small_islands_agents.agent import checked
 from small_islands_agents.greedy.worth import best_placing, gain, typical_points, worth
 from small_islands_env import Observation, Rules, model
 from small_islands_env.components import TOKENS
@@ -33,6 +34,7 @@ class Greedy:
         self._rng = np.random.default_rng(seed)
 
     def act(self, observations: Array, masks: Array) -> Index:
+        observations, masks = checked(observations, masks, self.rules)
         moves = model.legal_moves(Observation(self.rules, observations), masks)
         scores = self._rng.random(len(moves)) * _TIE_BREAK
         for kinds, score in _SCORES.items():

@@ -30,7 +30,7 @@ class Opportunities:
 
 
 def find_opportunities(job: Job, time_share: float) -> Opportunities:
-    """Those of the agent. In the copies that land at once, greedy plays for an agent with memory."""
+    """The agent's. In the copies that land at once, greedy plays for an agent with memory."""
     (takes, lands), pairing, found = _kinds(job.rules), job.pairing, []
     greedy = enter("greedy", job.rules, job.seed)
     builders = [greedy if remembers(entrant) else entrant for entrant in pairing.entrants]
