@@ -1,15 +1,16 @@
 """What islands are worth to a seat, and what its moves would do to them, in words."""
 
 from collections import defaultdict
+from functools import cache
 
 import numpy as np
 
 from small_islands_env import model
 from small_islands_env.components import Card
 from small_islands_env.model import Islands, Kind, Moves
+from small_islands_env.model.layouts import layout
 from small_islands_env.observation import Observation
 from small_islands_env.render import words
-from small_islands_env.render.pieces import Board
 
 _COUNTED = ("flower", "fruit", "leaf", "temple", "port", "spot", "house", "size")
 _LACKED = (*_COUNTED[:-1], "tile")
@@ -26,7 +27,10 @@ class IslandWords:
 
     def __init__(self, seen: Observation) -> None:
         self._seen, self._cards = seen, model.cards(seen.rules)
-        self.name, self._islands = Board(seen).region_name, model.islands(seen)
+        self._islands = model.islands(seen)
+        houses = layout(seen.rules).actions["house"].start + self._islands.number
+        spelled = Moves(seen, self._islands.row, houses).notation()  # "house 2,-1a"
+        self.names = dict(zip(self._islands.number, (s.split()[1] for s in spelled), strict=True))
         self._mission, self._reward = (int(card[0]) for card in model.played_cards(seen))
 
     def on_board(self) -> list[str]:
@@ -36,7 +40,7 @@ class IslandWords:
             zip(contents(islands), self.worth(islands), strict=True)
         ):
             owners = " ".join(map(str, np.flatnonzero(seats[:, at])))
-            text = f"{self.name(islands.number[at])}: {what}{owners and f' (seat {owners})'}"
+            text = f"{self.names[islands.number[at]]}: {what}{owners and f' (seat {owners})'}"
             lines.append(f"{text}{worth and f' [{worth}]'}")
         return lines
 
@@ -64,7 +68,7 @@ class IslandWords:
         short = self._cards.lacks(np.full(len(islands), mission), islands.counts).sum(axis=0)
         pays = self._pays(reward, islands)
         named = [
-            f"{self.name(n)}{f' for {p}' * bool(reward)}"
+            f"{self.names[n]}{f' for {p}' * bool(reward)}"
             for n, p in zip(islands.number, pays, strict=True)
         ]
         ready, near = (", ".join(np.array(named, object)[short == n]) for n in (0, 1))
@@ -89,54 +93,42 @@ def contents(islands: Islands) -> list[str]:
 
 def move_lines(moves: Moves, islands: IslandWords) -> list[str]:
     """A line for each outcome, with all the moves that have it."""
-    groups = defaultdict(list)
-    for move, outcome in zip(moves.notation(), _outcomes(moves, islands), strict=True):
-        groups[outcome].append(move)
+    effects, rules = model.effects(moves), moves.seen.rules
+    changes, groups = _changes(effects, moves, islands), defaultdict(list)
+    columns = (moves.kind, effects.effect, moves.tile, moves.cards[0], model.ship_points(moves))
+    rows = zip(moves.notation(), *(column.tolist() for column in columns), strict=True)
+    sites = cache(islands.sites)
+    for move, kind, effect, tile, card, ports in rows:
+        if kind == Kind.CHOOSE:
+            outcome = f"with {model.cards(rules).names[card]} you {sites(card)}"
+        elif kind == Kind.TAKE:
+            outcome = f"you hold {words.tile(model.tiles(rules)[tile])}"
+        elif kind in (Kind.SHIP, Kind.GREY):
+            outcome = f"ends the round; you {sites()}"
+        else:
+            outcome = " & ".join(sorted(changes[effect])) or "changes no island"
+        groups[outcome + f"; your ship gains {ports}" * bool(ports)].append(move)
     return [f"{' | '.join(group)} => {outcome}" for outcome, group in groups.items()]
 
 
-def _outcomes(moves: Moves, islands: IslandWords) -> list[str]:
-    effects, tiles = model.effects(moves), model.tiles(moves.seen.rules)
-    old, new, changed = (
-        islands.worth(effects.old),
-        islands.worth(effects.new),
-        contents(effects.new),
+def _changes(effects: model.Effects, moves: Moves, islands: IslandWords) -> dict[int, list[str]]:
+    """By effect: the islands that a tile, a token or a house makes."""
+    kinds = dict(zip(effects.effect.tolist(), moves.kind.tolist(), strict=True))
+    olds, changes = defaultdict(list), defaultdict(list)
+    for at, number, worth in zip(
+        effects.becomes, effects.old.number, islands.worth(effects.old), strict=True
+    ):
+        olds[at].append((islands.names[number], worth))
+    news = zip(
+        effects.new_effect.tolist(), contents(effects.new), islands.worth(effects.new), strict=True
     )
-    names = model.cards(moves.seen.rules).names
-    ports, played, found = model.ship_points(moves), moves.cards[0], []
-    landing = f"ends the round; you {islands.sites()}" if (moves.seen.navigation == 0).all() else ""
-    for at, kind in enumerate(moves.kind.tolist()):
-        before = np.flatnonzero(effects.old_effect == effects.effect[at])
-        after = np.flatnonzero(effects.new_effect == effects.effect[at])
-        match kind:
-            case Kind.CHOOSE:
-                text = f"with {names[played[at]]} you {islands.sites(played[at])}"
-            case Kind.TAKE:
-                text = f"you hold {words.tile(tiles[moves.tile[at]])}"
-            case Kind.PLACE:
-                parts = []
-                for n in after:
-                    joined = [
-                        islands.name(effects.old.number[o])
-                        for o in before
-                        if effects.becomes[o] == n
-                    ]
-                    parts.append(
-                        f"{' + '.join(joined) or 'new'}: {changed[n]}{new[n] and f' [{new[n]}]'}"
-                    )
-                text = " & ".join(sorted(parts)) or "changes no island"
-            case Kind.SHIP | Kind.GREY:
-                text = landing
-            case Kind.COVER | Kind.PORT:
-                was, now = old[before[0]], new[after[0]]
-                text = (
-                    "no change for your card"
-                    if was == now
-                    else f"{islands.name(effects.old.number[before[0]])}: [{now}]"
-                )
-            case Kind.HOUSE:
-                text = f"[{old[before[0]]}]"
-            case _:
-                text = "changes no island"
-        found.append(text + f"; your ship gains {ports[at]}" * bool(ports[at]))
-    return found
+    for at, (effect, what, worth) in enumerate(news):
+        names = " + ".join(name for name, _ in olds[at]) or "new"
+        if kinds[effect] == Kind.PLACE:
+            text = f"{names}: {what}{worth and f' [{worth}]'}"
+        elif kinds[effect] == Kind.HOUSE:
+            text = f"[{olds[at][0][1]}]"
+        else:
+            text = "no change for your card" if olds[at][0][1] == worth else f"{names}: [{worth}]"
+        changes[effect].append(text)
+    return changes

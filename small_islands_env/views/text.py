@@ -1,16 +1,17 @@
 """A position as a prompt for a reader who has nothing else: the text view."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import compress, groupby
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from small_islands_env import model
-from small_islands_env.games.game import Game
+from small_islands_env.components import TOKENS, Tile
+from small_islands_env.engine.constants import HIDDEN_TILE
+from small_islands_env.model import Phase
 from small_islands_env.observation import Observation
 from small_islands_env.render import words
-from small_islands_env.render.position import Player, Position, position_of
 from small_islands_env.rules import Rules
 from small_islands_env.views.move_words import IslandWords, card_line, move_lines
 
@@ -44,12 +45,12 @@ _SOLO = (
     "- Seat 1 is an automaton with a head start. It lays tiles, lands, and builds houses for 1.\n"
 )
 _DECISIONS = {
-    "setup": "place a starting tile",
-    "choose": "choose the card to play, then the one to keep",
-    "turn": "take a tile, or land if that is listed",
-    "place": "place a tile",
-    "bonus": "spend a token, or pass",
-    "house": "build a house, or pass to stop building this round",
+    Phase.SETUP: "place a starting tile",
+    Phase.CHOOSE: "choose the card to play, then the one to keep",
+    Phase.TURN: "take a tile, or land if that is listed",
+    Phase.PLACE: "place a tile",
+    Phase.BONUS: "spend a token, or pass",
+    Phase.HOUSE: "build a house, or pass to stop building this round",
 }
 
 
@@ -64,18 +65,20 @@ def describe(
 ) -> str:
     """One observation [O] and its mask [A] in words, with the `(seat, move)` that its seat saw."""
     seen = Observation(rules, observation)
-    you = int(seen.observer[0])
-    position, islands = position_of(Game.imagine(rules, observation), you), IslandWords(seen)
-    moves = model.legal_moves(seen, np.atleast_2d(mask))
-    heading = "The game is over" if position.phase == "over" else f"Round {position.round} of 4"
-    lines = [f"{heading}. You are seat {you}. {'; '.join(words.supply(position))}."]
-    for player in position.players:
-        lines += _seat(seen, position, player)
-    lines += _section("Market", (f"{t.name} {words.tile(t)}" for t in position.market))
+    you, phase, islands = int(seen.observer[0]), Phase(seen.phase[0]), IslandWords(seen)
+    moves, tiles = model.legal_moves(seen, np.atleast_2d(mask)), model.tiles(rules)
+    heading = "The game is over" if phase == Phase.OVER else f"Round {seen.round[0] + 1} of 4"
+    lines = [
+        f"{heading}. You are seat {you}. Turns until ships may land: {seen.navigation[0]}. "
+        f"Tiles in the pile: {seen.pile_size[0]}. Grey ships left: {seen.grey_ships[0]}."
+    ]
+    for seat in range(rules.seats):
+        lines += _seat(seen, seat, (seat - you) % rules.seats)
+    lines += _section("Market", (_tile(tiles[tile]) for tile in seen.market[0] if tile))
     lines += _section("Islands", islands.on_board())
     lines += _section("History, by seat", _history(history))
     if len(moves):
-        lines += _section(f"Your move: {_DECISIONS[position.phase]}", move_lines(moves, islands))
+        lines += _section(f"Your move: {_DECISIONS[phase]}", move_lines(moves, islands))
         lines.append('End your reply with "Move: " and one move, written as it is above.')
     return "\n".join(lines) + "\n"
 
@@ -85,23 +88,36 @@ def _section(title: str, entries: Iterable[str]) -> list[str]:
     return [title, *lines] if lines else []
 
 
-def _seat(seen: Observation, position: Position, player: Player) -> list[str]:
-    has = [f"{words.score(player)} points", f"{words.counted(player.houses_left, 'house')} left"]
-    if not player.automaton:
-        has += ["ship ready" if player.has_ship else "ship landed"]
-        has += [f"tokens: {' '.join(player.tokens) or 'none'}"]
-    place, cards = (
-        (player.seat - seen.observer[0].item()) % seen.rules.seats,
-        model.cards(seen.rules),
-    )
+def _tile(tile: Tile) -> str:
+    return f"{tile.name} {words.tile(tile)}"
+
+
+def _seat(seen: Observation, seat: int, place: int) -> list[str]:
+    """place: clockwise from the observer."""
+    tiles, cards, round_ = model.tiles(seen.rules), model.cards(seen.rules), seen.round[0]
+    houses = model.HOUSES_PER_SEAT - int(seen.houses_built[0, place])
+    has = [f"{seen.score[0, place]} points", f"{words.counted(houses, 'house')} left"]
+    if place and seen.rules.solo:
+        return [f"Seat {seat} (the automaton): {', '.join(has)}"]
+    if (won := int(seen.discovered[0, place].sum())) and seen.phase[0] != Phase.OVER:
+        worth = "" if place else f" worth {seen.discovery_values[0].sum()} more"
+        has.append(words.counted(won, "discovery token") + worth)
+    has.append("ship landed" if seen.own_ship[0, place] else "ship ready")
+    has.append(f"tokens: {' '.join(compress(TOKENS, seen.tokens[0, place])) or 'none'}")
+
+    hand = seen.open_hand[0, place] if place else seen.hand[0]
     entries = [
-        f"holds {t.name} {words.tile(t)}" if t else "holds a hidden tile" for t in player.hand
+        "holds " + ("a hidden tile" if t == HIDDEN_TILE else _tile(tiles[t])) for t in hand if t
     ]
-    entries += [f"{role} {card_line(card)}" for role, card in player.cards]
-    for round_, numbers in enumerate(seen.revealed[0, place, : seen.round[0]] if place else (), 1):
-        entries += [f"played in round {round_} {card_line(cards[n])}" for n in numbers if n]
-    who = "you" if not place else "the automaton" if player.automaton else "rival"
-    return [f"Seat {player.seat} ({who}): {', '.join(has)}", *(f" {entry}" for entry in entries)]
+    if place:
+        roles = {f"played in round {r + 1}": seen.revealed[0, place, r] for r in range(round_)}
+        roles["plays"] = seen.revealed[0, place, round_]
+    else:
+        offered = seen.cards[0][seen.played[0] == 0].ravel()
+        roles = {"plays": seen.played[0], "keeps": seen.kept[0], "offered": offered}
+    entries += [f"{role} {card_line(cards[n])}" for role, held in roles.items() for n in held if n]
+    heading = f"Seat {seat} ({'rival' if place else 'you'}): {', '.join(has)}"
+    return [heading, *(f" {entry}" for entry in entries)]
 
 
 def _history(history: Sequence[tuple[int, str]]) -> list[str]:

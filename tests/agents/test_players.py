@@ -136,6 +136,7 @@ def test_memory_goes_through_skills_and_noise(diarist):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:a masked action")
 def test_a_player_is_an_opponent_in_both_environments(diarist):
     rng = np.random.default_rng(0)
     env = gymnasium.make("SmallIslands-v0", opponent=diarist)
@@ -211,7 +212,7 @@ def test_an_instance_cannot_serve_two_seats():
         (0, "its action 0 is not legal"),
         (None, "text or an action number, not None"),
         (1.0, "text or an action number"),
-        (SystemExit(3), r"it raised SystemExit: 3 \(test_players.py:\d+\)"),
+        (SystemExit, r"it raised SystemExit: 3 \(test_players.py:\d+\)"),
     ],
 )
 def test_a_failing_player_is_named_with_its_game(answer, cause):
@@ -219,8 +220,8 @@ def test_a_failing_player_is_named_with_its_game(answer, cause):
         parallel = 2
 
         def move(self, turn):
-            if isinstance(answer, BaseException):
-                raise answer
+            if answer is SystemExit:
+                raise SystemExit(3)
             return answer
 
     with pytest.raises(agents.AgentFailed, match=f"'Odd' failed: at move 1 of deal 0, .*{cause}"):

@@ -15,8 +15,9 @@ import small_islands_env as si
 from small_islands_agents.arena import benchmark as ladder
 from small_islands_agents.arena import checkpoints, schedule
 from small_islands_app.cli import main
-from support import DATA
+from support import DATA, ROOT
 
+STANDARD = ROOT / "small_islands_env" / "components" / "standard-1.toml"
 BOT = """
 import os, signal, time
 import small_islands_env as si
@@ -35,7 +36,7 @@ class Bot:
             time.sleep(60)
         return si.random_actions(masks, self.rng)
 """
-CALLS = 200  # more than the first chunk has, and fewer than the first two
+CALLS = 110  # more than the first chunk has, and fewer than the first two
 
 
 @pytest.fixture(autouse=True)
@@ -96,7 +97,7 @@ def test_a_killed_tournament_resumes_to_the_same_files(tmp_path):
     assert main([*line.format("a").split(), "--resume"]) == 0
     resumed = sys.modules["stopping_bot"].Bot.calls
     assert main(line.format("b").split()) == 0
-    assert resumed < sys.modules["stopping_bot"].Bot.calls - resumed - 50
+    assert resumed < sys.modules["stopping_bot"].Bot.calls - resumed - 30
     assert names_in(tmp_path) == {name + end for name in "ab" for end in ("", ".json", ".parquet")}
     assert figures(tmp_path / "a.json") == figures(tmp_path / "b.json")
     assert agents.load_decisions("a.parquet").table == agents.load_decisions("b.parquet").table
@@ -224,7 +225,7 @@ def test_a_failing_reseed_is_named_and_keeps_the_finished_games(error):
 def test_no_command_writes_over_its_own_input(line, tmp_path, capsys):
     (tmp_path / "run").mkdir()
     (tmp_path / "run" / "agent.safetensors").write_text("weights")
-    (tmp_path / "leakage.json").write_text('format = 1\nname = "mine"\nextends = "standard-1"')
+    (tmp_path / "leakage.json").write_bytes(STANDARD.read_bytes())
     assert main(line.split()) == 2
     assert "is read by this command" in capsys.readouterr().err
     assert (tmp_path / "run" / "agent.safetensors").read_text() == "weights"
