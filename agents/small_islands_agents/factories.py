@@ -15,12 +15,11 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
-import small_islands_env
 from small_islands_env import InvalidInput, Rules
 from small_islands_env.toolkit import checks
 
 _REFERENCE = re.compile(r"(\w[\w.]*|.+\.py):[^\W\d][\w.]*")
-_OWN_FILES = (__file__, importlib.__file__, small_islands_env.__file__)
+_OWN_FILES = (__file__, importlib.__file__, inspect.getfile(Rules))
 _OWN_CODE = ("<frozen", contextlib.__file__, *map(os.path.dirname, _OWN_FILES))
 
 

@@ -53,7 +53,11 @@ class Turn:
     def action(self, move: str | SupportsIndex) -> int:
         """The number of a legal move. `IllegalMove` says why another is not."""
         if not isinstance(move, str):
-            if isinstance(move, bool) or not hasattr(move, "__index__") or np.ndim(move):
+            if (
+                isinstance(move, bool)
+                or not hasattr(move, "__index__")
+                or getattr(move, "shape", ())
+            ):
                 raise IllegalMove(f"a move is text or an action number, not {checks.show(move)}")
             if (number := operator.index(move)) not in self._actions.values():
                 raise IllegalMove(f"its action {checks.show(number)} is not legal")

@@ -24,7 +24,7 @@ class Entrant(NamedTuple):
 
     @contextmanager
     def blamed(self, games: Index | None = None) -> Iterator[None]:
-        """Whatever is raised in here, Ctrl-C too, gets a note, `failed_agent` and `failed_games`."""
+        """What is raised in here, Ctrl-C too, gets a note, `failed_agent` and `failed_games`."""
         began = time.monotonic()
         try:
             yield
@@ -48,7 +48,7 @@ def ask(agent: Any, observations: Bytes, masks: Bools, memory: Array | None = No
 def check_actions(answer: Any, masks: Bools) -> Index:
     """[B] An answer as actions that the masks allow. The error has the first `failed_row`."""
     wanted = f"act must return whole numbers of shape [{len(masks)}]"
-    if isinstance(answer, tuple) and len(answer) == 2 and getattr(answer[0], "ndim", 0):
+    if isinstance(answer, tuple) and len(answer) == 2 and not np.isscalar(answer[0]):
         raise _illegal(f"{wanted}, not a pair; of SB3's predict(…), return the first part")
     try:
         given = np.asarray(answer.detach().cpu() if hasattr(answer, "detach") else answer)

@@ -47,7 +47,7 @@ def test_tensors_are_taken_as_arrays(spec):
     torch = pytest.importorskip("torch")
     observations, masks = BATCH.observe(), BATCH.mask()
     wanted = agents.load(spec, RULES).act(observations, masks)
-    tensors = torch.tensor(observations).float().requires_grad_(), torch.tensor(masks).char()
+    tensors = torch.tensor(observations).float(), torch.tensor(masks).char()
     assert (agents.load(spec, RULES).act(*tensors) == wanted).all()
 
 

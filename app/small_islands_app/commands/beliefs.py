@@ -40,7 +40,9 @@ def run(arguments: argparse.Namespace) -> None:
         if arguments.players is not None or arguments.mode is not None:
             raise InvalidInput("--all-setups takes neither --players nor --mode")
         setups = [replace(rules, players=n, mode=mode) for n in (2, 3, 4) for mode in MODES]
-    outputs.check(arguments.out, inputs=[arguments.components], agents=[arguments.agent])
+    outputs.check(
+        arguments.out, inputs=[arguments.agent, arguments.components], agents=[arguments.agent]
+    )
     keep_freed_memory()
     train_beliefs(arguments.agent, arguments.out, setups, arguments.games, arguments.seed)
     agent, out = shlex.quote(arguments.agent), shlex.quote(arguments.out)

@@ -8,6 +8,7 @@ import numpy as np
 from small_islands_agents import Agent
 from small_islands_agents.toolkit import Wrapper, ask
 from small_islands_env import Batch, Observation, Rules, layout, model
+from small_islands_env.envs import Entrant
 from small_islands_env.model import ROUNDS, Moves, Phase, margins, win_shares
 from small_islands_env.typing import Array, Bools, Bytes, Index
 from small_islands_train.studies import figures
@@ -106,7 +107,7 @@ def _carried(choices: Choices) -> list[Row]:
 
 
 def _handicapped(job: Job, name: str, handicap: Callable[..., Agent]) -> Row:
-    other = job.agent._replace(agent=handicap(job.agent.agent, job.rules))
+    other = Entrant(job.agent.name, handicap(job.agent.agent, job.rules))
     return {"an agent that": name, **job.duel(name, 0.3, other, job.agent)}
 
 

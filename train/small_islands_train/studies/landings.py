@@ -92,7 +92,7 @@ class _Narrowed:
 
 
 def _only(entrant: Entrant, allowed: Bools) -> Entrant:
-    return entrant._replace(agent=_Narrowed(entrant.agent, allowed))
+    return Entrant(entrant.name, _Narrowed(entrant.agent, allowed))
 
 
 def _kinds(rules: Rules) -> tuple[Bools, Bools]:
