@@ -5,9 +5,11 @@ from small_islands_agents.arena.benchmark import Benchmark, benchmark
 from small_islands_agents.arena.intervals import Estimate
 from small_islands_agents.arena.matches import AgentFailed, match
 from small_islands_agents.arena.results import Result, Standing
+from small_islands_agents.arena.transfer import Transfer, transfer
 from small_islands_agents.belief_models import BeliefModel, belief_model
 from small_islands_agents.decisions.reading import Decisions, Positions, load_decisions
 from small_islands_agents.loading import BUILT_IN, Spec, combine, load, name_of
+from small_islands_agents.openspiel import from_openspiel
 from small_islands_agents.players import Player, Turn
 from small_islands_agents.policies import from_policy
 from small_islands_agents.skills import SKILLS
@@ -28,14 +30,17 @@ __all__ = [
     "Result",
     "Spec",
     "Standing",
+    "Transfer",
     "Turn",
     "belief_model",
     "benchmark",
     "combine",
+    "from_openspiel",
     "from_policy",
     "from_text",
     "load",
     "load_decisions",
     "match",
     "name_of",
+    "transfer",
 ]

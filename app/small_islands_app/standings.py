@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from small_islands_agents import Benchmark, Estimate, Result
+from small_islands_agents import Benchmark, Estimate, Result, Transfer
 from small_islands_app.cli import printable
 from small_islands_env import render
 
@@ -65,6 +65,18 @@ def show_benchmark(found: Benchmark, console: Console) -> None:
     console.print(f"\nMean win share: {share(found.mean_win_share)}")
     if found.rating:
         console.print(f"Rating, with greedy at 0: {_rating(found.rating)}")
+
+
+def show_transfer(found: Transfer, console: Console) -> None:
+    summary, shares = found.to_dict(), found.win_shares
+    console.print(printable(f"{found.label}: {found.agent} against {summary['against']}"))
+    table = _table("family", "sets", "games", "win share")
+    for row in summary["families"]:
+        table.add_row(
+            row["family"], str(row["sets"]), f"{row['games']:,}", share(shares[row["family"]])
+        )
+    console.print("", table)
+    console.print("\nTies are shared. In brackets: 95% intervals over sets.")
 
 
 def heat_map(result: Result) -> str:

@@ -93,7 +93,7 @@ class Position:
 
     def observe(self, seat: int) -> Bytes:
         if seat not in self._observations:
-            self._observations[seat] = self.load()._observe(np.array([seat]))[0].copy()
+            self._observations[seat] = self.load().observe(seat)[0].copy()
         return self._observations[seat]
 
     def after(
@@ -103,7 +103,7 @@ class Position:
         for draw in draws:
             _put_on_top(batch._state, draw, drawn[: draw.size])
             drawn = drawn[draw.size :]
-        batch._play(np.array([action]))
+        batch.step(np.array([action]))
         return Position.of(self.engine, batch._state)
 
 

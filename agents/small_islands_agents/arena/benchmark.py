@@ -2,21 +2,20 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from itertools import count, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from small_islands_agents.arena import export
-from small_islands_agents.arena.checkpoints import Checkpoint
 from small_islands_agents.arena.intervals import Estimate, share_estimate
-from small_islands_agents.arena.matches import match
 from small_islands_agents.arena.ratings import Meetings, rate
 from small_islands_agents.arena.results import Result
+from small_islands_agents.arena.series import series
 from small_islands_agents.loading import Spec, load, name_of
 from small_islands_agents.workers import Workers
 from small_islands_env import DIFFICULTIES, InvalidInput, Rules
-from small_islands_env.toolkit import checks, files
+from small_islands_env.toolkit import files
 
 # A change to any of these, to the schedule or to a rung's conduct needs a new version.
 VERSION = 1
@@ -92,29 +91,17 @@ def benchmark(
     for rung in () if rules.solo else LADDER:
         load(rung, rules)
 
-    if checks.flag(resume, "resume") and checkpoint is None:
-        raise InvalidInput("resume: needs the `checkpoint` to go on from")
-    saved, numbers = None, count(1)
-    if checkpoint is not None:
-        settings = {"benchmark": VERSION, "agent": name_of(agent)}
-        saved = Checkpoint(checkpoint, rules, settings, [], resume=resume)
-        saved.begin()
-
-    with Workers(workers, address) as pool:
-
-        def meet(agents: list[Spec], rules: Rules) -> Result:
-            how: dict[str, Any] = {"backend": backend, "workers": pool, "progress": progress}
-            if saved:
-                folder = saved.folder / f"match-{next(numbers)}"
-                how |= {"checkpoint": folder, "resume": folder.exists()}
-            return match(agents, rules, DEALS * rules.players, SEED, **how)
-
+    settings, pool = {"benchmark": VERSION, "agent": name_of(agent)}, Workers(workers, address)
+    with series(
+        rules, settings, pool, checkpoint, resume, backend=backend, progress=progress
+    ) as meet:
         if rules.solo:
-            matches = {d: meet([agent], replace(rules, difficulty=d)) for d in DIFFICULTIES}
+            levels = {level: replace(rules, difficulty=level) for level in DIFFICULTIES}
+            matches = {level: meet([agent], levels[level], DEALS, SEED) for level in levels}
             rating, ladder = None, {}
         else:
-            matches = {rung: meet([agent, rung], rules) for rung in LADDER}
-            steps = [meet([upper, lower], rules) for lower, upper in pairwise(LADDER)]
+            matches = {rung: meet([agent, rung], rules, DEALS, SEED) for rung in LADDER}
+            steps = [meet([upper, lower], rules, DEALS, SEED) for lower, upper in pairwise(LADDER)]
             *ratings, rating = _rate(list(matches.values()), steps)
             ladder = dict(zip(LADDER, ratings, strict=True))
     shares = np.mean([result.shares[:, 0] for result in matches.values()], axis=0)

@@ -5,6 +5,7 @@
   small-islands arena runs/a runs/b greedy random       a tournament, with ratings
   small-islands arena runs/quick --players 1            solo, against the automaton
   small-islands arena runs/quick --benchmark            the fixed benchmark
+  small-islands arena champion --benchmark --transfer   against greedy on held-out component sets
 
 An agent is a name (random, greedy, champion, search, ismcts), an agent file, a run folder,
 or module:name of a factory or a Player. Options follow after commas:
@@ -26,7 +27,15 @@ from pathlib import Path
 
 from rich.progress import MofNCompleteColumn, Progress, TextColumn
 
-from small_islands_agents import AgentFailed, Benchmark, Result, benchmark, match
+from small_islands_agents import (
+    AgentFailed,
+    Benchmark,
+    Result,
+    Transfer,
+    benchmark,
+    match,
+    transfer,
+)
 from small_islands_agents.toolkit import derive_seed, export
 from small_islands_app import options, outputs, standings
 from small_islands_app.cli import printable
@@ -48,6 +57,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--benchmark", action="store_true", help="rate one agent against the shipped ladder"
+    )
+    parser.add_argument(
+        "--transfer", action="store_true", help="the benchmark's suite of held-out component sets"
     )
     options.add_rules(parser)
     output = parser.add_argument_group("output")
@@ -76,12 +88,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    arguments.benchmark |= arguments.transfer
     _check(arguments)
     same = [
         arguments.agents,
         options.given_rules(arguments),
         arguments.seed or 0,
-        arguments.benchmark,
+        "transfer" if arguments.transfer else arguments.benchmark,
     ]
     checkpoint = Path(arguments.checkpoint or f"arena-{derive_seed(repr(same)):08x}.checkpoint")
     with outputs.resumable(checkpoint.expanduser()):
@@ -111,12 +124,13 @@ def _play_and_report(arguments: argparse.Namespace, checkpoint: Path) -> None:
 
 def _play(
     arguments: argparse.Namespace, progress: Callable[[Result], None], checkpoint: Path
-) -> Result | Benchmark:
+) -> Result | Benchmark | Transfer:
     rules = options.rules_from(arguments)
     how = {key: getattr(arguments, key) for key in ("backend", "workers", "address", "resume")}
     how["checkpoint"] = checkpoint
     if arguments.benchmark:
-        return benchmark(arguments.agents[0], rules, progress=progress, **how)
+        suite = transfer if arguments.transfer else benchmark
+        return suite(arguments.agents[0], rules, progress=progress, **how)
     return match(
         arguments.agents,
         rules,
@@ -145,7 +159,7 @@ def _check(arguments: argparse.Namespace) -> None:
     outputs.check(*written, inputs=[arguments.components], agents=arguments.agents)
 
 
-def _report(found: Result | Benchmark, arguments: argparse.Namespace) -> None:
+def _report(found: Result | Benchmark | Transfer, arguments: argparse.Namespace) -> None:
     console = standings.terminal(
         stderr=any(map(outputs.is_stdout, (arguments.json, arguments.csv)))
     )
@@ -160,6 +174,8 @@ def _report(found: Result | Benchmark, arguments: argparse.Namespace) -> None:
     finally:
         if isinstance(found, Benchmark):
             standings.show_benchmark(found, console)
+        elif isinstance(found, Transfer):
+            standings.show_transfer(found, console)
         else:
             standings.show(found, console)
 
@@ -171,7 +187,8 @@ def _salvage(so_far: list[Result], status: str, arguments: argparse.Namespace) -
     elif results:
         if arguments.json:
             matches = [result.to_dict() for result in results]
-            content = {**export.heading("benchmark"), "status": status, "matches": matches}
+            kind = "transfer" if arguments.transfer else "benchmark"
+            content = {**export.heading(kind), "status": status, "matches": matches}
             outputs.write(arguments.json, json.dumps(content, indent=2) + "\n")
         for result in results:
             standings.show(result, standings.terminal(stderr=outputs.is_stdout(arguments.json)))
