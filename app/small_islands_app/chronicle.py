@@ -4,8 +4,11 @@ import copy
 from collections.abc import Iterable
 from typing import Any, Self
 
-from small_islands_env import Game
+from small_islands_env import Game, Observation, model
 from small_islands_env.toolkit import files
+from small_islands_env.typing import Array
+
+_AUTOMATON = 0, 1  # its row and seat in the player's observation
 
 
 class Chronicle:
@@ -15,6 +18,7 @@ class Chronicle:
         self._head = start.record()
         self.positions = [start]
         self.moves: list[str] = []
+        self._answers: list[list[str]] = []  # by move: what the automaton did within it
         for move in moves:
             self.play(move)
 
@@ -33,6 +37,7 @@ class Chronicle:
     def play(self, move: str) -> None:
         after = copy.copy(self.game)
         after.play(move)
+        self._answers.append(_automatons_moves(self.game, after) if after.rules.solo else [])
         self.positions.append(after)
         self.moves.append(move)
 
@@ -40,16 +45,37 @@ class Chronicle:
         """A copy that stops after so many moves."""
         shorter = copy.copy(self)
         shorter.positions, shorter.moves = self.positions[: moves + 1], self.moves[:moves]
+        shorter._answers = self._answers[:moves]
         return shorter
 
     def log(self, seat: int | str) -> list[dict[str, Any]]:
         """Who made each move, and the move as a seat saw it; "all" sees everything."""
         log = []
-        for before, move in zip(self.positions, self.moves, strict=False):
+        for before, move, answer in zip(self.positions, self.moves, self._answers, strict=False):
             secret = before.phase == "choose" and seat not in ("all", before.seat)
-            log.append({"seat": before.seat, "move": "choose ? ?" if secret else move})
+            told = "choose ? ?" if secret else move
+            log.append({"seat": before.seat, "move": told, "automaton": answer})
         return log
 
     def record(self) -> dict[str, Any]:
         """Privileged until the game is over: it holds the deal."""
         return {**self._head, "moves": list(self.moves)}
+
+
+def _automatons_moves(before: Game, after: Game) -> list[str]:
+    """In notation. A record does not list them, so they are read from what has changed."""
+    old, new = (Observation(game.rules, game.observe(0)) for game in (before, after))
+    moves = []
+    for tile in (new.played_at != old.played_at)[_AUTOMATON].nonzero()[0]:
+        name, position = model.tiles(new.rules)[tile].name, new.tile_position[0, tile]
+        placed = f"place {name} {_cell(position)} r{new.tile_rotation[0, tile]}"
+        moves.append(placed if position else f"discard {name}")
+    moves += [f"grey {_cell(at)}" for at in new.ships[0, (new.landed != old.landed)[_AUTOMATON]]]
+    for region in new.house_region[_AUTOMATON][(new.house_region != old.house_region)[_AUTOMATON]]:
+        previous, tile = new.region_tile[0, region - 1 : region + 1]
+        moves.append(f"house {_cell(new.tile_position[0, tile])}{'b' if previous == tile else 'a'}")
+    return moves
+
+
+def _cell(position: Array) -> str:
+    return "{},{}".format(*model.coordinates(position))

@@ -13,31 +13,26 @@ from small_islands_env.typing import Bytes
 
 __all__ = ["heat_map", "parts", "pixels", "png", "svg", "text"]
 
-_Subject = Drawable | Components
-_Seat = int | str | None
 
-
-def text(game: _Subject, seat: _Seat = None) -> str:
+def text(game: Drawable | Components, seat: int | str | None = None) -> str:
     """A map in ASCII, then all else in words. Of a component set: how much it has of each thing."""
     if isinstance(game, Components):
         return ascii.inventory(game)
     return ascii.describe(position_of(game, seat))
 
 
-def svg(game: _Subject, seat: _Seat = None, caption: str = "", fit: Drawable | None = None) -> str:
-    """An SVG document, 1280 by 800, or a component set's sheet. It has room for `fit`'s board."""
+def svg(game: Drawable | Components, seat: int | str | None = None, caption: str = "") -> str:
+    """An SVG document, 1280 by 800. Of a component set: a sheet of all its tiles and cards."""
     if isinstance(game, Components):
         return sheet.draw(game)
-    return scene.draw(position_of(game, seat), caption, position_of(fit).board if fit else None)
+    return scene.draw(position_of(game, seat), caption)
 
 
-def pixels(
-    game: _Subject, seat: _Seat = None, caption: str = "", fit: Drawable | None = None
-) -> Bytes:
+def pixels(game: Drawable | Components, seat: int | str | None = None, caption: str = "") -> Bytes:
     """[800, 1280, 3] The drawing of `svg`, in RGB."""
-    return raster.rgb(svg(game, seat, caption, fit))
+    return raster.rgb(svg(game, seat, caption))
 
 
-def parts(game: _Subject, seat: _Seat = None) -> web.Json:
+def parts(game: Drawable | Components, seat: int | str | None = None) -> web.Json:
     """The words and drawings of `svg` one by one, as JSON values, for a web page of your own."""
     return web.art(game) if isinstance(game, Components) else web.frame(position_of(game, seat))

@@ -5,7 +5,8 @@ from itertools import product
 from small_islands_env.components import DECKS, SYMBOLS, Components, Tile
 from small_islands_env.render import words
 from small_islands_env.render.pieces import Board, Face, Mark
-from small_islands_env.render.position import Player, Position
+from small_islands_env.render.players import Player
+from small_islands_env.render.position import Position
 
 _WIDTH, _HEIGHT = 8, 4  # of a cell, in characters
 _LAND, _SEA = ".", "~"

@@ -17,14 +17,15 @@ def formulas(card: Card) -> list[tuple[str, float]]:
     return [_formula(terms) for terms in needs + ([_reward(card.reward)] if card.reward else [])]
 
 
-def card(card: Card, width: float, role: str = "") -> tuple[str, float]:
+def card(card: Card, width: float, role: str = "", formula: bool = True) -> tuple[str, float]:
     """The drawing, with the origin at the top left, and its height."""
-    left = 58 + _FORMULA_WIDTH + 8
+    left = 58 + (_FORMULA_WIDTH + 8) * formula
     parts, y = [], 3.0
-    for (formula, length), sentence in zip(formulas(card), words.card(card), strict=True):
+    for (art, length), sentence in zip(formulas(card), words.card(card), strict=True):
         lines = wrap(sentence, width - left, _TEXT)
         height = max(23, len(lines) * _LEADING + 2)
-        parts.append(at(58, y + height / 2, formula, scale=min(0.78, _FORMULA_WIDTH / length)))
+        if formula:
+            parts.append(at(58, y + height / 2, art, scale=min(0.78, _FORMULA_WIDTH / length)))
         top = y + (height - len(lines) * _LEADING) / 2 + 12.5
         parts += [label(left, top + n * _LEADING, text, _TEXT) for n, text in enumerate(lines)]
         y += height

@@ -9,23 +9,26 @@ from small_islands_env.render.coasts import TILE
 from small_islands_env.render.colours import MUTED, PANEL, RULE
 from small_islands_env.render.markup import at, box, label, wrap
 from small_islands_env.render.pieces import Face
-from small_islands_env.render.position import Player, Position
+from small_islands_env.render.players import Player
+from small_islands_env.render.position import Position
 
-_GAP = 8
+_GAP, _NARROW = 8, 440
 _PRIMER = (
     "Players take turns to lay a tile, land to land and sea to sea. When a ship lands, each shows "
     "the secret card it plays, builds houses on islands that have what the card needs, and scores."
 )
 
 
-def column(position: Position, width: float, height: float) -> str:
-    """The panels, one below the other. Too many are drawn wider, then shrunk to fit."""
-    for scale in (0.95**n for n in count()):
-        drawn, y = "", 0.0
-        seats = (_player(position, player, width / scale) for player in position.players)
-        for panel, tall in (_supply(position, width / scale), *seats):
-            drawn += at(0, y, panel)
-            y += tall + _GAP
+def draw(position: Position, width: float, height: float, columns: int) -> str:
+    """The supply, and the seats in rows below it. Too many are drawn wider, then shrunk to fit."""
+    for scale in (0.97**n for n in count()):
+        (drawn, y), step = _supply(position, width / scale), (width / scale + _GAP) / columns
+        seats = [_player(position, player, step - _GAP) for player in position.players]
+        y += _GAP
+        for first in range(0, len(seats), columns):
+            row = seats[first : first + columns]
+            drawn += "".join(at(n * step, y, panel) for n, (panel, _) in enumerate(row))
+            y += max(tall for _, tall in row) + _GAP
         if (y - _GAP) * scale <= height:
             break
     primer = wrap(_PRIMER, width - 24, 13)
@@ -65,7 +68,7 @@ def _supply(position: Position, width: float) -> tuple[str, float]:
 
 def _player(position: Position, player: Player, width: float) -> tuple[str, float]:
     seat, roomy = player.seat, len(position.players) < 3
-    size = 72 if roomy else 56
+    size = 72 if roomy else 56 if width > _NARROW else 40
     left = width - 5 - 3 * (size + 7)
     parts = [
         at(24, 23, icons.house(seat), scale=1.1),
@@ -80,7 +83,7 @@ def _player(position: Position, player: Player, width: float) -> tuple[str, floa
     parts += [at(24 + 28 * n, 76 if roomy else 72, art, scale=0.95) for n, art in enumerate(held)]
     y = 66.0 if player.automaton else max(size + 30.0, 89)
     for role, card in player.cards:
-        drawing, height = cards.card(card, width - 20, role)
+        drawing, height = cards.card(card, width - 20, role, formula=width > _NARROW)
         parts.append(at(10, y, drawing))
         y += height + 4
     return _panel(width, y + 4, *parts, lit=position.phase != "over" and seat == position.seat)

@@ -74,7 +74,7 @@ class Board:
         self._regions = {self._place(region): region for region in self._laid}
         history, clocks = model.History(seen), np.arange(seen.clock[0] + 1)
         self._island_of = history.island_of(0 * clocks, model.moment(clocks, 2))  # by clock
-        self.sites: dict[tuple[int, int], dict[str, int]] = {}  # each seat's n-th house's island
+        self.sites: dict[tuple[int, int], Array] = {}  # the counts that a seat's n-th house met
         self._lay_tokens()
         self._build_houses(history)
         self.faces = dict(self._faces())
@@ -108,7 +108,7 @@ class Board:
         houses = [mark for r in regions for mark in self._marks[r] if mark.kind == "house"]
         return Island(
             self.region_name(oldest),
-            dict(zip(COUNTED, self._seen.islands[0, :, oldest].tolist(), strict=True)),
+            named(self._seen.islands[0, :, oldest]),
             tuple(map(self._place, regions)),
             tuple(sorted(house.seat for house in houses if house.seat is not None)),
         )
@@ -135,10 +135,11 @@ class Board:
             for house in np.flatnonzero(rounds == round_).tolist():
                 region, mark = int(seen.house_region[0, n, house]), Mark("house", self.seats[n])
                 site = counts[:, round_, region]
-                self.sites[self.seats[n], house] = dict(zip(COUNTED, site.tolist(), strict=True))
+                self.sites[self.seats[n], house] = site.copy()
                 site[model.Count.HOUSES] += 1
                 if found := self._find("spot", region, ends[round_]):
-                    found[0][found[1]] = mark
+                    marks, at = found
+                    marks[at] = mark
                 else:  # with `house_spots` off
                     self._marks[region].append(mark)
 
@@ -154,6 +155,10 @@ class Board:
             return None
         _, region, at = min(found)
         return self._marks[region], at
+
+
+def named(counts: Array) -> dict[str, int]:
+    return dict(zip(COUNTED, counts.tolist(), strict=True))
 
 
 def name_of_region(cell: Cell, letter: int) -> str:

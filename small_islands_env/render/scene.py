@@ -9,8 +9,8 @@ from small_islands_env.render.position import Position
 
 WIDTH, HEIGHT = 1280, 800
 
-_MARGIN, _TOP, _COLUMN = 16, 56, 464
-_CHART = (WIDTH - _COLUMN - 3 * _MARGIN, 684)
+_MARGIN, _TOP, _CHART_HEIGHT = 16, 56, 684
+_ONE_COLUMN, _TWO_COLUMNS = 464, 728
 _AXIS = 26  # room for the coordinates
 _LEGEND = (
     *((Mark(kind), kind) for kind in ("flower", "fruit", "leaf", "temple", "port")),
@@ -20,11 +20,12 @@ _LEGEND = (
 )
 
 
-def draw(position: Position, caption: str, fit: Board | None) -> str:
-    """`fit`, a later board, keeps the chart still over the frames of a film."""
+def draw(position: Position, caption: str) -> str:
     status = words.status(position)
     note = " · ".join(filter(None, (caption, words.viewpoint(position))))
-    column = panels.column(position, _COLUMN, HEIGHT - _TOP - _MARGIN)
+    crowded = position.observer is None and len(position.players) > 2  # with everyone's cards
+    side = _TWO_COLUMNS if crowded else _ONE_COLUMN
+    height = _CHART_HEIGHT if crowded else HEIGHT - _TOP - _MARGIN  # the legend runs on below two
     return document(
         WIDTH,
         HEIGHT,
@@ -33,14 +34,14 @@ def draw(position: Position, caption: str, fit: Board | None) -> str:
         box(0, 0, WIDTH, HEIGHT, PAPER),
         label(_MARGIN + 2, 37, status, 23, bold=True),
         label(WIDTH - _MARGIN - 2, 36, note, 15, MUTED, anchor="end"),
-        at(_MARGIN, _TOP, _chart(position.board, fit or position.board)),
+        at(_MARGIN, _TOP, _chart(position.board, WIDTH - side - 3 * _MARGIN)),
         at(_MARGIN, HEIGHT - 31, _legend()),
-        at(WIDTH - _MARGIN - _COLUMN, _TOP, column),
+        at(WIDTH - _MARGIN - side, _TOP, panels.draw(position, side, height, 1 + crowded)),
     )
 
 
-def _chart(board: Board, fit: Board) -> str:
-    (width, height), (xs, ys) = _CHART, fit.span()
+def _chart(board: Board, width: int) -> str:
+    height, (xs, ys) = _CHART_HEIGHT, board.span()
     size = min(132, (width - _AXIS - 20) / len(xs), (height - _AXIS - 20) / len(ys))
     # The top left of cell 0,0.
     left = (width + _AXIS - size * len(xs)) / 2 - size * xs[0]

@@ -8,8 +8,9 @@ from typing import Any
 
 from small_islands_env.components import SYMBOLS, TOKENS, Card, Components, Tile
 from small_islands_env.render import cards, icons, tiles, words
-from small_islands_env.render.pieces import Board, Face, Island, name_of_region
-from small_islands_env.render.position import COLOURS, Player, Position
+from small_islands_env.render.pieces import Face, Island, name_of_region
+from small_islands_env.render.players import COLOURS, Player
+from small_islands_env.render.position import Position
 
 Json = dict[str, Any]
 
@@ -21,15 +22,20 @@ def frame(position: Position) -> Json:
         "seat": position.seat,
         "phase": position.phase,
         "deck": position.deck,
+        "lastRound": position.last_round,
         "status": words.status(position),
         "supply": [*words.supply(position), *words.watchers(position)],
         "watched": any(player.seat != position.observer for player in position.watchers),
         "pieces": [{"x": x, "y": y, "art": art} for (x, y), art in tiles.laid(board).items()],
         "newest": board.last_laid,
-        "islands": [_island(board, i, position.pays.get(i.name)) for i in board.islands],
+        "islands": [_island(position, island) for island in board.islands],
         "market": [_tile(tile) for tile in position.market],
         "upcoming": [_tile(tile) for tile in position.upcoming],
-        "players": [_player(p, own=p.seat == position.observer) for p in position.players],
+        "players": [_player(p, position.observer in (p.seat, None)) for p in position.players],
+        "rounds": [
+            [_round(player, number) for player in position.players]
+            for number in range(1, position.round + (position.phase == "over"))
+        ],
     }
 
 
@@ -43,6 +49,7 @@ def art(components: Components) -> Json:
         "houses": [icons.house(seat) for seat in seats],
         "ships": [*(icons.ship(seat) for seat in seats), icons.ship(None)],
         "tokens": [{name: icons.token(name, seat) for name in TOKENS} for seat in seats],
+        "discoveryValues": components.discovery_tokens,
         "cards": {card.name: _card(card) for card in components.cards},
     }
 
@@ -55,16 +62,26 @@ def _tile(tile: Tile, turnable: bool = False) -> Json:
 def _card(card: Card) -> Json:
     lines = zip(cards.formulas(card), words.card(card), strict=True)
     drawn = [{"art": drawing, "width": width, "words": text} for (drawing, width), text in lines]
-    return {"name": card.name, "lines": drawn}
+    discovers = card.reward is not None and card.reward.discovery
+    return {"name": card.name, "lines": drawn, "discovers": discovers}
 
 
-def _island(board: Board, island: Island, pays: int | None) -> Json:
+def _island(position: Position, island: Island) -> Json:
     regions = [
-        {"name": name_of_region(cell, n), "outline": tiles.region(board.faces[cell], n)}
+        {"name": name_of_region(cell, n), "outline": tiles.region(position.board.faces[cell], n)}
         for cell, n in island.regions
     ]
-    text = words.island(island.counts)
-    return {"name": island.name, "words": text, "regions": regions, "pays": pays}
+    outlook = position.outlooks.get(island.name)
+    site = outlook if outlook and outlook.buildable else None
+    return {
+        "name": island.name,
+        "words": words.island(island.counts),
+        "regions": regions,
+        "tip": outlook and words.outlook(outlook),
+        "pays": site and site.pays,
+        "discovers": site and site.discovers,
+        "offer": site and words.pay(site.pays, site.discovers),
+    }
 
 
 def _player(player: Player, own: bool) -> Json:
@@ -73,11 +90,27 @@ def _player(player: Player, own: bool) -> Json:
         "name": player.name,
         "score": words.score(player),
         "housesLeft": player.houses_left,
+        "housesAllowed": player.houses_allowed,
+        "secretTokens": player.discoveries.count(None),
+        "automaton": player.automaton,
         "hasShip": player.has_ship,
         "tokens": player.tokens,
         "hand": [tile and _tile(tile, turnable=own) for tile in player.hand],
         "cards": [{"role": role, **_card(card)} for role, card in player.cards],
         "scoring": [{"points": points, "words": text} for points, text in _scoring(player)],
+    }
+
+
+def _round(player: Player, number: int) -> Json:
+    """What a round that is over brought a seat."""
+    houses = [house for house in player.houses if house.round == number]
+    points = sum(house.points + (house.discovery or 0) for house in houses)
+    secret = any(house.discovered and house.discovery is None for house in houses)
+    return {
+        "landed": player.landed[number - 1],
+        "cards": [card.name for card in player.shown[number - 1]],
+        "houses": [words.house(house) for house in houses],
+        "points": f"{points}{'+?' * secret}",
     }
 
 
@@ -87,7 +120,7 @@ def _scoring(player: Player) -> Iterator[tuple[int | None, str]]:
         yield player.score - sum(house.points for house in player.houses), "Head start"
     for house in player.houses:
         story = f"Round {house.round}, house on {house.island}"
-        if lines := [line for card in house.cards for line in words.card(card)]:
+        if lines := [line for card in player.shown[house.round - 1] for line in words.card(card)]:
             story += f" ({words.island(house.counts)}). {'. '.join(lines)}"
         yield house.points, story
     yield from ((value, "Discovered at a temple") for value in player.discoveries)

@@ -3,11 +3,19 @@
 from collections.abc import Mapping, Sequence
 
 from small_islands_env.components import Card, Mission, Reward, Tile
-from small_islands_env.components.model import CORNERS, SYMBOLS
+from small_islands_env.components.model import CORNERS, RESOURCES, SYMBOLS
 from small_islands_env.engine.constants import ROUNDS
-from small_islands_env.render.position import Player, Position
+from small_islands_env.render.outlooks import Outlook
+from small_islands_env.render.players import House, Player
+from small_islands_env.render.position import Position
 
 _PLURALS = {"fruit": "fruit", "leaf": "leaves"}
+_PAID_FOR = (
+    *SYMBOLS,
+    "free spot",
+    "symbol of the island's rarest resource",
+    "symbol of the island's commonest resource",
+)
 _DOING = {
     "setup": "places a starting tile",
     "choose": "chooses cards",
@@ -44,30 +52,28 @@ def mission(mission: Mission) -> str:
     if mission.more:
         return "more {} than {}".format(*map(plural, mission.more))
     if mission.equal == "any":
-        return "two resources in equal number (not 0)"
+        return "as many of one resource as of another, and at least 1"
     if mission.equal:
-        return f"{plural(mission.equal)} and another resource in equal number (not 0)"
+        others = " or ".join(plural(other) for other in RESOURCES if other != mission.equal)
+        return f"as many {plural(mission.equal)} as {others}, and at least 1"
     least = symbols(mission.at_least)
     return f"at least {listed(least)}" if least else "nothing special"
 
 
 def reward(reward: Reward) -> str:
     """What a house pays."""
-    parts = [f"{n} per {symbol}" for symbol, n in zip(SYMBOLS, reward.per, strict=True) if n]
-    if reward.per_spot:
-        parts.append(f"{reward.per_spot} per free spot")
-    for which, points in (("scarcest", reward.scarcest), ("commonest", reward.commonest)):
-        if points:
-            parts.append(f"{points} for each of its {which} resource")
+    rates = (*reward.per, reward.per_spot, reward.scarcest, reward.commonest)
+    each = [f"{counted(n, 'point')} per {x}" for x, n in zip(_PAID_FOR, rates, strict=True) if n]
+    parts = [listed(each)] if each else []
     if reward.size:
         (least, points), *higher = reward.size
-        first = f"{points} from {counted(least, 'tile')} on"
-        parts.append(", ".join((first, *(f"{more} from {size}" for size, more in higher))))
+        first = f"{counted(points, 'point')} on an island of {counted(least, 'tile')} or more"
+        parts.append(", ".join((first, *(f"{more} on {size}" for size, more in higher))))
     if reward.plus:
         parts.append(str(reward.plus) if parts else counted(reward.plus, "point"))
     if reward.discovery:
-        parts.append("a discovery token, if it has a temple")
-    return " + ".join(parts) or "0 points"
+        parts.append("a discovery token if the island has a temple")
+    return ", plus ".join(parts) or "0 points"
 
 
 def card(card: Card) -> list[str]:
@@ -91,6 +97,27 @@ def island(counts: Mapping[str, int]) -> str:
     return ", ".join((counted(counts["size"], "tile"), *things, *houses))
 
 
+def pay(points: int, discovery: bool) -> str:
+    parts = [counted(points, "point")] * (points > 0 or not discovery)
+    return listed(parts + ["a discovery token"] * discovery)
+
+
+def house(house: House) -> str:
+    worth = "" if house.discovery is None else f" worth {house.discovery}"
+    return f"{pay(house.points, house.discovered)}{worth} on {house.island}"
+
+
+def outlook(outlook: Outlook) -> str:
+    """What a house on the island would pay the observer, or why there can be none."""
+    if outlook.buildable:
+        return f"A house here would pay you {pay(outlook.pays, outlook.discovers)}"
+    if outlook.has_house:
+        return "You have a house here already"
+    lacks = symbols([outlook.lacks[symbol] for symbol in SYMBOLS])
+    lacks += ["a free spot"] * outlook.lacks["spot"] + ["a second tile"] * outlook.lacks["size"]
+    return f"To take your house, it lacks {listed(lacks)}" if lacks else "You may build no more now"
+
+
 def score(player: Player) -> str:
     """The points, with a question mark while a discovery token is secret."""
     return f"{player.score}{'+?' if None in player.discoveries else ''}"
@@ -109,7 +136,8 @@ def status(position: Position) -> str:
     doing = _DOING[position.phase]
     if position.phase == "turn" and position.navigation == 0:
         doing = "takes a tile or lands a ship" if position.market else "lands a ship"
-    return f"Round {position.round} of {ROUNDS}: {position.players[position.seat].name} {doing}"
+    count = ", the last" if position.last_round and position.round < ROUNDS else f" of {ROUNDS}"
+    return f"Round {position.round}{count}: {position.players[position.seat].name} {doing}"
 
 
 def supply(position: Position) -> list[str]:

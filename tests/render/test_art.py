@@ -46,12 +46,13 @@ def test_marks_stay_on_their_tile_and_apart(shape, count):
 @pytest.mark.parametrize(
     ("name", "lines"),
     [
-        ("o03", ["Island needs more leaves than flowers", "House pays 1 per leaf + 2"]),
+        ("o03", ["Island needs more leaves than flowers", "House pays 1 point per leaf, plus 2"]),
         ("o09", ["Island needs at least 1 temple and 2 ports", "House pays 6 points"]),
-        ("m09", ["Island needs leaves and another resource in equal number (not 0)"]),
-        ("r08", ["House pays 2 for each of its scarcest resource + 2"]),
-        ("r10", ["House pays 4 from 3 tiles on, 6 from 6, 8 from 9, 10 from 12"]),
-        ("r12", ["House pays a discovery token, if it has a temple"]),
+        ("m09", ["Island needs as many leaves as flowers or fruit, and at least 1"]),
+        ("r04", ["House pays 1 point per flower and 1 point per temple, plus 1"]),
+        ("r08", ["House pays 2 points per symbol of the island's rarest resource, plus 2"]),
+        ("r10", ["House pays 4 points on an island of 3 tiles or more, 6 on 6, 8 on 9, 10 on 12"]),
+        ("r12", ["House pays a discovery token if the island has a temple"]),
     ],
 )
 def test_cards_in_words(name, lines):

@@ -195,3 +195,43 @@ def test_a_reward_for_free_spots_is_worded_drawn_and_explained():
     houses = [house for player in position_of(game).players for house in player.houses]
     assert any(house.counts["house"] for house in houses)
     assert all(h.points == 2 * (h.counts["spot"] - h.counts["house"]) for h in houses)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("record", sample()[::3])
+def test_tips_offer_the_legal_houses_and_what_they_then_bring(record):
+    before, built = None, 0
+    for move, game in zip(record["moves"], positions(record), strict=True):
+        if before and move.startswith("house"):
+            offer, seat = before.outlooks[move.split()[1]], before.observer
+            house = position_of(game, seat).players[seat].houses[-1]
+            assert (house.points, house.discovered) == (offer.pays, offer.discovers)
+            built += 1
+        if before := game.phase == "house" and position_of(game):
+            sites = [name for name, outlook in before.outlooks.items() if outlook.buildable]
+            assert sorted(f"house {name}" for name in sites) == game.legal_moves()[:-1]
+    assert built == sum(move.startswith("house") for move in record["moves"])
+
+
+@pytest.mark.parametrize("record", sample()[1::3])
+def test_the_rounds_add_up_to_the_scores(record):
+    game = si.Game.from_record(record)
+    rounds, players = render.parts(game, "all")["rounds"], position_of(game, "all").players
+    for player in players[: game.rules.players]:
+        assert (
+            sum(int(r[player.seat]["points"]) for r in rounds) + player.ship_points == player.score
+        )
+
+
+@pytest.mark.parametrize(("players", "mode"), [(2, "advanced"), (4, "normal"), (4, "advanced")])
+@pytest.mark.parametrize("seat", [0, "all"])
+def test_card_text_can_be_read_when_every_seat_holds_all_its_cards(players, mode, seat):
+    def sizes(node, scale=1.0):
+        scale *= float(re.search(r"scale\((.*?)\)|$", node.get("transform", ""))[1] or 1)
+        if (node.text or "").startswith(("Island needs", "House pays")):
+            yield scale * float(node.get("font-size"))
+        for child in node:
+            yield from sizes(child, scale)
+
+    game = play_randomly(si.Game(si.Rules(players, mode)), 3)
+    assert min(sizes(ElementTree.fromstring(render.svg(game, seat)))) >= 11

@@ -1,6 +1,7 @@
 """Advice and reviews, and the commands `advise` and `replay`."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,12 +13,13 @@ from PIL import Image
 
 import small_islands_agents as agents
 import small_islands_env as si
-from small_islands_app import advice
+from small_islands_app import advice, chances
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.cli import main
 from small_islands_app.review import review
 from small_islands_env import render
-from support import DATA, play_randomly
+from support import DATA, play_randomly, reference_games
+from table.games import CASES, careless_game, short_rules
 
 
 class Counter:
@@ -54,8 +56,26 @@ def test_an_agent_without_evaluate_is_asked_again_and_again():
             return masks.argmax(axis=1)
 
     game = si.Game()
-    expected = [advice.Choice(game.move(a), None) for a in np.flatnonzero(game.mask())[:4]]
+    lowest = np.flatnonzero(game.mask())[:4]
+    expected = [advice.Choice(game.move(a), None, rank) for rank, a in enumerate(lowest, 1)]
     assert advice.ranked(Lowest(), game, 4) == expected
+
+
+def test_moves_of_equal_worth_share_a_rank_whatever_was_asked_before():
+    game = si.Game()  # before anyone has a card, greedy has nothing to prefer
+    greedy = agents.load("greedy", game.rules)
+    three, five = advice.ranked(greedy, game, 3), advice.ranked(greedy, game, 5)
+    assert three == five[:3]
+    assert [choice.rank for choice in five] == [1] * 5
+    scoring = Chronicle.load(CASES / "table-discovery.json").game
+    choices = advice.ranked(agents.load("greedy", scoring.rules), scoring, 9)
+    assert choices[-1] == advice.Choice("pass", None, len(choices))
+
+
+def test_equal_probabilities_share_a_rank():
+    game, agent = play_randomly(si.Game(), 5), Counter(si.Rules())
+    agent.evaluate = lambda _, masks: (np.log(0.2 + 0.4 * (masks.cumsum(axis=1) > 2)), np.zeros(1))
+    assert [choice.rank for choice in advice.ranked(agent, game, 5)] == [1, 2, 2]
 
 
 def test_a_broken_evaluate_is_named():
@@ -68,32 +88,67 @@ def test_a_broken_evaluate_is_named():
 @pytest.mark.parametrize(("players", "even"), [(2, 1 / 2), (4, 1 / 4)])
 def test_a_value_of_zero_is_an_even_chance(players, even):
     game = play_randomly(si.Game(si.Rules(players)), 3)
-    chances = advice.win_chances(Counter(game.rules), [game], [game.legal_moves()], 3, 0)
-    assert chances.shape == (1, 6, 3)
-    assert (chances == even).all()
+    shares = chances.valued(
+        Counter(game.rules), chances.Trials.of([game], [game.legal_moves()]), 3, 0
+    )
+    assert shares.shape == (1, 6, 3)
+    assert (shares == even).all()
 
 
 def test_the_last_move_has_a_certain_outcome():
     story = Chronicle.of(play_randomly(si.Game(seed=1)))
     game, final = story.positions[-2], story.game
     agent = agents.load("random", game.rules)
-    chances = advice.win_chances(agent, [game], [story.moves[-1:]], 4, 0)
-    assert (chances == (final.rewards[game.seat] + 1) / 2).all()
+    shares = chances.played_out(agent, chances.Trials.of([game], [story.moves[-1:]]), 4, 0)
+    assert (shares == (final.rewards[game.seat] + 1) / 2).all()
 
 
-def test_a_review_finds_the_house_that_was_not_built():
-    story = Chronicle.of(play_randomly(si.Game(seed=1)))
-    at = next(n for n, game in enumerate(story.positions) if game.phase == "house")
+@pytest.mark.slow
+def test_a_review_finds_the_house_that_would_have_won_though_the_values_deny_it():
+    story = careless_game(short_rules(2, tiles=17), seed=2)
+    at = max(n for n, move in enumerate(story.moves) if move.startswith("house"))
+    assert story.game.rewards[story.positions[at].seat] == 1
     story = story.until(at)
     story.play("pass")
+    assert story.game.rewards[story.positions[at].seat] == -1
     agent = Counter(story.game.rules)
     counting = agent.evaluate
-    agent.evaluate = lambda seen, masks: counting(seen, masks & (masks.cumsum(axis=1) == 1))
-    worst = review(story, agent, "counter", worlds=4, seed=0).mistakes[0]
-    assert (worst.number, worst.better.split()[0]) == (at, "house")
-    assert worst.cost > worst.margin
+    agent.evaluate = lambda seen, masks: (
+        counting(seen, masks & (masks.cumsum(axis=1) == 1))[0],
+        np.ones(len(masks)),
+    )
+    verdict = review(story, agent, "counter", worlds=8, seed=0)
+    worst = verdict.suspects[0]
+    assert (worst.number, worst.better.split()[0], worst.cost) == (at, "house", 1)
+    assert 0 < worst.margin < 0.1
+    assert verdict.chances[at].mean == 0 < verdict.chances[at].high
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("move", "least", "most"), [(31, 0.3, 0.7), (36, 0, 0.1)])
+def test_a_lost_solo_game_gets_the_chance_that_the_champion_has_there(move, least, most):
+    flags = [f"--move={move}", "--agent=champion", "--top=1", "--worlds=40", "--json=a.json"]
+    assert main(["advise", str(CASES / "advice-solo.json"), *flags]) == 0
+    best = json.loads(Path("a.json").read_text())["moves"][0]
+    assert least <= best["win_chance"] <= most  # its value says 98% and 59%
+    assert best["margin"] > 0.04
+
+
+@pytest.mark.slow
+def test_advice_on_any_move_lists_the_one_that_was_played(capsys):
+    story = careless_game(short_rules(2), seed=1, careless=(0, 1))
+    Path("whole.json").write_text(json.dumps(story.record()))
+    Path("part.json").write_text(json.dumps(story.until(27).record()))
+    flags = ["--agent=greedy", "--top=1", "--worlds=2"]
+    assert main(["advise", "part.json", *flags, "--json=part"]) == 0
+    assert main(["advise", "whole.json", "--move=28", *flags, "--json=whole"]) == 0
+    part, whole = (json.loads(Path(name).read_text()) for name in ("part", "whole"))
+    assert (part["move_number"], whole["move_number"], part["played"]) == (28, 28, None)
+    assert [row["move"] for row in whole["moves"]] == [part["moves"][0]["move"], story.moves[27]]
+    assert re.search(f"{story.moves[27]} .* was played", capsys.readouterr().out)
+
+
+@pytest.mark.slow
 def test_advice_does_not_depend_on_secrets(capsys):
     record = play_randomly(si.Game(seed=2), 6).record()
     Path("one.json").write_text(json.dumps(record))
@@ -111,12 +166,21 @@ def test_advice_does_not_depend_on_secrets(capsys):
     assert best["move"] in si.Game.from_record(record).legal_moves()
 
 
+@pytest.mark.slow
 def test_torch_alone_does_not_make_the_champion_the_default():
     code = (
         "import sys; sys.modules['numba'] = None;"
         "from small_islands_app import advice; print(advice.DEFAULT_AGENT)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "greedy\n"
+
+
+def test_an_adviser_that_raises_is_named(capsys):
+    Path("broken.py").write_text("class Broken:\n    def act(self, *_):\n        return 1 / 0\n")
+    play_randomly(si.Game(si.Rules(1)), 1).save("game.json")
+    for command in (["advise"], ["replay", "--out=a.html"]):
+        assert main([*command, "game.json", "--agent=broken.py:Broken"]) == 2
+        assert "'broken.py:Broken' failed: it raised ZeroDivisionError" in capsys.readouterr().err
 
 
 def test_advice_as_json_has_standard_output_to_itself(capsys):
@@ -136,6 +200,7 @@ def test_advice_has_the_keys_of_its_stored_sample():
     assert now["moves"][0].keys() >= stored["moves"][0].keys()
 
 
+@pytest.mark.slow
 def test_replay_writes_text_stills_and_films(capsys):
     play_randomly(si.Game(seed=1), 5).save("game.json")
     for flags in (["--out=a.svg"], ["--out=a.png", "--move=0"], ["--out=a.gif", "--move=2"], []):
@@ -152,6 +217,8 @@ def test_replay_writes_text_stills_and_films(capsys):
     ("words", "cause"),
     [
         ("advise game.json", "the game is over"),
+        ("advise game.json --move=0", "--move: must be from 1 to"),
+        ("advise game.json --move=999", "--move: must be from 1 to"),
         ("advise game.json --top=0", "--top: must be from 1"),
         ("advise game.json --json=./game.json", "is read by this command"),
         ("advise game.json --json=.", "cannot be written"),
@@ -165,7 +232,9 @@ def test_replay_writes_text_stills_and_films(capsys):
     ],
 )
 def test_bad_input_gets_one_line_and_writes_nothing(words, cause, capsys):
-    play_randomly(si.Game()).save("game.json")
+    Path("game.json").write_text(
+        json.dumps(next(g for g in reference_games() if g["rules"].get("players") == 2))
+    )
     assert main(words.split()) == 2
     assert cause in capsys.readouterr().err
     assert [path.name for path in Path().iterdir()] == ["game.json"]

@@ -2,15 +2,22 @@
 
 import json
 import re
+import shlex
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import small_islands_env as si
+from small_islands_agents import BUILT_IN
+from small_islands_app.chronicle import Chronicle
+from small_islands_app.cli import main
 from small_islands_app.table import server
 from small_islands_env.render.position import position_of
-from support import DATA, play_randomly
+from support import DATA, play_randomly, reference_games
+from table.games import saved, short_rules
+
+SETUP = {"opponents": [0], "seat": 0, "mode": "normal", "difficulty": "medium"}
 
 
 class Visitor:
@@ -42,6 +49,7 @@ class Visitor:
         return response
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("players", "mode", "seat"), [(2, "normal", 0), (3, "advanced", 1)])
 def test_no_response_of_a_whole_game_holds_a_secret(players, mode, seat, open_session):
     session = open_session(
@@ -131,6 +139,12 @@ def test_games_that_differ_only_in_secrets_get_the_same_response(open_session):
         ("advance", {}, 400, "no agent is to move"),
         ("undo", {}, 400, "no move to undo"),
         ("again", {}, 400, "not over"),
+        ("start", {}, 400, "setup: must be a table"),
+        ("start", {"setup": {**SETUP, "opponents": ["os:system"]}}, 400, "must be a whole number"),
+        ("start", {"setup": {**SETUP, "opponents": [9]}}, 400, "opponents: must be from 0 to"),
+        ("start", {"setup": {**SETUP, "opponents": [0] * 4}}, 400, "0 to 3 entries"),
+        ("start", {"setup": {**SETUP, "seat": 2}}, 400, "seat: must be from 0 to 1"),
+        ("start", {"setup": {**SETUP, "mode": "easy"}}, 400, "mode: 'easy' is unknown"),
         ("hint", {"headers": {"Origin": "http://example.com"}}, 403, "own page"),
         ("hint", {"headers": {"Origin": "http://localhost:1"}}, 403, "own page"),
         ("hint", {"headers": {"Origin": "null"}}, 403, "own page"),
@@ -197,6 +211,7 @@ def test_a_move_that_cannot_be_saved_is_not_made(open_session):
     assert visitor.get("/api/state").json["log"] == []
 
 
+@pytest.mark.slow
 def test_a_solo_score_is_the_sum_of_its_parts_and_a_new_game_follows(open_session):
     components = DATA / "formats" / "components-1.toml"
     session = open_session("--players=1", "--mode=advanced", "--components", components, "--seed=2")
@@ -207,8 +222,60 @@ def test_a_solo_score_is_the_sum_of_its_parts_and_a_new_game_follows(open_sessio
     assert list(map(sum, parts)) == session.game.scores
     assert min(map(len, parts)) > 1
     assert "<script" in visitor.get("/game.html").text
+    record = visitor.get("/game.json").json
+    assert visitor.get("/finished.json").status_code == 404
     assert visitor.post("again").json["log"] == []
+    assert visitor.get("/finished.json").json == record
     assert si.Game.load("games/game.json").done
+
+
+def test_the_log_has_every_move_of_the_automaton():
+    record = next(
+        g
+        for g in reference_games()
+        if g["rules"].get("players") == 1 and g["expect"]["ending"] == "ships"
+    )
+    chronicle = Chronicle.of(si.Game.from_record(record))
+    moves = [
+        move.split() for line in chronicle.log(0) for move in (line["move"], *line["automaton"])
+    ]
+    position = position_of(chronicle.game)
+    laid = {
+        f"{x},{y}": (f.tile.name, f"r{f.rotation}") for (x, y), f in position.board.faces.items()
+    }
+    del laid["0,0"]
+    assert {move[2]: (move[1], move[3]) for move in moves if move[0] == "place"} == laid
+    ships = {f"{x},{y}" for x, y in position.board.ships}
+    assert {move[1] for move in moves if move[0] in ("ship", "grey")} == ships
+    built = [m for line in chronicle.log(0) for m in line["automaton"] if m.startswith("house")]
+    assert built == [f"house {house.island}" for house in position.players[1].houses] != []
+
+
+def test_a_new_game_keeps_the_seed_until_one_is_begun_and_the_rules_that_are_not_chosen(
+    open_session,
+):
+    visitor = Visitor(
+        open_session("greedy,name=mine", "--seed=7", "--no-house-spots", "--reveal=1")
+    )
+    names = [name for name, *_ in visitor.state["setups"]["opponents"]]
+    setup = {**SETUP, "opponents": [names.index("mine"), names.index("random")], "seat": 1}
+    assert visitor.post("start", setup=setup).json["agents"] == {"0": "mine", "2": "random"}
+    game = visitor.session.game
+    assert game.rules == si.Rules(3, house_spots=False, reveal=[1])
+    assert game.deal() == si.Game(game.rules, 7).deal()
+    resume = shlex.split(visitor.state["resume"])
+    assert open_session(*resume[2:]).state()["agents"] == {0: "mine", 2: "random"}
+    assert (
+        visitor.post("start", setup={**SETUP, "opponents": []}).json["savedIn"].endswith("-2.json")
+    )
+    assert visitor.session.game.deal()["tiles"] != game.deal()["tiles"]
+
+
+def test_the_help_lists_the_opponents(capsys):
+    with pytest.raises(SystemExit):
+        main(["play", "--help"])
+    listed = re.findall(r"^  (\w+) +\w+  +\w", capsys.readouterr().out.split("opponents:")[1], re.M)
+    assert sorted(listed) == sorted(BUILT_IN)
 
 
 def test_the_stored_sample_of_a_saved_game_goes_on(open_session):
@@ -242,3 +309,33 @@ def test_a_saved_game_cannot_name_code_to_run(open_session):
 def test_a_wrong_command_line_is_refused(words, cause, open_session):
     with pytest.raises(si.InvalidInput, match=cause):
         open_session(*words)
+
+
+DIARIST = """
+import small_islands_agents as agents
+
+class Diarist(agents.Player):
+    def move(self, turn):
+        open("history", "w").write(str(len(turn.history)))
+        return turn.mask.argmax()
+
+    def finish(self, turn):
+        open("history", "w").write(f"all {len(turn.history)}")
+"""
+
+
+@pytest.mark.slow
+def test_a_player_with_memory_follows_an_undo_and_gives_no_hints(open_session):
+    Path("diarist.py").write_text(DIARIST)
+    opening = saved(Chronicle(si.Game(short_rules(2, tiles=17))))
+    visitor = Visitor(open_session("diarist.py:Diarist", opening))
+    for _ in range(5):
+        visitor.move()
+    visitor.post("undo")
+    while not visitor.session.game.done:
+        made, its_turn = len(visitor.state["log"]), not visitor.state["legal"]
+        visitor.move()
+        assert not its_turn or Path("history").read_text() in (str(made), f"all {made + 1}")
+    assert Path("history").read_text() == f"all {made + 1}"
+    with pytest.raises(si.InvalidInput, match="has memory, so it can play games but not judge"):
+        open_session("greedy", "--hints=diarist.py:Diarist")

@@ -1,6 +1,6 @@
 """Play in the browser, against any agents.
 
-  small-islands play                           against the default opponent
+  small-islands play                           choose the opponents on the page
   small-islands play greedy runs/quick         a game for three
   small-islands play --players 1               solo, against the automaton
   small-islands play --resume games/game.json  go on with a saved game
@@ -20,7 +20,7 @@ from small_islands_agents import BUILT_IN
 from small_islands_app import advice, options, outputs
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.cli import printable
-from small_islands_app.table import saves
+from small_islands_app.table import saves, setups
 from small_islands_app.table.session import Session
 from small_islands_env import Game, InvalidInput
 from small_islands_env.toolkit import checks, extras
@@ -46,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seed", type=int, metavar="S", help="fixes the deal and the agents (default: a fresh one)"
     )
     options.add_rules(parser)
+    parser.epilog = setups.listing()
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -61,12 +62,15 @@ def run(arguments: argparse.Namespace) -> None:
         if not arguments.no_browser:
             webbrowser.open(address)
         running.serve_forever()  # until Ctrl-C
-    if session.save.path.exists():
+    if resume := session.resume_command():
         print(f"\nThe game is saved in {printable(str(session.save.path))}")
+        print(f"To open it again: {printable(resume)}")
 
 
 def open_session(arguments: argparse.Namespace) -> Session:
     seed = checks.seed(arguments.seed)
+    chosen = arguments.agents or arguments.resume or options.given_rules(arguments)
+    undecided = not chosen and arguments.seat is None
     save = _new(arguments, seed) if arguments.resume is None else _resumed(arguments)
     if arguments.out is not None:
         save = replace(save, path=Path(arguments.out).expanduser())
@@ -87,7 +91,7 @@ def open_session(arguments: argparse.Namespace) -> Session:
     specs = specs * (players - 1) if len(specs) == 1 else specs
     if sys.stderr.isatty():
         print("Waking the agents. A network's first start takes a minute.", file=sys.stderr)
-    return Session(replace(save, opponents=tuple(specs)), arguments.hints, seed)
+    return Session(replace(save, opponents=tuple(specs)), arguments.hints, seed, undecided)
 
 
 def _new(arguments: argparse.Namespace, seed: int) -> saves.Save:

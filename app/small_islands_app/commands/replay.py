@@ -9,22 +9,17 @@ Without --out, the position is printed as text.
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rich.progress import track
 
 import small_islands_agents as agents
-from small_islands_agents import name_of
-from small_islands_app import advice, outputs, pictures, standings
+from small_islands_app import advice, chances, outputs, pictures, standings
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.cli import printable
 from small_islands_app.review import review
 from small_islands_app.table.page import replay_page
 from small_islands_env import InvalidInput, Rules, render
 from small_islands_env.toolkit import checks, files
-
-if TYPE_CHECKING:
-    from small_islands_agents.beliefs import Beliefs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,11 +37,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--agent", help="adds win chances, its preferred moves, and costly moves")
     group.add_argument(
         "--beliefs",
-        metavar="FILE",
+        metavar="MODEL",
         help="adds guesses at rivals' cards (default with --agent: champion, where that fits)",
     )
     group.add_argument(
-        "--worlds", type=int, default=32, metavar="N", help="to imagine (default: %(default)s)"
+        "--worlds", type=int, default=64, metavar="N", help="to imagine (default: %(default)s)"
     )
     group.add_argument(
         "--seed", type=int, default=0, metavar="S", help="fixes worlds and agent (default: 0)"
@@ -59,7 +54,9 @@ def run(arguments: argparse.Namespace) -> None:
     for flag in ("agent", "beliefs"):
         if getattr(arguments, flag) is not None and kind != ".html":
             raise InvalidInput(f"--{flag}: a review needs a page; add --out game.html")
-    outputs.check(out, inputs=[arguments.record, arguments.agent, arguments.beliefs])
+    outputs.check(
+        out, inputs=[arguments.record], agents=filter(None, [arguments.agent, arguments.beliefs])
+    )
     chronicle = Chronicle.load(arguments.record)
     if arguments.move is not None:
         chronicle = chronicle.until(checks.whole(arguments.move, "--move", 0, len(chronicle.moves)))
@@ -91,26 +88,25 @@ def _write_film(chronicle: Chronicle, seat: int | str, out: str) -> None:
     console, captions = standings.terminal(stderr=True), _captions(chronicle, seat)
     quiet = not console.is_terminal
     games = track(chronicle.positions, "Drawing", console=console, transient=True, disable=quiet)
-    frames = (render.pixels(g, seat, captions[n], chronicle.game) for n, g in enumerate(games))
+    frames = (render.pixels(game, seat, captions[n]) for n, game in enumerate(games))
     pictures.write_film(out, frames, palette_from=render.pixels(chronicle.game, seat))
 
 
 def _write_page(chronicle: Chronicle, seat: int | str, arguments: argparse.Namespace) -> None:
     verdict, beliefs = None, _beliefs(chronicle.game.rules, arguments)
     if arguments.agent is not None:
-        worlds = checks.whole(arguments.worlds, "--worlds", 2, advice.MAX_WORLDS)
-        agent = agents.load(arguments.agent, chronicle.game.rules, arguments.seed)
-        with standings.terminal(stderr=True).status("Reviewing"):
-            verdict = review(chronicle, agent, name_of(arguments.agent), worlds, arguments.seed)
+        worlds = checks.whole(arguments.worlds, "--worlds", 2, chances.MAX_WORLDS)
+        adviser = advice.adviser(arguments.agent, chronicle.game.rules, arguments.seed)
+        status = standings.terminal(stderr=True).status("Reviewing")
+        with status, advice.consulting(adviser) as agent:
+            verdict = review(chronicle, agent, adviser.name, worlds, arguments.seed, status.update)
     title = Path(arguments.record).name
     files.write_whole(arguments.out, replay_page(chronicle, title, seat, verdict, beliefs))
 
 
-def _beliefs(rules: Rules, arguments: argparse.Namespace) -> "Beliefs | None":
+def _beliefs(rules: Rules, arguments: argparse.Namespace) -> agents.BeliefModel | None:
     standard = rules.component_set.fingerprint == Rules().component_set.fingerprint
-    shipped_fits = standard and advice.DEFAULT_AGENT == "champion"
+    shipped_fits = standard and advice.HAS_NETWORKS
     if rules.solo or not (arguments.beliefs or (arguments.agent and shipped_fits)):
         return None
-    from small_islands_agents.beliefs import load_beliefs
-
-    return load_beliefs(arguments.beliefs or "champion", rules)
+    return agents.belief_model(arguments.beliefs or "champion", rules)

@@ -1,22 +1,20 @@
 """What each seat believes of its rivals' cards, position by position, for the replay page."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from small_islands_agents import BeliefModel
 from small_islands_app.chronicle import Chronicle
 from small_islands_env import Observation, Rules
 from small_islands_env.model import in_turns
 from small_islands_env.typing import Array
 
-if TYPE_CHECKING:
-    from small_islands_agents.beliefs import Beliefs
-
 Json = dict[str, Any]
 SHOWN = 3  # cards of each deck
 
 
-def guesses(chronicle: Chronicle, beliefs: "Beliefs", observer: int) -> list[list[list[Json]]]:
+def guesses(chronicle: Chronicle, beliefs: BeliefModel, observer: int) -> list[list[list[Json]]]:
     """[position][seat] The likeliest cards; none for the observer, and where none is a secret."""
     rules = chronicle.game.rules
     seen = Observation(rules, np.stack([game.observe(observer) for game in chronicle.positions]))

@@ -7,15 +7,13 @@ import re
 from dataclasses import asdict
 from importlib import resources
 from string import Template
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from small_islands_agents import BeliefModel
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.review import Review
 from small_islands_app.table.guesses import guesses
 from small_islands_env import render
-
-if TYPE_CHECKING:
-    from small_islands_agents.beliefs import Beliefs
 
 _STATIC = resources.files("small_islands_app.table") / "static"
 _IMPORT = re.compile(r'from "\./([\w-]+\.js)"')
@@ -26,7 +24,7 @@ def replay_page(
     title: str,
     observer: int | str,
     review: Review | None,
-    beliefs: "Beliefs | None" = None,
+    beliefs: BeliefModel | None = None,
 ) -> str:
     """`observer` is the view that the page opens with. The page holds them all."""
     seats = range(chronicle.game.rules.players)

@@ -3,12 +3,13 @@
 import json
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from small_islands_app import outputs
 from small_islands_app.chronicle import Chronicle
-from small_islands_env import Game
+from small_islands_env import Game, render
 from small_islands_env.toolkit import checks, files
 
 DEFAULT_PATH = Path("games/game.json")
@@ -21,6 +22,15 @@ class Save:
     seat: int = 0  # the person's
     opponents: tuple[str, ...] = ()  # for the other seats, rising
     undos: tuple[tuple[int, int], ...] = ()  # the number of moves before and after each undo
+
+    @property
+    def seating(self) -> dict[int, str]:
+        seats = (seat for seat in range(self.chronicle.game.rules.players) if seat != self.seat)
+        return dict(zip(seats, self.opponents, strict=True))
+
+    @cached_property
+    def status(self) -> str:
+        return str(render.parts(self.chronicle.game, self.seat)["status"])
 
     def record(self) -> dict[str, Any]:
         return {

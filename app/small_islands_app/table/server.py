@@ -12,6 +12,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from small_islands_app.table.page import replay_page
+from small_islands_app.table.saves import Save
 from small_islands_app.table.session import Session
 from small_islands_env import InvalidInput, render
 from small_islands_env.toolkit import checks, files
@@ -52,6 +53,7 @@ def create_app(session: Session) -> Flask:
         "advance": lambda _: session.advance(),
         "undo": lambda _: session.undo(),
         "again": lambda _: session.again(),
+        "start": lambda body: session.start(body.get("setup")),
         "hint": lambda _: session.hint(),
     }
 
@@ -76,18 +78,15 @@ def create_app(session: Session) -> Flask:
                 abort(409, "The game has moved on, perhaps in another tab. Nothing was changed.")
             return act(body) or session.state()
 
-    @app.get("/game.json")
-    def record() -> Response:
+    @app.get("/<any(game, finished):name>.<any(json, html):ending>")
+    def download(name: str, ending: str) -> Response:
         with lock:
-            return _download(jsonify(session.record()), "game.json")
-
-    @app.get("/game.html")
-    def replay() -> Response:
-        with lock:
-            session.record()  # refuses before the end
-            save = session.save
-        html = replay_page(save.chronicle, save.path.name, save.seat, None)
-        return _download(Response(html, mimetype="text/html"), "game.html")
+            save = session.ended() if name == "game" else session.finished
+        if save is None:
+            abort(404, "No game has ended before this one.")
+        response = jsonify(save.record()) if ending == "json" else _replay(save)
+        response.headers["Content-Disposition"] = f"attachment; filename=game.{ending}"
+        return response
 
     return app
 
@@ -110,9 +109,9 @@ def _body() -> Any:
         abort(415, "A request must be JSON.")
     with files.naming("request"):
         content = files.parse_json(request.get_data(as_text=True))
-    return checks.keys(content, "request", ("version", "move"))
+    return checks.keys(content, "request", ("version", "move", "setup"))
 
 
-def _download(response: Response, name: str) -> Response:
-    response.headers["Content-Disposition"] = f"attachment; filename={name}"
-    return response
+def _replay(save: Save) -> Response:
+    page = replay_page(save.chronicle, save.path.name, save.seat, None)
+    return Response(page, mimetype="text/html")

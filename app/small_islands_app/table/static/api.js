@@ -1,17 +1,21 @@
 // Talking to the server.
 
+/** The server said no, and why. */
 export class Refusal extends Error {}
 
-/** GET, or POST if there is a body. Throws a `Refusal` with a message for the person. */
+/** The server said nothing. */
+export class Silence extends Error {}
+
+/** GET, or POST if there is a body. */
 export async function request(name, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" } };
-  let response;
+  let response, content;
   try {
     response = await fetch(`/api/${name}`, body && { ...post, body: JSON.stringify(body) });
+    content = await response.json();
   } catch {
-    throw new Refusal("The server does not answer. Start it again with --resume, and reload.");
+    throw new Silence();
   }
-  const content = await response.json();
   if (!response.ok) throw new Refusal(content.error);
   return content;
 }

@@ -29,5 +29,12 @@ export function tilePicture(tile, rotation = 0) {
   return picture(tile.art[rotation], "0 0 100 100", "tile", `${tile.name}, ${tile.words}`);
 }
 
-export const formula = (line) =>
-  picture(line.art, `0 -13 ${Math.max(line.width, 115)} 26`, "formula");
+export function formula(line) {
+  const drawn = picture(line.art, `0 -13 ${line.width} 26`, "formula");
+  drawn.setAttribute("width", 0.8 * line.width);
+  return drawn;
+}
+
+/** A seat's own ship or a grey one, as it would stand on a cell. */
+export const shipOnCell = (kind, seat) =>
+  `<g transform="translate(50 50) scale(3)">${art.ships.at(kind === "ship" ? seat : -1)}</g>`;

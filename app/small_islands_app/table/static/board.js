@@ -1,4 +1,4 @@
-// The board: pieces, coordinates, and whatever is laid over them.
+// The board: pieces, coordinates, tips on islands, and whatever is laid over them.
 
 import { drawing } from "./art.js";
 import { Camera } from "./camera.js";
@@ -10,16 +10,38 @@ const SQUARE = "M4 4H96V96H4Z";
 
 const at = (x, y) => `translate(${x * TILE} ${-y * TILE})`;
 const range = (low, high) => Array.from({ length: high - low + 1 }, (_, n) => low + n);
+const square = ([x, y]) => ({
+  left: x * TILE,
+  right: (x + 1) * TILE,
+  top: -y * TILE,
+  bottom: (1 - y) * TILE,
+});
 
 export class Board {
+  #grid = svg("g");
   #pieces = svg("g");
+  #islands = svg("g");
   #overlay = svg("g");
+  #axes = svg("g", { class: "axes" });
   #frame = null;
+  #laid = new Map(); // each piece's element, by its cell and its art
+  #span = [[], []]; // the columns and the rows: those of the pieces, and one more all around
   #outlines = new Map(); // by the region's name
+  #lit = []; // the names of the places that can be picked
+  #note = ""; // shown while no island is pointed at
 
   constructor() {
-    this.camera = new Camera(fill(byId("board"), this.#pieces, this.#overlay));
-    const button = (text, title, onclick) => html("button", { title, onclick }, text);
+    const layers = [this.#grid, this.#pieces, this.#islands, this.#overlay, this.#axes];
+    const element = fill(byId("board"), layers);
+    this.camera = new Camera(element, (view) => this.#moved(view));
+    for (const name of ["pointermove", "pointerdown"]) {
+      element.addEventListener(name, (event) => this.#point(event));
+    }
+    element.addEventListener("pointerleave", ({ pointerType }) => {
+      if (pointerType !== "touch") this.#tell(this.#note);
+    });
+    const button = (text, title, onclick) =>
+      html("button", { title, onclick, "data-repeats": text }, text);
     fill(
       byId("zoom"),
       button("+", "Zoom in (+)", () => this.camera.zoom(1.3)),
@@ -28,33 +50,41 @@ export class Board {
     );
   }
 
-  /** Draw a frame. The view leaves room for the pieces of `extent`, and a cell all around. */
-  show(frame, extent = frame) {
+  show(frame) {
     if (frame === this.#frame) return;
     this.#frame = frame;
-    fill(byId("island"));
+    this.#tell("");
     const regions = frame.islands.flatMap((island) => island.regions);
     this.#outlines = new Map(regions.map(({ name, outline }) => [name, outline]));
-    const [xs, ys] = ["x", "y"].map((axis) => {
-      const values = extent.pieces.map((piece) => piece[axis]);
+    const [xs, ys] = (this.#span = ["x", "y"].map((axis) => {
+      const values = frame.pieces.map((piece) => piece[axis]);
       return range(Math.min(...values) - 1, Math.max(...values) + 1);
-    });
-    const [left, top] = [xs[0] * TILE - 40, -ys.at(-1) * TILE - 40];
+    }));
+    const island = ({ name, regions: parts }) =>
+      svg(
+        "g",
+        { class: "island", "data-island": name },
+        parts.map((part) => this.shape(part.name)),
+      );
     fill(
-      this.#pieces,
-      xs.map((x) => svg("text", { class: "axis", x: (x + 0.5) * TILE, y: top + 28 }, String(x))),
-      ys.map((y) => svg("text", { class: "axis", x: left + 22, y: 56 - y * TILE }, String(y))),
+      this.#grid,
       xs.map((x) => ys.map((y) => svg("path", { class: "grid", d: SQUARE, transform: at(x, y) }))),
-      frame.pieces.map(({ x, y, art }) => drawing(art, { transform: at(x, y) })),
-      frame.islands.map((island) => this.#island(island)),
-      svg("rect", { class: "newest", width: TILE, height: TILE, transform: at(...frame.newest) }),
     );
-    const [right, bottom] = [(xs.at(-1) + 1) * TILE + 10, (1 - ys[0]) * TILE + 10];
-    this.camera.cover({ left, top, right, bottom });
+    this.#lay(frame.pieces);
+    const newest = { class: "newest", width: TILE, height: TILE, transform: at(...frame.newest) };
+    fill(this.#islands, frame.islands.map(island), svg("rect", newest));
+    const [first, last] = [square([xs[0], ys.at(-1)]), square([xs.at(-1), ys[0]])];
+    const bounds = { ...last, left: first.left - 40, top: first.top - 40 }; // with room for numbers
+    this.camera.cover(bounds, square(frame.newest));
   }
 
-  overlay(...elements) {
+  /** Lay elements over the board. `focus` names a place to bring into view. */
+  overlay(elements, { lit = [], focus, note = "" } = {}) {
     fill(this.#overlay, elements);
+    this.#lit = lit;
+    if (note || this.#note) this.#tell(note);
+    this.#note = note;
+    this.camera.reveal(focus && square(coordinates(focus)));
   }
 
   /** The outline of a cell ("2,-1") or a region ("2,-1a"). */
@@ -68,20 +98,63 @@ export class Board {
     return drawing(markup, { class: kind, transform: at(...coordinates(name)) });
   }
 
-  caption(name, text, kind) {
+  caption(name, text) {
     const transform = at(...coordinates(name));
-    return svg("text", { class: `caption ${kind}`, x: 50, y: 60, transform }, text);
+    return svg("text", { class: "caption", x: 50, y: 60, transform }, text);
   }
 
-  #island({ name, words, regions, pays }) {
-    const worth = pays === null ? "" : `. It meets the mission, and a house would pay ${pays}`;
-    const story = `Island ${name}: ${words}${worth}.`;
-    const tell = (text) => () => fill(byId("island"), text);
-    const events = { onpointerenter: tell(story), onpointerleave: tell(""), onclick: tell(story) };
-    const shapes = regions.map((region) => this.shape(region.name));
-    return svg("g", { class: "island", ...events }, shapes);
+  /** Only what has changed is drawn anew: a full board has thousands of shapes. */
+  #lay(pieces) {
+    const before = this.#laid;
+    this.#laid = new Map();
+    for (const { x, y, art } of pieces) {
+      const key = `${x},${y} ${art}`;
+      const add = () => this.#pieces.appendChild(drawing(art, { transform: at(x, y) }));
+      this.#laid.set(key, before.get(key) ?? add());
+      before.delete(key);
+    }
+    before.forEach((element) => element.remove());
+  }
+
+  /** An island has its tip whatever lies on top of it. */
+  #point({ x, y }) {
+    const shape = document.elementsFromPoint(x, y).find((found) => found.closest(".island"));
+    const name = shape?.parentNode.dataset.island;
+    const island = this.#frame?.islands.find((other) => other.name === name);
+    this.#tell(island ? islandStory(island) : this.#note);
+  }
+
+  #tell(text) {
+    fill(byId("island"), text || null);
+  }
+
+  /** The numbers stay at the edge of the view, and a note counts the lit places beyond it. */
+  #moved({ left, top, right, bottom, scale }) {
+    [this.#axes, this.#overlay].forEach(({ style }) =>
+      style.setProperty("--pixel", `${1 / scale}px`),
+    );
+    const step = Math.ceil(26 / (scale * TILE));
+    const [xs, ys] = this.#span.map((values) => values.filter((value) => value % step === 0));
+    const edge = square([this.#span[0][0], this.#span[1].at(-1)]);
+    const x = Math.max(left + 12 / scale, edge.left - 12 / scale);
+    const y = Math.max(top + 10 / scale, edge.top - 8 / scale);
+    fill(
+      this.#axes,
+      xs.map((column) => svg("text", { x: (column + 0.5) * TILE, y }, String(column))),
+      ys.map((row) => svg("text", { x, y: (0.5 - row) * TILE }, String(row))),
+    );
+    const beyond = this.#lit
+      .map((name) => square(coordinates(name)))
+      .filter((cell) => {
+        const [across, down] = [cell.left + TILE / 2, cell.top + TILE / 2];
+        return across < left || across > right || down < top || down > bottom;
+      });
+    fill(byId("beyond"), beyond.length > 0 && `${beyond.length} more lit: drag, or press Fit`);
   }
 }
+
+export const islandStory = ({ name, words, tip }) =>
+  `Island ${name}: ${words}.${tip ? ` ${tip}.` : ""}`;
 
 /** Keys that both pages give to the board. */
 export function cameraKeys(camera) {

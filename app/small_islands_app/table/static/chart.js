@@ -1,22 +1,27 @@
-// The win chance over time: a line for each seat, through the moves that it made.
+// The chance to win over time: a line for each seat, through the moves that it made.
 
 import { art, drawing } from "./art.js";
 import { svg } from "./dom.js";
 
-const [WIDTH, HEIGHT, LEFT, RIGHT, MARGIN] = [400, 120, 34, 22, 9];
+const [WIDTH, HEIGHT, LEFT, RIGHT, MARGIN] = [340, 110, 40, 22, 9];
 
-export function chart(chances, log, present, goTo) {
+/** A seat's chances come from its own cards, so only those of `seats` are drawn. */
+export function chart(chances, log, seats, present, goTo) {
   const x = (move) => LEFT + (move / log.length) * (WIDTH - LEFT - RIGHT);
   const y = (chance) => MARGIN + (1 - chance) * (HEIGHT - 2 * MARGIN);
   const levels = [0, 0.5, 1].map((chance) => [
     svg("path", { class: "level", d: `M${LEFT} ${y(chance)}H${WIDTH - RIGHT}` }),
     svg("text", { x: LEFT - 4, y: y(chance) + 4 }, `${100 * chance}%`),
   ]);
-  const lines = [...new Set(log.map(({ seat }) => seat))].map((seat) => {
-    const points = log.flatMap((line, n) => (line.seat === seat ? [[x(n), y(chances[n])]] : []));
-    const transform = `translate(${WIDTH - 10} ${points.at(-1)[1]}) scale(.65)`;
+  const lines = seats.map((seat) => {
+    const moves = [...log.keys()].filter((n) => log[n].seat === seat);
+    if (!moves.length) return null;
+    const through = (key) => moves.map((n) => [x(n), y(chances[n][key])]);
+    const band = [...through("low"), ...through("high").reverse()];
+    const transform = `translate(${WIDTH - 10} ${through("mean").at(-1)[1]}) scale(.65)`;
     return [
-      svg("polyline", { class: `seat-${seat}`, points: points.join(" ") }),
+      seats.length === 1 && svg("polygon", { points: band.join(" ") }),
+      svg("polyline", { class: `seat-${seat}`, points: through("mean").join(" ") }),
       drawing(art.houses[seat], { transform }),
     ];
   });
@@ -25,7 +30,7 @@ export function chart(chances, log, present, goTo) {
     const along = ((event.x - box.left) / box.width) * WIDTH - LEFT;
     goTo(Math.round((along / (WIDTH - LEFT - RIGHT)) * log.length));
   };
-  const label = { role: "img", "aria-label": "Each seat's chance to win, move by move" };
+  const label = { role: "img", "aria-label": "The chance to win, turn by turn" };
   return svg(
     "svg",
     { class: "chart", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, onclick, ...label },

@@ -3,15 +3,31 @@
 import { html, svg } from "./dom.js";
 import { coordinates } from "./moves.js";
 
-/** One of the things on offer; the keys 1 to 9 press them in order. */
-export function option(id, onclick, { chosen = false, disabled = false, kind = "" }, ...content) {
+/** The keys that press the options on offer, in order. The other letters have their own uses. */
+export const OPTION_KEYS = [..."123456789abcdefgijklmoqstwxyz"];
+
+/** One of the things on offer. `move` is the one that a press makes, if it makes one. */
+export function option(id, onclick, looks, ...content) {
+  const { chosen = false, disabled = false, kind = "", move, repeats } = looks;
+  const data = { "data-id": id, "data-move": move, "data-repeats": repeats };
   const state = { "aria-pressed": String(chosen), disabled };
-  return html("button", { class: `option ${kind}`, "data-id": id, onclick, ...state }, content);
+  return html("button", { class: `option ${kind}`, onclick, ...data, ...state }, content);
 }
 
-export function command(name, key, onclick, { primary = false, disabled = false } = {}) {
-  const attributes = { class: primary && "primary", "data-id": name, onclick, disabled };
+/** An option that makes a move at once. */
+export const offer = (id, move, play, kind, ...content) =>
+  option(id, () => play(move), { move, kind }, content);
+
+export function command(name, key, onclick, looks = {}) {
+  const { primary = false, disabled = false, move, repeats } = looks;
+  const data = { "data-id": name, "data-move": move, "data-repeats": repeats };
+  const attributes = { class: primary && "primary", onclick, disabled, ...data };
   return html("button", attributes, name, html("kbd", {}, key));
+}
+
+/** The button that makes the move that has been put together; off until there is one. */
+export function confirmation(name, move, play) {
+  return command(name, "Enter", () => play(move), { primary: true, disabled: !move, move });
 }
 
 export const row = (...children) => html("div", { class: "row" }, children);
@@ -25,7 +41,7 @@ export function target(board, lit) {
     { class: `target ${kind} ${chosen ? "chosen" : ""}`, onclick: pick, ...role },
     preview && board.piece(name, preview, "preview"),
     shapes.map((shape) => board.shape(shape)),
-    caption && board.caption(name, caption, ""),
+    caption && board.caption(name, caption),
   );
 }
 

@@ -24,4 +24,11 @@ export const svg = (tag, attributes = {}, ...children) =>
 
 export const byId = (id) => document.getElementById(id);
 
-export const percent = (share) => `${(100 * share).toFixed(share < 0.1 ? 1 : 0)}%`;
+const unfolded = new Map(); // by name; it outlives each drawing
+
+/** A <details> that stays as the person left it. */
+export function fold(name, summary, startsOpen, ...children) {
+  const onclick = ({ currentTarget }) => unfolded.set(name, !currentTarget.parentNode.open);
+  const open = unfolded.get(name) ?? startsOpen;
+  return html("details", { open }, html("summary", { onclick }, summary), children);
+}

@@ -1,7 +1,8 @@
 // A seat's likeliest cards, as another seat reads its play.
 
 import { art, formula } from "./art.js";
-import { html, percent } from "./dom.js";
+import { html } from "./dom.js";
+import { percent } from "./words.js";
 
 /** `guesses` is by observer, position and seat. The full view asks each seat's left neighbour. */
 export function guessList(guesses, frame, position, { seat, cards }) {
@@ -21,6 +22,10 @@ export function guessList(guesses, frame, position, { seat, cards }) {
     "div",
     { class: "guesses" },
     html("h3", {}, `Its card, as ${frame.players[observer].name} reads its play`),
-    html("ul", {}, likeliest.map(({ card, chance }) => entry(art.cards[card], chance))),
+    html(
+      "ul",
+      {},
+      likeliest.map(({ card, chance }) => entry(art.cards[card], chance)),
+    ),
   );
 }

@@ -1,5 +1,10 @@
 // The keyboard.
 
+import { byId } from "./dom.js";
+
+const turnPage = (way) => () => byId("side").scrollBy(0, way * 0.8 * byId("side").clientHeight);
+const PAGING = { pageup: turnPage(-1), pagedown: turnPage(1) };
+
 /** `bindings()` gives the present actions, by names such as "r", "enter" or "shift arrowup". */
 export function listenToKeys(bindings) {
   document.addEventListener("keydown", (event) => {
@@ -8,7 +13,8 @@ export function listenToKeys(bindings) {
     const key = event.key.toLowerCase();
     const presses = key === "enter" || key === " ";
     if (presses && event.target.closest("button, a, summary")) return; // its own business
-    const action = bindings()[event.shiftKey && key.startsWith("arrow") ? `shift ${key}` : key];
+    const name = event.shiftKey && key.startsWith("arrow") ? `shift ${key}` : key;
+    const action = { ...PAGING, ...bindings() }[name];
     if (!action) return;
     event.preventDefault();
     document.activeElement.blur();

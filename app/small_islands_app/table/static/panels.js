@@ -1,19 +1,21 @@
 // What lies beside the board: cards, the market, the seats and the legend.
 
 import { art, formula, icon, tilePicture } from "./art.js";
-import { html } from "./dom.js";
+import { fold, html } from "./dom.js";
+import { AUTOMATON, counted, discoveryNote, secretNote, tokenName } from "./words.js";
 
-const opened = new Set(); // the seats whose score is unfolded; it outlives each drawing
+const ROLES = { plays: "in play", played: "played", keeps: "kept", offered: "dealt" };
 
 export function cardFace({ name, lines }, role) {
-  const parts = lines.map((line) => [formula(line), html("span", {}, line.words)]);
+  const parts = lines.map((line) => html("span", {}, formula(line), html("span", {}, line.words)));
   return [
-    html("span", { class: "tag" }, role ? html("b", {}, role) : null, name),
+    html("span", { class: "tag" }, role && html("b", {}, ROLES[role]), name),
     html("span", { class: "lines" }, parts),
   ];
 }
 
-const card = (held) => html("div", { class: `card ${held.role}` }, cardFace(held, held.role));
+export const card = (held) =>
+  html("div", { class: `card ${held.role ?? ""}` }, cardFace(held, held.role));
 
 const figure = (tile) => html("figure", {}, tilePicture(tile), html("figcaption", {}, tile?.name));
 
@@ -36,17 +38,16 @@ export function supply({ market, upcoming, supply: facts }) {
 /** A seat's box. `note` says who plays it. */
 export function seat(frame, player, note) {
   const { seat: number, name, score, housesLeft, hasShip, tokens, hand, cards } = player;
-  const moving = frame.phase !== "over" && frame.seat === number;
   const holdings = html(
     "div",
     { class: "holdings" },
     hasShip && icon(art.ships[number], "its own ship"),
-    tokens.map((token) => icon(art.tokens[number][token], `${token} token`)),
-    html("p", {}, `${housesLeft} ${housesLeft === 1 ? "house" : "houses"} left`),
+    tokens.map((token) => icon(art.tokens[number][token], `${tokenName(token)} token`)),
+    html("p", {}, `${counted(housesLeft, "house")} left`),
   );
   return html(
     "section",
-    { class: `seat ${moving ? "moving" : ""}` },
+    { class: `seat ${isMoving(frame, player) ? "moving" : ""}` },
     html(
       "h2",
       {},
@@ -57,18 +58,22 @@ export function seat(frame, player, note) {
     ),
     html("div", { class: "row" }, holdings, tileRow(hand)),
     cards.map(card),
+    player.secretTokens > 0 && html("p", {}, secretNote(player)),
+    cards.some(({ discovers }) => discovers) && html("p", {}, discoveryNote()),
+    player.automaton && fold("automaton", "How it plays", true, html("p", {}, AUTOMATON)),
     scoring(player, frame.phase === "over"),
   );
 }
+
+const isMoving = (frame, player) => frame.phase !== "over" && frame.seat === player.seat;
 
 function scoring({ seat: number, scoring: parts }, atEnd) {
   if (!parts.length) return null;
   const rows = parts.map(({ points, words }) =>
     html("tr", {}, html("th", {}, `+${points ?? "?"}`), html("td", {}, words)),
   );
-  const onclick = () => opened.delete(number) || opened.add(number);
-  const summary = html("summary", { onclick }, "How the score came about");
-  return html("details", { open: opened.has(number) !== atEnd }, summary, html("table", {}, rows));
+  const table = html("table", {}, rows);
+  return fold(`score ${number} ${atEnd}`, "How the score came about", atEnd, table);
 }
 
 export function legend() {
@@ -81,10 +86,20 @@ export function legend() {
   return entries.map(([markup, name]) => html("span", {}, icon(markup), name));
 }
 
-export const points = ({ seat: number, name, score }) =>
-  html("span", {}, icon(art.houses[number], name), score);
+/** Every seat's points. `you` is the person's seat, if there is one. */
+export function scoreboard(frame, you) {
+  return frame.players.map((player) =>
+    html(
+      "li",
+      {
+        class: isMoving(frame, player) && "moving",
+        title: player.secretTokens > 0 && secretNote(player),
+      },
+      icon(art.houses[player.seat]),
+      html("span", {}, player.seat === you ? "You" : player.name),
+      html("b", {}, player.score),
+    ),
+  );
+}
 
-export const logLine = ({ seat: number, move }, frame) => [
-  icon(art.houses[number], frame.players[number].name),
-  html("code", {}, move),
-];
+export const seatIcon = ({ seat: number, name }) => icon(art.houses[number], name);

@@ -1,7 +1,7 @@
 // Placing a tile: pick one, turn it, and put it on a lit cell.
 
 import { tilePicture } from "./art.js";
-import { command, option, row } from "./controls.js";
+import { command, confirmation, offer, option, row } from "./controls.js";
 import { distinct } from "./moves.js";
 
 export function place({ me, legal, draft, amend, play, frame }) {
@@ -36,7 +36,7 @@ export function place({ me, legal, draft, amend, play, frame }) {
   const hand = me.hand.map((held) => {
     const own = held === tile;
     const pick = own ? rotate : () => amend({ tile: held.name, rotation: null, cell: null });
-    const looks = { chosen: own, disabled: !fits(held.name) };
+    const looks = { chosen: own, disabled: !fits(held.name), repeats: held.name };
     return option(held.name, pick, looks, tilePicture(held, own ? rotation : 0), held.name);
   });
   return {
@@ -47,8 +47,8 @@ export function place({ me, legal, draft, amend, play, frame }) {
     controls: [
       row(hand),
       row(
-        command("Rotate", "R", rotate),
-        command("Place", "Enter", confirm, { primary: true, disabled: !chosen }),
+        command("Rotate", "R", rotate, { repeats: "rotate" }),
+        confirmation("Place", chosen?.move, play),
       ),
     ],
     targets,
@@ -57,11 +57,11 @@ export function place({ me, legal, draft, amend, play, frame }) {
 }
 
 function discard(me, play) {
-  const offer = (tile) =>
-    option(tile.name, () => play(`discard ${tile.name}`), {}, tilePicture(tile), tile.name);
+  const drop = (tile) =>
+    offer(tile.name, `discard ${tile.name}`, play, "", tilePicture(tile), tile.name);
   return {
     title: "Discard a tile",
     help: "None of your tiles fits anywhere, so one leaves the game.",
-    controls: row(me.hand.map(offer)),
+    controls: row(me.hand.map(drop)),
   };
 }

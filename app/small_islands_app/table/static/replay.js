@@ -1,13 +1,16 @@
 // The replay page. Position n is the game after n moves; the move marked in the list comes next.
 
+import { ghost, heatMap } from "./advice.js";
 import { adoptArt } from "./art.js";
 import { Board, cameraKeys } from "./board.js";
-import { chart } from "./chart.js";
-import { byId, fill, html, percent } from "./dom.js";
+import { byId, fill, html } from "./dom.js";
 import { guessList } from "./guesses.js";
-import { choiceList, heatMap } from "./heat.js";
 import { listenToKeys } from "./keys.js";
-import { legend, logLine, seat, supply } from "./panels.js";
+import { parse, places } from "./moves.js";
+import { legend, scoreboard, seat, seatIcon, supply } from "./panels.js";
+import { mayKnow, reviewBox } from "./review.js";
+import { pastRounds } from "./rounds.js";
+import { counted, describe } from "./words.js";
 
 const PACE = 600; // milliseconds a move
 
@@ -26,11 +29,11 @@ const last = views[0].log.length;
 const board = new Board();
 let view = firstView;
 let position = 0;
+let picked = null; // one of the review's choices, to show instead of the first
 let playing = null;
-let mistakesShown = false;
 
 function goTo(wanted) {
-  position = Math.max(0, Math.min(last, wanted));
+  [position, picked] = [Math.max(0, Math.min(last, wanted)), null];
   if (position === last && playing) playOrPause();
   draw();
 }
@@ -41,87 +44,82 @@ function lookAs(next) {
   draw();
 }
 
+function show(move) {
+  picked = move;
+  draw();
+}
+
 function playOrPause() {
   playing = playing ? clearInterval(playing) : setInterval(() => goTo(position + 1), PACE);
   fill(byId("play"), playing ? "Pause" : "Play");
   if (playing && position === last) goTo(0);
 }
 
+/** The address holds the place, as in #after=31&view=0, so that a reload or a link keeps it. */
+function readAddress() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  const whole = (key) => (/^\d{1,4}$/.test(given.get(key)) ? Number(given.get(key)) : null);
+  [position, picked] = [Math.min(last, whole("after") ?? 0), null];
+  lookAs(whole("view") ?? firstView);
+}
+
 function listMoves() {
   const { log, frames } = views[view];
-  const button = (line, n) => html("button", { onclick: () => goTo(n) }, logLine(line, frames[0]));
-  fill(
-    byId("log"),
-    log.map((line, n) => html("li", {}, button(line, n))),
-  );
-}
-
-/** An agent's preferences are made from the mover's secrets, so other seats' views lack them. */
-const mayKnow = (frame, mover) => frame.observer === null || frame.observer === mover;
-
-function opinion(frame) {
-  if (position === last) return null;
-  const mover = frame.players[frame.seat].name;
-  if (!mayKnow(frame, frame.seat)) return html("p", {}, `Its choice for ${mover} is hidden here.`);
-  const { move: played } = views[view].log[position];
-  const dress = (move) => html("code", { class: move === played && "played" }, move);
-  return [
-    html("h3", {}, `Its choice for ${mover}, who played `, dress(played)),
-    choiceList(review.choices[position].slice(0, 3), dress),
-  ];
-}
-
-function mistakes(frame) {
-  const { log } = views[view];
-  const known = review.mistakes.filter(({ number }) => mayKnow(frame, log[number].seat));
-  const entry = ({ number, better, cost, margin }) => {
-    const loss = ` costs ${percent(cost)} ± ${percent(margin)} against `;
-    const text = [`${number + 1}. `, logLine(log[number], frame), loss, html("code", {}, better)];
-    return html("li", {}, html("button", { onclick: () => goTo(number) }, text));
+  const { players } = frames[0];
+  const line = (player, move) =>
+    html("span", { title: describe(move) }, seatIcon(player), html("code", {}, move));
+  const entry = ({ seat: mover, move, automaton }, n) => {
+    const lines = [line(players[mover], move), automaton.map((own) => line(players[1], own))];
+    return html("li", {}, html("button", { onclick: () => goTo(n) }, lines));
   };
-  if (!known.length) return html("p", {}, "No move in this view is clearly worse than its choice.");
-  return html("ul", { id: "mistakes" }, known.map(entry));
+  fill(byId("log"), log.map(entry));
 }
 
-function reviewBox(frame) {
-  return html(
-    "section",
-    { id: "review" },
-    html("h2", {}, `Review by ${review.agent}`),
-    html("h3", {}, "Win chance, by what each mover knew"),
-    chart(review.chances, views[view].log, position, goTo),
-    opinion(frame),
-    html(
-      "details",
-      { open: mistakesShown, ontoggle: (event) => (mistakesShown = event.target.open) },
-      html("summary", {}, "Costliest moves"),
-      mistakes(frame),
-      html("p", {}, `Estimated in imagined worlds, ${review.method}.`),
-    ),
-  );
+function whereItStops() {
+  const { phase, status } = views[view].frames[last];
+  const stop = `The record stops after ${counted(last, "move")}, before the game ends (${status}).`;
+  return phase !== "over" && html("section", { id: "unfinished" }, stop);
+}
+
+/** The review's choice on the board, with the heat of the moves that are like it. */
+function overlay(frame, shown) {
+  if (!shown) return board.overlay([]);
+  const { glows, captions } = heatMap(board, frame, review.choices[position], shown);
+  const heat = glows.length ? " The numbers are its preferences." : "";
+  const note = `Shown from the review: ${describe(shown, frame.lastRound)}.${heat}`;
+  const [focus] = places(parse(shown), frame);
+  board.overlay([glows, ghost(board, frame, shown), captions], { focus, note: focus && note });
 }
 
 function draw() {
-  const { frames } = views[view];
+  const { frames, log } = views[view];
   const frame = frames[position];
-  const heated = review && position < last && mayKnow(frame, frame.seat);
-  board.show(frame, frames[last]);
-  board.overlay(heated && heatMap(board, frame, review.choices[position]));
-  fill(byId("status"), frame.status);
-  fill(byId("count"), `${position} / ${last}`);
-  byId("position").value = position;
+  const advised = review && position < last && mayKnow(frame, frame.seat);
+  const shown = advised && (picked ?? review.choices[position][0].move);
   const seats = frame.players.map((player) => seat(frame, player));
   for (const player of guesses ? frame.players : []) {
     seats[player.seat].append(guessList(guesses, frame, position, player) ?? "");
   }
+  const roundIsOver = ["choose", "over"].includes(frame.phase);
+  const rounds = pastRounds(frame, roundIsOver ? frame.rounds.length - 1 : null);
+  const verdict =
+    review && last > 0 && reviewBox(review, { frame, log, position, shown, show, goTo });
   const { scrollTop } = byId("side");
-  fill(byId("side"), review && last > 0 && reviewBox(frame), supply(frame), seats);
+  const panels = roundIsOver ? [rounds, supply(frame), seats] : [supply(frame), seats, rounds];
+  fill(byId("side"), whereItStops(), verdict, panels);
   byId("side").scrollTop = scrollTop;
+  fill(byId("status"), frame.status);
+  fill(byId("scores"), scoreboard(frame));
+  fill(byId("count"), `${position} / ${last}`);
+  byId("position").value = position;
   [...byId("views").children].forEach((b, n) => b.setAttribute("aria-pressed", n === view));
   const lines = [...byId("log").children];
   lines.forEach((line, n) => line.classList.toggle("next", n === position));
   const line = lines[Math.min(position, last - 1)];
-  if (line) byId("log").scrollTop = line.offsetTop - byId("log").clientHeight / 2;
+  if (line) byId("log").scrollTop = line.offsetTop - (byId("log").clientHeight - 24) / 2;
+  board.show(frame);
+  overlay(frame, shown);
+  history.replaceState(null, "", `#after=${position}&view=${view}`);
 }
 
 function viewButton({ frames: [{ observer, players }] }, n) {
@@ -146,5 +144,6 @@ byId("position").addEventListener("input", (event) => goTo(event.target.valueAsN
 byId("back").addEventListener("click", keys.arrowleft);
 byId("forward").addEventListener("click", keys.arrowright);
 byId("play").addEventListener("click", playOrPause);
+window.addEventListener("hashchange", readAddress);
 listenToKeys(() => keys);
-lookAs(view);
+readAddress();
