@@ -13,19 +13,7 @@ PROGRAMS = {
     "chromium": ("chromium", "chromium-browser", "google-chrome"),
     "firefox": ("firefox-esr", "firefox"),
 }
-# Neither browser may ask the network for anything of its own.
-OPTIONS = {
-    "chromium": {"args": ["--disable-gpu", "--disable-quic", "--disable-background-networking"]},
-    "firefox": {
-        "channel": "moz-firefox",  # the stock browser, through WebDriver BiDi
-        "firefox_user_prefs": {
-            "network.dns.disabled": True,
-            "network.proxy.type": 0,
-            "network.captive-portal-service.enabled": False,
-            "services.settings.server": "data:,#remote-settings-dummy/v1",
-        },
-    },
-}
+CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
 
 @pytest.fixture
@@ -56,42 +44,57 @@ def serve():
         each.shutdown()
 
 
+def find_browser(name):
+    programs = (os.environ.get(name.upper(), ""), *PROGRAMS[name])
+    if program := next(filter(None, map(shutil.which, programs)), None):
+        return program
+    give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+    return give_up(f"no {name}: put it on PATH, or name it in the variable {name.upper()}")
+
+
 @pytest.fixture(scope="module")
-def browsers():
-    """Gives a browser by its name, started when it is first asked for."""
+def chromium():
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=20_000)
-    started = {}
-
-    def browser(name):
-        programs = (os.environ.get(name.upper(), ""), *PROGRAMS[name])
-        program = next(filter(None, map(shutil.which, programs)), None)
-        if program is None:
-            give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-            give_up(f"no {name}: put it on PATH, or name it in the variable {name.upper()}")
-        if name not in started:
-            kind = getattr(playwright, name)
-            started[name] = kind.launch(executable_path=program, **OPTIONS[name])
-        return started[name]
-
+    program = find_browser("chromium")
+    expect.set_options(timeout=20_000)  # for a busy machine; a test that passes seldom waits
     with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
         yield browser
-        for each in started.values():
-            each.close()
+        browser.close()
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    from table.firefox import FirefoxPage
+
+    page = FirefoxPage(find_browser("firefox"), tmp_path_factory.mktemp("firefox"))
+    yield page
+    page.close()
 
 
 @pytest.fixture
-def page(browsers, request):
-    """A page that fails its test if a script breaks, or asks another site for anything."""
-    page = browsers(getattr(request, "param", "chromium")).new_page(viewport=DESKTOP)
-    page.set_default_timeout(60_000)  # for a busy machine; a test that passes never waits so long
-    faults, local = [], ("http://127.0.0.1:", "file:", "data:")
+def chromium_page(chromium):
+    """It fails its test if a script breaks, or asks another site for anything."""
+    page, faults = chromium.new_page(viewport=DESKTOP), []
+    local = ("http://127.0.0.1:", "file:", "data:")
+    page.set_default_timeout(60_000)
     page.on("pageerror", lambda error: faults.append(error))
     page.on("request", lambda sent: sent.url.startswith(local) or faults.append(sent.url))
     yield page
     page.close()
     assert not faults
+
+
+@pytest.fixture
+def firefox_page(firefox):
+    yield firefox
+    firefox.check()
+
+
+@pytest.fixture
+def page(request):
+    return request.getfixturevalue(f"{getattr(request, 'param', 'chromium')}_page")
 
 
 @pytest.fixture

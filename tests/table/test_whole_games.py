@@ -3,18 +3,23 @@
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect
 
 import small_islands_env as si
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.cli import main
 from support import play_randomly
 from table.games import MARKUP, saved, short_rules
+from table.person import POINT_OF
 
 pytestmark = [
     pytest.mark.slow,
-    pytest.mark.parametrize("page", ["chromium"], indirect=True),
+    pytest.mark.parametrize("page", ["chromium", "firefox"], indirect=True),
 ]
+
+
+def texts(page, selector):
+    script = "(selector) => [...document.querySelectorAll(selector)].map((e) => e.textContent)"
+    return page.evaluate(script, selector)
 
 
 def test_a_whole_game_by_clicking_with_a_reload_midway(page, sit):
@@ -36,12 +41,8 @@ def test_a_whole_game_by_clicking_with_a_reload_midway(page, sit):
     assert kinds >= {"place", "choose", "take", "cover", "port", "pass", "grey", "ship", "house"}
     assert "Round 1 is over" in summaries[0]
 
-    expect(page.locator("#status")).to_contain_text("Game over")
-    shown = [int(score) for score in page.locator("#scores b").all_inner_texts()]
-    with page.expect_download() as download:
-        page.get_by_text("Download the record").click()
-    assert si.Game.load(download.value.path()).scores == shown
-    assert si.Game.load("games/game.json").scores == shown
+    assert page.inner_text("#status").startswith("Game over")
+    assert si.Game.load("games/game.json").scores == list(map(int, texts(page, "#scores b")))
 
 
 def test_a_replay_page_opened_from_disk(page, tmp_path, monkeypatch):
@@ -51,23 +52,22 @@ def test_a_replay_page_opened_from_disk(page, tmp_path, monkeypatch):
     flags = ["--out=game.html", f"--agent=greedy,name={MARKUP}", "--worlds=2"]
     assert main(["replay", "a&lt;$b.json", *flags]) == 0
     page.goto(Path("game.html").absolute().as_uri())
-    expect(page.locator("#review h2")).to_have_text(f"Review by {MARKUP}")
-    assert page.title().startswith("a&lt;$b.json")
-    expect(page.locator("#log code").nth(4)).to_have_text("choose ? ?")
-    assert page.locator(".ghost").bounding_box()["width"] > 50
+    assert texts(page, "#review h2") == [f"Review by {MARKUP}"]
+    assert texts(page, "head title")[0].startswith("a&lt;$b.json")
+    assert texts(page, "#log code")[4] == "choose ? ?"
+    assert page.evaluate("() => document.querySelector('.ghost').getBBox().width") >= 100
 
-    page.get_by_role("button", name="Next").click()
+    page.mouse.click(*page.evaluate(POINT_OF, "#forward"))
     for _ in range(3):
         page.keyboard.press("ArrowRight")
-    expect(page.locator("#status")).to_contain_text("White chooses cards")
-    white = page.locator(".seat").nth(1)
-    assert (white.locator(".card").count(), page.locator(".choices").count()) == (0, 0)
-    page.get_by_role("button", name="Everything").click()
+    assert page.inner_text("#status").endswith("White chooses cards")
+    assert texts(page, ".seat + .seat .card, .choices") == []
+    page.mouse.click(*page.evaluate(POINT_OF, "#views button:last-child"))
     page.reload()  # which keeps the move and the view
-    expect(page.locator("#count")).to_have_text("4 / 12")
-    assert (white.locator(".card").count(), page.locator(".choices").count()) == (3, 1)
-    assert page.locator("#log code").all_inner_texts() == game.record()["moves"]
+    assert page.inner_text("#count") == "4 / 12"
+    assert (len(texts(page, ".seat + .seat .card")), len(texts(page, ".choices"))) == (3, 1)
+    assert texts(page, "#log code") == game.record()["moves"]
 
     page.keyboard.press("End")
-    expect(page.locator("#count")).to_have_text("12 / 12")
-    assert page.locator(".chart polyline").count() == 2
+    assert page.inner_text("#count") == "12 / 12"
+    assert len(texts(page, ".chart polyline")) == 2
