@@ -20,11 +20,8 @@ def private_cluster() -> Iterator[None]:
         (ray_constants, "ENABLE_RAY_CLUSTER", False),
     ]
     with ExitStack() as undo:
-        for (
-            owner,
-            name,
-            value,
-        ) in patches:  # a name that Ray has dropped fails here, before it starts
+        # A name that Ray has dropped fails here, before anything starts.
+        for owner, name, value in patches:
             undo.callback(setattr, owner, name, getattr(owner, name))
             setattr(owner, name, value)
         undo.callback(os.environ.update, {k: v for k, v in os.environ.items() if k in _SETTINGS})
