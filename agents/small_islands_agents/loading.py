@@ -35,7 +35,14 @@ def load(spec: Spec, rules: Rules, seed: int | None = 0) -> Agent:
     Options follow after commas: "greedy,placement=runs/tiles" or "search,rollouts=500".
     An object with `act` is returned as it is.
     """
-    rules, seed = checks.instance(rules, "rules", Rules), checks.seed(seed)
+    try:
+        return _load(spec, checks.instance(rules, "rules", Rules), checks.seed(seed))
+    except KeyboardInterrupt as error:
+        error.add_note(f"agent {checks.show(name_of(spec))} was being loaded")
+        raise
+
+
+def _load(spec: Spec, rules: Rules, seed: int) -> Agent:
     if isinstance(spec, os.PathLike):
         return _from_file(os.fspath(spec), rules, seed)
     if not isinstance(spec, str):
@@ -140,9 +147,6 @@ def _make(source: Any, name: str, rules: Rules, seed: int, options: Mapping[str,
         raise
     except (Exception, SystemExit) as error:
         raise InvalidInput(f"{entry} could not be made: {factories.describe(error)}") from error
-    except KeyboardInterrupt as error:
-        error.add_note(f"{entry} was being made")
-        raise
     if isinstance(agent, Player):
         make = partial(factories.call, source, rules, options=values)
         return Players(name, make, rules, agent.parallel if parallel is None else parallel)

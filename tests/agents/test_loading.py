@@ -49,6 +49,14 @@ def test_reseeding_restarts_an_agent_with_options():
     assert not hasattr(agents.combine("random", RULES, cards=Remembers()), "reseed")
 
 
+def test_an_agent_that_hangs_while_it_is_made_is_named():
+    def hangs():
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt, match="agent 'hangs' was being loaded"):
+        agents.load(hangs, RULES)
+
+
 def test_an_object_passes_through():
     agent = Remembers()
     assert agents.load(agent, RULES) is agent

@@ -1,4 +1,5 @@
 import os
+import random
 import signal
 import socket
 import sys
@@ -55,6 +56,13 @@ def test_local_workers_stay_on_loopback_and_retry_a_killed_task(tmp_path, monkey
         "from small_islands_agents.random_agents import Random as Bot"
     )
 
+    class Dice(agents.Player):
+        def __init__(self, seed):
+            self.random = random.Random(seed)
+
+        def move(self, turn):
+            return self.random.choice(turn.legal_moves)
+
     def dies_once(task, offset):
         if task == 1 and not os.path.exists("died"):
             open("died", "w").close()
@@ -67,12 +75,12 @@ def test_local_workers_stay_on_loopback_and_retry_a_killed_task(tmp_path, monkey
         assert list(pool.map(dies_once, range(4), 1)) == [1, 2, 3, 4]
         with pytest.raises(si.InvalidInput, match=r"^players: must be from 1 to 4"):
             list(pool.map(dies_once, [9], 0))
-        spread = agents.match(["far_bot:Bot", "random"], games=100, workers=pool)
+        spread = agents.match(["far_bot:Bot", Dice], games=70, workers=pool, checkpoint="saved")
         agents.match(["far_bot:Bot", "random"], games=100, workers=pool, decisions="far.parquet")
     assert (tmp_path / "died").exists()
     assert not ray.is_initialized()
-    alone = agents.match(["far_bot:Bot", "random"], games=100, decisions="near.parquet")
-    assert figures(spread) == figures(alone)
+    agents.match(["far_bot:Bot", "random"], games=100, decisions="near.parquet")
+    assert figures(spread) == figures(agents.match(["far_bot:Bot", Dice], games=70))
     assert agents.load_decisions("far.parquet").table == agents.load_decisions("near.parquet").table
 
 

@@ -153,6 +153,8 @@ def test_an_agents_fault_is_reported_by_its_name():
         ("cards random --players 1", "automaton has no cards"),
         ("cards random --games 1", "games: must be from 8"),
         ("cards random --minutes nan", "minutes: must be a number"),
+        ("cards random --rival greedy", "rival: is no option"),
+        ("leakage random --beliefs json:dumps", "could not be made"),
         ("cards random --steps 5", "steps: is no option"),
         ("leakage random --beliefs none.safetensors", "No such file"),
         ("information greedy", "an agent file or a run folder"),
