@@ -45,13 +45,13 @@ def write(path: str, text: str) -> None:
 
 
 @contextmanager
-def resumable(checkpoint: Path) -> Iterator[None]:
+def resumable(folder: Path) -> Iterator[None]:
     """If the work in here stops and has saved games, say how to go on."""
     try:
         yield
     except (InvalidInput, KeyboardInterrupt) as error:
-        if any(checkpoint.glob("**/*-*.json")):
-            error.add_note(f"the same command with --resume goes on from {checkpoint}")
+        if any(folder.glob("checkpoint.json")) or any(folder.glob("*.checkpoint")):
+            error.add_note(f"the same command with --resume goes on from {folder}")
         raise
 
 

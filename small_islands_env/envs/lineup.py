@@ -64,7 +64,8 @@ class Lineup:
         for number in np.bincount(movers + 1)[1:].nonzero()[0].tolist():
             rows, began = (movers == number).nonzero()[0], time.perf_counter()
             place = games[rows], seats[rows]
-            actions[rows] = self.answer(number, place, observations[rows], masks[rows])
+            own = slice(None) if len(rows) == len(batch) else rows  # a slice copies nothing
+            actions[own] = self.answer(number, place, observations[own], masks[own])
             self.seconds[number] += time.perf_counter() - began
             self.moves[number] += len(rows)
         return actions
@@ -73,6 +74,9 @@ class Lineup:
         self, number: int, place: tuple[Index, Index], observations: Bytes, masks: Bools
     ) -> Index:
         """[N] One entrant's actions in these games [N] and seats [N]."""
+        if not hasattr((entrant := self.entrants[number]).agent, "new_memory"):
+            with entrant.blamed(place[0]):
+                return ask(entrant.agent, observations, masks)
         with self._lent(number, place) as (agent, memory):
             return ask(agent, observations, masks, memory)
 
@@ -128,13 +132,10 @@ class Lineup:
                     agent.finish(batch.select(live[at]).observe(seats), memory)
 
     @contextmanager
-    def _lent(self, number: int, place: tuple[Index, Index]) -> Iterator[tuple[Any, Array | None]]:
+    def _lent(self, number: int, place: tuple[Index, Index]) -> Iterator[tuple[Any, Array]]:
         """An agent and its rows of memory, which are taken back afterwards."""
         entrant = self.entrants[number]
         with entrant.blamed(place[0]):
-            if not hasattr(entrant.agent, "new_memory"):
-                yield entrant.agent, None
-                return
             if (new := ~self._begun[place]).any():
                 self._begin(number, place[0][new], place[1][new])
             memory = self._memory[number][place]

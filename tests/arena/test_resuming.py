@@ -163,9 +163,23 @@ def test_a_checkpoint_serves_only_its_own_match_and_is_never_overwritten(tmp_pat
     ]:
         with pytest.raises(si.InvalidInput, match=cause):
             play(resume=True, **change)
-    with pytest.warns(match="the earlier games are now in saved-2"):
+    with pytest.raises(si.InvalidInput, match="already holds games"):
         play()
-    assert names_in(tmp_path / "saved") == names_in(tmp_path / "saved-2")
+
+
+def test_each_run_has_its_own_checkpoint_and_removes_only_its_own_files(tmp_path):
+    place, stem = checkpoints.Checkpoint.place, tmp_path / "arena"
+    long, short = (place(stem, "the same", resume=False) for _ in range(2))
+    for folder, games in ((long, 10), (short, 2)):
+        agents.match([First(), First()], games=games, checkpoint=folder)
+    with pytest.warns(match=f"--resume would go on from .*{long.name}"):
+        assert place(stem, "the same", resume=False) not in (long, short)
+    assert place(stem, "the same", resume=True) == long
+    assert not place(stem, "another", resume=True).exists()
+    (long / "notes.json").write_text("mine")
+    for folder in (long, short):
+        checkpoints.Checkpoint.remove(folder)
+    assert (names_in(tmp_path), names_in(long)) == ({long.name}, {"notes.json"})
 
 
 @pytest.mark.parametrize(

@@ -139,7 +139,7 @@ def test_a_stopped_study_resumes_to_the_same_tables(name, monkeypatch, tmp_path)
         run(name, stopped, out="out")
     assert run(name, resumed, out="out", resume=True).to_dict() == whole.to_dict()
     assert resumed.calls < unbroken.calls / 2
-    assert not (tmp_path / "out" / f"{name}.checkpoint").exists()
+    assert not list(tmp_path.glob("out/*.checkpoint"))
 
 
 def test_an_agents_own_files_are_not_written_over(tmp_path, capsys):

@@ -5,17 +5,19 @@ batch of games, with the agents' answers in order. Resuming plays the tapes back
 """
 
 import hashlib
-import itertools
 import json
-import shutil
+import os
+import secrets
 import time
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from small_islands_agents.agent import derive_seed
 from small_islands_agents.loading import files_of
 from small_islands_env import InvalidInput, Rules, layout
 from small_islands_env.envs import Entrant, Lineup
@@ -47,18 +49,37 @@ class Checkpoint:
         digests = {f.name: _digest(f) for spec in specs for f in files_of(spec)}
         heading = {"format": CHECKPOINT_FORMAT, "settings": settings, "files": digests}
         self._heading = json.loads(json.dumps(heading))
-        if not (self.folder / HEADING).exists():
-            if self.folder.exists() and (self.folder.is_file() or any(self.folder.glob("[!.]*"))):
-                raise InvalidInput(f"{folder}: is in use, and is no checkpoint; choose another")
-            if resume:
-                warnings.warn(f"{folder} holds nothing to resume; starting anew", stacklevel=2)
-        elif resume:
+        if (self.folder / HEADING).exists():
+            if not resume:
+                raise InvalidInput(f"{folder}: already holds games; resume them, or choose another")
             self._check_heading()
-        else:
-            names = (Path(f"{self.folder}-{number}") for number in itertools.count(2))
-            aside = self.folder.rename(next(name for name in names if not name.exists()))
-            message = f"starting anew, without --resume; the earlier games are now in {aside.name}"
-            warnings.warn(message, stacklevel=2)
+        elif self.folder.is_file() or any(f.suffix != ".part" for f in self.folder.glob("*")):
+            raise InvalidInput(f"{folder}: is in use, and is no checkpoint; choose another")
+        elif resume:
+            warnings.warn("there are no saved games to resume; starting anew", stacklevel=2)
+
+    @staticmethod
+    def place(stem: Path, identity: object, *, resume: bool) -> Path:
+        """A folder that no other run has; or, to resume, the fullest one of the same identity."""
+        prefix = f"{stem.name}-{derive_seed(repr(identity)):08x}-"
+        earlier = [heading.parent for heading in stem.parent.glob(f"{prefix}*/{HEADING}")]
+        if earlier:
+            fullest = max(earlier, key=lambda f: sum(map(os.path.getsize, f.rglob("*.json"))))
+            if resume:
+                return fullest
+            warnings.warn(f"starting anew; --resume would go on from {fullest}", stacklevel=2)
+        return stem.with_name(f"{prefix}{secrets.token_hex(3)}.checkpoint")
+
+    @staticmethod
+    def remove(folder: Path) -> None:
+        """Delete a checkpoint's own files, and its folder if nothing else is in it."""
+        for part in folder.glob("match-*/"):
+            Checkpoint.remove(part)
+        with suppress(OSError):
+            for pattern in ("deals-*.json", "games-*.json", ".*.part", HEADING):
+                for file in folder.glob(pattern):
+                    file.unlink()
+            folder.rmdir()
 
     def tape(self, name: str) -> "Tape":
         return Tape(self, self.folder / f"{name}.json")
@@ -80,9 +101,6 @@ class Checkpoint:
         except InvalidInput as error:
             self._began = float("inf")
             warnings.warn(f"progress is not being saved: {error}", stacklevel=2)
-
-    def remove(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
 
     def _check_heading(self) -> None:
         stored = files.read_json(self.folder / HEADING)

@@ -18,7 +18,6 @@ or module:name of a factory or a Player. Options follow after commas:
 
 import argparse
 import json
-import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -36,7 +35,7 @@ from small_islands_agents import (
     match,
     transfer,
 )
-from small_islands_agents.toolkit import derive_seed, export
+from small_islands_agents.toolkit import Checkpoint, export
 from small_islands_app import options, outputs, standings
 from small_islands_app.cli import printable
 from small_islands_env import InvalidInput, render
@@ -96,11 +95,13 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.seed or 0,
         "transfer" if arguments.transfer else arguments.benchmark,
     ]
-    checkpoint = Path(arguments.checkpoint or f"arena-{derive_seed(repr(same)):08x}.checkpoint")
+    checkpoint = Path(
+        arguments.checkpoint or Checkpoint.place(Path("arena"), same, resume=arguments.resume)
+    )
     with outputs.resumable(checkpoint.expanduser()):
         _play_and_report(arguments, checkpoint)
     if not arguments.checkpoint:
-        shutil.rmtree(checkpoint, ignore_errors=True)
+        Checkpoint.remove(checkpoint)
 
 
 def _play_and_report(arguments: argparse.Namespace, checkpoint: Path) -> None:

@@ -62,7 +62,7 @@ def run(arguments: argparse.Namespace) -> None:
     own = {k: v for k in ("beliefs", "steps", "rival") if (v := vars(arguments)[k]) is not None}
     keep_freed_memory()
     own |= {"out": out, "minutes": arguments.minutes, "resume": arguments.resume}
-    with outputs.resumable(Path(out, f"{name}.checkpoint").expanduser()):
+    with outputs.resumable(Path(out).expanduser()):
         report = study(name, arguments.agent, rules, arguments.games, arguments.seed, **own)
     who = report.agent + (f" against {report.rival}" if report.rival else "")
     console = standings.terminal()
@@ -73,7 +73,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _default_folder(name: str, *, resume: bool) -> Path:
     """A new one; to resume, that of the latest unfinished study."""
-    unfinished = list(Path("studies").glob(f"{name}*/{name}.checkpoint")) if resume else []
+    unfinished = list(Path("studies").glob(f"{name}*/{name}-*.checkpoint")) if resume else []
     if unfinished:
         return max(unfinished, key=lambda checkpoint: checkpoint.stat().st_mtime).parent
     return outputs.unused(Path("studies", name))

@@ -69,14 +69,13 @@ def study(
     if folder:
         files.check_writable(folder / f"{name}.json")
         trained = [folder / condition for condition in getattr(module, "CONDITIONS", ())]
-        written = [*(folder / f"{name}.{kind}" for kind in ("json", "png", "checkpoint")), *trained]
+        written = [*(folder / f"{name}.{kind}" for kind in ("json", "png")), *trained]
         written += folder.glob(f"{name}-*.csv")
         check_unread(written, [agent, rival, options.get("beliefs")])
         given = [spec if isinstance(spec, str | None) else name_of(spec) for spec in (agent, rival)]
         settings = {"agents": given, "seed": seed, "steps": str(options.get("steps"))}
-        saved = Checkpoint(
-            folder / f"{name}.checkpoint", rules, settings, [agent, rival], resume=resume
-        )
+        place = Checkpoint.place(folder / name, (settings, rules.to_dict()), resume=resume)
+        saved = Checkpoint(place, rules, settings, [agent, rival], resume=resume)
         pairing = replace(pairing, checkpoint=saved)
     with tuned(), progress_bar(quiet) as bar:
         job = Job(agent, pairing, rules, games, seed, Pace(bar, minutes), folder)
@@ -85,5 +84,5 @@ def study(
     report = Report(name, job.agent.name, rules, seed, tables, figure, *remarks)
     if folder:
         report.save(folder)
-        saved.remove()
+        Checkpoint.remove(place)
     return report
