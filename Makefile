@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 RECIPE ?= quick
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-.PHONY: train test test-quick lint bench test-integrations
+.PHONY: train test test-quick lint bench bench-examples test-integrations
 
 # Train a bot and play it against random and greedy. Example: make train ARGS="--set players=4"
 train: $(VENV)/.train
@@ -27,9 +27,15 @@ bench: $(VENV)/.fast
 	$(BIN)/python -m pip install --quiet -r benchmarks/requirements.txt
 	$(BIN)/python benchmarks/speed.py $(ARGS)
 
-# The examples for Tianshou, TorchRL and RLlib, each in an environment of its own.
-test-integrations: | $(BIN)/python
+# Each library example for a moment. ARGS=--test-envs also tests against the oldest Gymnasium.
+test-integrations: $(VENV)/.dev
 	$(BIN)/python examples/run_all.py $(ARGS)
+
+# The same examples in full, and the menu's bounds and speed: about 45 minutes on one core.
+bench-examples: $(VENV)/.dev
+	$(BIN)/python examples/run_all.py --full $(ARGS)
+	$(BIN)/python benchmarks/menu.py
+	$(BIN)/python benchmarks/menu_speed.py
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "Python 3.11 to 3.14 is needed; name one with PYTHON=")'

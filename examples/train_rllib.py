@@ -1,64 +1,75 @@
-"""Masked self-play PPO in RLlib, on the PettingZoo environment. All seats share one network."""
+"""RLlib's PPO with its default model, on the menu. Every slot is legal, so it needs no masks."""
 
-import ray
+import argparse
+import time
+
 import torch
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.core import Columns
-from ray.rllib.core.rl_module.apis import ValueFunctionAPI
-from ray.rllib.core.rl_module.rl_module import RLModuleSpec
-from ray.rllib.core.rl_module.torch import TorchRLModule
-from ray.rllib.env.wrappers.pettingzoo_env import PettingZooEnv
-from ray.tune import register_env
-from torch import nn
+from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
 
+import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_agents.toolkit import private_cluster
 
-ITERATIONS, STEPS_PER_ITERATION = 2, 500
+RULES = si.Rules(players=2)
+ARENA_SEED = 1_000_001  # other deals than those of training
+MINUTES = 4
 
 
-class MaskedModule(TorchRLModule, ValueFunctionAPI):
-    def setup(self):
-        high = torch.tensor(self.observation_space["observation"].high)
-        self.register_buffer("high", high.float())
-        self.body = nn.Sequential(nn.Linear(len(high), 64), nn.ReLU())
-        self.logits, self.value = nn.Linear(64, self.action_space.n), nn.Linear(64, 1)
-
-    def _forward(self, batch, **kwargs):
-        masked = batch[Columns.OBS]["action_mask"] == 0
-        logits = self.logits(self._embed(batch)).masked_fill(masked, -1e9)  # -inf would give NaN
-        return {Columns.ACTION_DIST_INPUTS: logits}
-
-    def compute_values(self, batch, embeddings=None):
-        return self.value(self._embed(batch)).squeeze(-1)
-
-    def _embed(self, batch):
-        return self.body(batch[Columns.OBS]["observation"] / self.high)
+def train(minutes, seed):
+    options = {"view": "menu", "opponent": "greedy", "reward": "margin", "backend": "numba"}
+    config = (
+        PPOConfig()
+        .environment("SmallIslands-v0", env_config={"rules": RULES, **options})
+        .env_runners(
+            num_env_runners=0,
+            num_envs_per_env_runner=512,
+            gym_env_vectorize_mode="vector_entry_point",  # all games on one batch
+        )
+        .rl_module(model_config=DefaultModelConfig(fcnet_hiddens=[64, 64], vf_share_layers=False))
+        .training(
+            train_batch_size_per_learner=8192,
+            minibatch_size=1024,
+            num_epochs=5,
+            lr=2e-3,
+            gamma=1.0,
+            lambda_=0.8,
+            entropy_coeff=0.04,
+            use_kl_loss=False,
+            vf_clip_param=1e4,  # rewards are in points
+        )
+        .debugging(seed=seed)
+    )
+    ppo = config.build_algo()
+    end = time.process_time() + 60 * minutes
+    while time.process_time() < end:
+        result = ppo.train()
+        steps = result["num_env_steps_sampled_lifetime"]
+        if margin := result["env_runners"].get("episode_return_mean"):
+            print(f"{steps:,.0f} steps: margin {margin:.1f}", flush=True)
+    print(f"Trained for {steps:,.0f} steps")
+    return ppo.get_module()
 
 
 def main():
-    # A masked action would raise.
-    register_env("small_islands", lambda options: PettingZooEnv(si.env(**options)))
-    config = (
-        PPOConfig()
-        .environment("small_islands", env_config={"players": 2, "reward": "margin"})
-        .environment(disable_env_checking=True)  # the check would play a masked action
-        .multi_agent(policies={"shared"}, policy_mapping_fn=lambda *_, **__: "shared")
-        .rl_module(rl_module_spec=RLModuleSpec(MaskedModule))
-        .env_runners(num_env_runners=0)
-        .training(train_batch_size_per_learner=STEPS_PER_ITERATION, num_epochs=2, gamma=1.0)
-        .debugging(seed=0)
-    )
-    with private_cluster():  # on loopback, with no usage statistics
-        ray.init("local", num_cpus=1, include_dashboard=False)
-        try:
-            ppo = config.build_algo()
-            for _ in range(ITERATIONS):
-                result = ppo.train()
-                print(f"loss {result['learners']['shared']['total_loss']:.3f}")
-        finally:
-            ray.shutdown()
-    print(f"RLlib: {result['num_env_steps_sampled_lifetime']:.0f} steps, no illegal action")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=MINUTES, help="of CPU time for training")
+    parser.add_argument("--games", type=int, default=2_000, help="against greedy, at the end")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    torch.set_num_threads(1)
+    with private_cluster():  # a cluster for more env runners would stay on loopback
+        module = train(options.minutes, options.seed)
+
+    def policy(observations, masks):
+        output = module.forward_inference({Columns.OBS: torch.as_tensor(observations)})
+        return output[Columns.ACTION_DIST_INPUTS].argmax(dim=1).numpy()
+
+    agent = agents.from_policy(policy, "menu", RULES)
+    result = agents.match([agent, "greedy"], RULES, options.games, ARENA_SEED, backend="numba")
+    wins = result.standings[0].win_share
+    print(f"Wins {wins.mean:.1%} ({wins.low:.1%} to {wins.high:.1%}) of {result.games:,} games")
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import zlib
@@ -7,10 +8,11 @@ import gymnasium
 import numpy as np
 import pytest
 
+import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_env import features, model, views
 from small_islands_env.views.slots import PROMISE, SECTIONS, SLOTS
-from support import step_randomly
+from support import ROOT, step_randomly
 
 pytestmark = pytest.mark.slow
 RULES = si.Rules(players=3, mode="advanced")
@@ -86,9 +88,26 @@ def test_a_learner_without_masks_plays_no_illegal_action():
     assert sum(envs.step(envs.action_space.sample())[2].sum() for _ in range(90)) >= 8
 
 
+def test_it_does_not_play_the_game_for_the_learner():
+    """benchmarks/menu.py plays every slot, for more games."""
+    rng = np.random.default_rng(0)
+    slots = agents.from_policy(lambda _, masks: rng.choice(2, len(masks)), "menu", si.Rules())
+    assert agents.match([slots, "greedy"], games=20).standings[0].win_share.high < 0.35
+
+
 def test_it_needs_no_torch():
     code = (
         "import sys, small_islands_env as si; env = si.env(view='menu'); env.reset(); env.step(3);"
         "assert not {'torch', 'small_islands_agents'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_page_names_every_slot_column_and_feature():
+    page = (ROOT / "docs" / "views.md").read_text(encoding="utf-8")
+    names = {slot.rstrip("12345678") for slot in SLOTS}
+    names |= {name.rpartition(".")[2].rstrip("1234") for name in views.make("menu").columns}
+    for table in (features.CONTEXT, features.ISLAND, features.MOVE):
+        names |= set(table.names)
+    names |= set(features.Features.__dataclass_fields__)
+    assert [name for name in sorted(names) if not re.search(rf"[`.]{name}[`1]", page)] == []
