@@ -22,7 +22,7 @@ def peak_megabytes():
 def large_batch(backend, size):
     OurBatch(backend, 1)  # loads the back end
     before = peak_megabytes()
-    steps, seconds, _ = OurBatch(backend, size).play(max(10, 500_000 // size))
+    steps, seconds, _ = OurBatch(backend, size, keep=False).play(max(10, 500_000 // size))
     peak = peak_megabytes()
     return (
         f"{size:>7,} games: {seconds / steps * 1e9:,.0f} ns a step, "
@@ -31,7 +31,7 @@ def large_batch(backend, size):
 
 
 def long_run(backend):
-    loop, peaks = OurBatch(backend, 4096), []
+    loop, peaks = OurBatch(backend, 4096, keep=False), []
     for _ in range(10):
         loop.play(-(-LONG_RUN // 10 // 4096))
         peaks.append(f"{peak_megabytes():.0f}")

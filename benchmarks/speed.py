@@ -13,10 +13,11 @@ from rich.console import Console
 from rich.table import Table
 from timing import Rate, keep_to_one_core, machine, race
 
-SIZES = (1024, 4096)
+SIZES = (128, 256, 1024, 4096)
 CHART_SIZES = (1, 4, 16, 64, 256, 1024, 4096, 16384)
 BATCHES = {
     "Batch, Numba": partial(OurBatch, "numba"),
+    "Batch, Numba, fresh arrays": partial(OurBatch, "numba", keep=False),
     "Batch, NumPy": partial(OurBatch, "numpy"),
     "Pgx Connect Four": partial(PgxBatch, "connect_four"),
     "Pgx Othello": partial(PgxBatch, "othello"),
@@ -28,18 +29,19 @@ SINGLES = {
     "PettingZoo Connect Four": pettingzoo_connect_four,
     "OpenSpiel 9x9 Go": OpenSpielGo,
 }
-ROWS = [  # ours, the peer, and the least ratio that the project wants
-    ("Batch, NumPy", "Pgx Othello", 1.0),
-    ("Batch, Numba", "Pgx Connect Four", 0.6),
-    ("AEC loop, NumPy", "PettingZoo Connect Four", 0.3),
-    ("AEC loop, Numba", "OpenSpiel 9x9 Go", 1.0),
-    *((ours, peer, None) for peer in LARGER_GAMES for ours in ("Batch, NumPy", "Batch, Numba")),
+ROWS = [  # ours, and the peer
+    ("Batch, NumPy", "Pgx Othello"),
+    ("Batch, Numba", "Pgx Connect Four"),
+    ("Batch, Numba, fresh arrays", "Pgx Connect Four"),
+    ("AEC loop, NumPy", "PettingZoo Connect Four"),
+    ("AEC loop, Numba", "OpenSpiel 9x9 Go"),
+    *((ours, peer) for peer in LARGER_GAMES for ours in ("Batch, NumPy", "Batch, Numba")),
 ]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="only the four ratios, and no chart")
+    parser.add_argument("--quick", action="store_true", help="only the main ratios, and no chart")
     parser.add_argument("--chart", type=Path, default=Path("docs/images/speed.png"))
     parser.add_argument("--json", type=Path, help="also write every rate to this file")
     arguments = parser.parse_args()
@@ -59,7 +61,7 @@ def main():
         rates = best_of_sizes(BATCHES, rounds=9)
         rates |= race({name: make() for name, make in SINGLES.items()}, rounds=9, seconds=0.15)
         if not arguments.quick:
-            rates |= best_of_sizes(LARGER_GAMES, rounds=3)
+            rates |= best_of_sizes(LARGER_GAMES, rounds=3, sizes=SIZES[2:])
     console.print(table(rates))
     results = {"machine": about, "rates": {name: rate._asdict() for name, rate in rates.items()}}
     if not arguments.quick:
@@ -73,10 +75,10 @@ def main():
         arguments.json.write_text(json.dumps(results, indent=2) + "\n")
 
 
-def best_of_sizes(makers, rounds):
-    loops = {(name, size): make(size) for name, make in makers.items() for size in SIZES}
+def best_of_sizes(makers, rounds, sizes=SIZES):
+    loops = {(name, size): make(size) for name, make in makers.items() for size in sizes}
     rates = race(loops, rounds, seconds=0.15)
-    return {name: Rate(*map(max, *(rates[name, size] for size in SIZES))) for name in makers}
+    return {name: Rate(*map(max, *(rates[name, size] for size in sizes))) for name in makers}
 
 
 def by_size():
@@ -93,13 +95,13 @@ def by_size():
 
 def table(rates):
     shown = Table(box=box.MARKDOWN, caption="ratio+ has the choice of actions inside the clock")
-    for heading in ("ours", "steps/s", "beside", "steps/s", "ratio", "ratio+", "wanted"):
+    for heading in ("ours", "steps/s", "beside", "steps/s", "ratio", "ratio+"):
         shown.add_column(heading, justify="left" if heading in ("ours", "beside") else "right")
-    for ours, peer, least in ROWS:
+    for ours, peer in ROWS:
         if peer in rates:
             ratios = [f"{a / b:.2f}×" for a, b in zip(rates[ours], rates[peer], strict=True)]
             figures = [f"{float(f'{rates[name].alone:.3g}'):,.0f}" for name in (ours, peer)]
-            shown.add_row(ours, figures[0], peer, figures[1], *ratios, f"{least}×" if least else "")
+            shown.add_row(ours, figures[0], peer, figures[1], *ratios)
     return shown
 
 

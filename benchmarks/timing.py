@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 
 class Rate(NamedTuple):
-    """Steps per CPU second."""
+    """Steps per second."""
 
     alone: float
     choosing: float
 
 
 def keep_to_one_core():
-    """Call this before JAX is imported. Where no core can be set, CPU time counts all threads."""
+    """Call this before JAX is imported."""
     os.environ["JAX_PLATFORMS"] = "cpu"
     os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1"
     os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
