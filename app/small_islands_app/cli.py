@@ -24,7 +24,7 @@ COMMANDS = {
     "beliefs": "train a model that reads an agent's card from its play",
     "play": "play against agents in the browser",
     "replay": "show a recorded game as a page, a film or a picture",
-    "advise": "rank the moves in a record's last position",
+    "advise": "rank the moves in a position of a record",
     "components": "check a component file, and draw its tiles and cards",
 }
 
