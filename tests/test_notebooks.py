@@ -25,6 +25,7 @@ def test_there_are_notebooks():
 
 
 @every_notebook
+@pytest.mark.slow
 def test_a_copy_runs_shows_a_picture_and_leaves_no_file(path, tmp_path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND", raising=False)  # or figures would not go to the notebook
     copy = shutil.copy(path, tmp_path)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from multiprocessing.pool import ThreadPool
-from typing import Any, ClassVar, SupportsIndex
+from typing import Any, ClassVar, SupportsIndex, cast
 
 import numpy as np
 
@@ -56,7 +56,7 @@ class Turn:
             if (
                 isinstance(move, bool)
                 or not hasattr(move, "__index__")
-                or getattr(move, "shape", ())
+                or np.ndim(cast(Any, move)) > 0
             ):
                 raise IllegalMove(f"a move is text or an action number, not {checks.show(move)}")
             if (number := operator.index(move)) not in self._actions.values():
