@@ -71,7 +71,7 @@ def test_nonsense_is_refused_or_survived():
     agent, everything = NetworkAgent(network(), RULES), np.ones((8, layout.action_size), bool)
     with pytest.raises(si.InvalidInput, match="out of its bounds"):
         agent.act(np.full((8, layout.observation_size), 255, np.uint8), everything)
-    with pytest.raises(si.InvalidInput, match="masks: must have shape"):
+    with pytest.raises(si.InvalidInput, match=r"masks: must .* shape"):
         agent.act(si.Batch(RULES, 8).observe(), everything[:, :5])
     noise = rng.integers(layout.observation_high, size=(8, layout.observation_size), endpoint=True)
     for observations in (noise, step_randomly(si.Batch(RULES, 8), 50).observe()):
@@ -170,6 +170,16 @@ def test_an_agent_says_when_the_components_differ(tmp_path):
     content["tiles"]["t01"][0]["spots"] = 3
     with pytest.warns(UserWarning, match=r"trained on other components \('standard-1'\)"):
         agents.load(tmp_path, si.Rules(components=content))
+    with pytest.warns(UserWarning, match="also named 'standard-1' but differ in their tiles,"):
+        agents.load(tmp_path, si.Rules(components=content | {"name": "standard-1"}))
+
+
+def test_a_network_agent_takes_tensors():
+    batch, agent = si.Batch(RULES, 3), NetworkAgent(network(), RULES)
+    arrays = batch.observe(), batch.mask()
+    tensors = [torch.tensor(a, dtype=torch.float32, requires_grad=True) for a in arrays]
+    assert all(map(np.array_equal, agent.evaluate(*tensors), agent.evaluate(*arrays)))
+    assert arrays[1][np.arange(3), agent.act(*tensors)].all()
 
 
 def test_an_agent_file_cannot_name_code_to_run(tmp_path):
@@ -182,7 +192,7 @@ def test_an_agent_file_cannot_name_code_to_run(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "format: this release reads format 1"),
+        ({"format": 3}, "format: this release reads format 2"),
         ({"layout": 9}, "layout: this release reads"),
         ({"shape": {"island_width": 9}}, "does not fit"),
         ({"shape": {"island_width": 10**9}}, "island_width: must be from"),
@@ -205,7 +215,8 @@ def test_other_files_are_refused(tmp_path):
         agents.load(tmp_path, RULES)
     broken = network()
     broken.shortcut.data[0] = np.nan
-    save_agent(file, broken, RULES)
+    save_agent(file, network(), RULES)
+    write_tensors(file, "agent", read_tensors(file, "agent")[0], broken.state_dict())
     whole = file.read_bytes()
     contents = {
         whole: "not finite",

@@ -11,6 +11,9 @@ from small_islands_agents.network.agent_files import (
     load_network,
     save_agent,
 )
+from small_islands_agents.network.architectures import make_network, settings_of
+from small_islands_agents.network.exporting import export_inputs, export_network
+from small_islands_agents.network.inputs import Inputs
 from small_islands_agents.network.model import MARGIN, MARGIN_UNIT, WIN, Network, Shape
 from small_islands_agents.network.tensor_files import read_tensors, write_tensors
 from small_islands_env.features import Features, extract
@@ -21,14 +24,19 @@ __all__ = [
     "MARGIN_UNIT",
     "WIN",
     "Features",
+    "Inputs",
     "Network",
     "NetworkAgent",
     "Shape",
     "best_by",
+    "export_inputs",
+    "export_network",
     "extract",
     "load_agent",
     "load_network",
+    "make_network",
     "read_tensors",
     "save_agent",
+    "settings_of",
     "write_tensors",
 ]

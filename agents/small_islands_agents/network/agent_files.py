@@ -1,66 +1,100 @@
-"""Agent files: a network's weights, with what it was trained for."""
+"""Agent files: a network's weights, with its architecture and what it was trained for."""
 
+import json
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 import torch
+from torch import Tensor, nn
 
+from small_islands_agents import factories
 from small_islands_agents.agent import Agent
 from small_islands_agents.loading import BUILT_IN, combine
+from small_islands_agents.network import architectures
 from small_islands_agents.network.agent import NetworkAgent
+from small_islands_agents.network.architectures import STOCK, Architecture
+from small_islands_agents.network.inputs import FEATURES, VIEWS, view_of
 from small_islands_agents.network.model import Network, Shape
 from small_islands_agents.network.tensor_files import fit_tensors, read_tensors, write_tensors
 from small_islands_agents.skills import SKILLS
-from small_islands_env import InvalidInput, Rules, layout
+from small_islands_env import InvalidInput, Rules, layout, views
 from small_islands_env.features import FEATURES_VERSION
 from small_islands_env.toolkit import checks, files
 
-AGENT_FORMAT = 1
+AGENT_FORMAT = 2
 AGENT_FILE = "agent.safetensors"  # within a run folder
 CHAMPION_FILE = Path(__file__).with_name("champion.safetensors")
-_VERSIONS = {
-    "format": AGENT_FORMAT,
-    "layout": layout(Rules()).version,
-    "features": FEATURES_VERSION,
-}
-_KEYS = (*_VERSIONS, "shape", "rules", "skills", "partner")
+_KEYS = ("layout", "architecture", "settings", "shape", "view", "rules", "skills", "partner")
 
 
 def save_agent(
     path: files.PathLike,
-    network: Network,
+    network: nn.Module,
     rules: Rules | Sequence[Rules],
     *,
     skills: Sequence[str] = SKILLS,
     partner: str = "greedy",
+    settings: Mapping[str, Any] | None = None,
+    any_components: bool = False,
 ) -> None:
-    """Write a network that was trained under these rules, for these skills beside a partner."""
-    setups = [rules] if isinstance(rules, Rules) else dict.fromkeys(rules)
-    header = {
-        **_VERSIONS,
-        "shape": asdict(network.shape),
-        "rules": [setup.to_dict() for setup in setups],
-        "skills": list(skills),
-        "partner": partner,
-    }
-    write_tensors(path, "agent", header, network.state_dict())
+    """Write a network that was trained under these rules, for these skills beside a partner.
+
+    settings: the keyword arguments that its class was given, unless `make_network` made it.
+    any_components: it learned from many sets, so loading it for another gives no warning.
+    The file is tried first: a network that would not load and play the same is refused.
+    """
+    setups = [rules] if isinstance(rules, Rules) else list(dict.fromkeys(rules))
+    checks.count(setups, "rules", 1, 64)
+    network = getattr(checks.instance(network, "network", nn.Module), "_orig_mod", network)
+    weights = {name.replace("_orig_mod.", ""): w for name, w in network.state_dict().items()}
+    with files.naming(f"{path}: not saved"):
+        header = {
+            "format": AGENT_FORMAT,
+            "layout": layout(setups[0]).version,
+            "view": (view := checks.one_of(view_of(network), "view", VIEWS)),
+            view: _version_of(view, setups[0]),
+            "shape": asdict(network.shape) if isinstance(network, Network) else None,
+            "rules": [setup.to_dict() for setup in setups],
+            "skills": list(skills),
+            "partner": partner,
+            "any_components": any_components,
+        }
+        own = {
+            "architecture": architectures.name_of(type(network)),
+            "settings": architectures.settings_of(network, settings),
+        }
+        stock = {"architecture": STOCK, "settings": {}}
+        if type(network).forward is Network.forward:  # a subclass that may need no naming
+            try:
+                _check_round_trip(network, header | stock, weights, None)
+                own = stock
+            except InvalidInput:
+                if type(network) is Network:
+                    raise
+        if own is not stock:
+            _check_round_trip(network, header | own, weights, type(network))
+    write_tensors(path, "agent", header | own, weights)
 
 
-def load_agent(path: files.PathLike, rules: Rules, seed: int | None = 0) -> Agent:
-    """The agent in a file or a run folder. One trained for some skills comes with its partner."""
-    network, header = _read(path)
-    trained_on = header["rules"][0].component_set
-    if trained_on.fingerprint != rules.component_set.fingerprint:
+def load_agent(
+    path: files.PathLike, rules: Rules, seed: int | None = 0, network: Architecture | None = None
+) -> Agent:
+    """The agent in a file or a run folder. One trained for some skills comes with its partner.
+
+    network: the class of a network of your own, or "module:Class". A file never imports code.
+    """
+    loaded, header = _read(path, network)
+    known = {setup.component_set.fingerprint for setup in header["rules"]}
+    if rules.component_set.fingerprint not in known and not header.get("any_components"):
         warnings.warn(
             f"{'champion' if path == CHAMPION_FILE else path} was trained on other components "
-            f"({trained_on.name!r}) than these "
-            f"({rules.component_set.name!r}), and may play worse",
+            f"{_contrast(header['rules'][0], rules)}, and may play worse",
             stacklevel=2,
         )
-    agent, partner = NetworkAgent(network, rules, seed), header["partner"]
+    agent, partner = NetworkAgent(loaded, rules, seed), header["partner"]
     if set(header["skills"]) == set(SKILLS):
         return agent
     if partner not in BUILT_IN:  # a file must not be able to name code or other files to load
@@ -77,32 +111,98 @@ def load_champion(rules: Rules, seed: int | None = 0) -> Agent:
     return load_agent(CHAMPION_FILE, rules, seed)
 
 
-def load_network(path: files.PathLike) -> Network:
+@overload
+def load_network(path: files.PathLike) -> Network: ...
+@overload
+def load_network(path: files.PathLike, network: Architecture | None) -> nn.Module: ...
+def load_network(path: files.PathLike, network: Architecture | None = None) -> nn.Module:
     """The network in an agent file or a run folder; or with "champion", the shipped one."""
-    return _read(CHAMPION_FILE if path == "champion" else path)[0]
+    return _read(CHAMPION_FILE if path == "champion" else path, network)[0]
 
 
-def _with_weights(shape: Shape, weights: Mapping[str, torch.Tensor]) -> Network:
-    with torch.device("meta"):  # so that a header cannot ask for more memory than its file has
-        network = Network(shape)
-    fit_tensors(network, weights)
-    return network
-
-
-def _read(path: files.PathLike) -> tuple[Network, dict[str, Any]]:
+def _read(path: files.PathLike, named: Architecture | None) -> tuple[nn.Module, dict[str, Any]]:
     file = Path(path).expanduser()
     if file.is_dir():
         file /= AGENT_FILE
         if not file.exists():
             raise InvalidInput(f"{path}: is a folder without an agent file ({AGENT_FILE})")
     stored, weights = read_tensors(file, "agent")
-    with files.naming(file):
-        for key, newest in _VERSIONS.items():
-            checks.version(stored.get(key), key, newest)
-        header = dict(checks.keys(stored, "header", stored, _KEYS))
-        header["rules"] = list(map(Rules.from_dict, checks.items(header["rules"], "rules", 1, 64)))
-        for skill in checks.items(header["skills"], "skills", 1, len(SKILLS)):
-            checks.one_of(skill, "skills", SKILLS)
-        header["partner"] = str(header["partner"])
-        shape = Shape(**checks.keys(header["shape"], "shape", [f.name for f in fields(Shape)]))
-        return _with_weights(shape, weights), header
+    with files.naming("champion" if file == CHAMPION_FILE else file):
+        header = _checked_header(stored)
+        return _rebuild(header, weights, named), header
+
+
+def _checked_header(stored: Mapping[str, Any]) -> dict[str, Any]:
+    if checks.version(stored.get("format"), "format", AGENT_FORMAT) == 1:
+        stored = {**stored, "architecture": STOCK, "settings": {}, "view": FEATURES}
+    header = dict(checks.keys(stored, "header", stored, _KEYS))
+    header["rules"] = list(map(Rules.from_dict, checks.items(header["rules"], "rules", 1, 64)))
+    view = checks.one_of(header["view"], "view", VIEWS)
+    checks.version(header["layout"], "layout", layout(header["rules"][0]).version)
+    checks.version(header.get(view), view, _version_of(view, header["rules"][0]))
+    for skill in checks.items(header["skills"], "skills", 1, len(SKILLS)):
+        checks.one_of(skill, "skills", SKILLS)
+    checks.mapping(header["settings"], "settings")
+    if header["shape"] is not None:
+        keys = [field.name for field in fields(Shape)]
+        header["shape"] = Shape(**checks.keys(header["shape"], "shape", keys))
+    return header | {key: str(header[key]) for key in ("partner", "architecture")}
+
+
+def _rebuild(
+    header: Mapping[str, Any], weights: Mapping[str, Tensor], named: Architecture | None
+) -> nn.Module:
+    stored, shape = header["architecture"], header["shape"]
+    if named is None and stored != STOCK:
+        raise InvalidInput(
+            f"holds a network of the class {checks.show(stored)}, and a file never imports code "
+            "by itself; name the class, as in PATH,network=my_net:Net"
+        )
+    kind = Network if named is None else architectures.class_of(named)
+    # A module may be moved or renamed, but another class would play otherwise.
+    as_stock = stored == STOCK and kind.forward is Network.forward
+    if not as_stock and kind.__name__ != stored.replace(":", ".").rpartition(".")[2]:
+        raise InvalidInput(f"holds a network of the class {checks.show(stored)}, not {named}")
+    if stored == STOCK and shape != Shape.of(weights):  # before a header can ask for memory
+        raise InvalidInput("a tensor does not fit the network's shape")
+    with torch.random.fork_rng(devices=[]):
+        network = architectures.make_network(kind, header["rules"][0], header["settings"], shape)
+    if view_of(network) != header["view"]:
+        raise InvalidInput(f"was trained on the view {header['view']!r}, not {view_of(network)!r}")
+    fit_tensors(network, weights)
+    return network.eval()
+
+
+def _check_round_trip(
+    network: nn.Module,
+    stored: Mapping[str, Any],
+    weights: Mapping[str, Tensor],
+    kind: type[nn.Module] | None,
+) -> None:
+    if any(w.is_floating_point() and w.dtype != torch.float32 for w in weights.values()):
+        raise InvalidInput("its weights are not float32; save network.float()")
+    header = _checked_header(json.loads(json.dumps(stored, default=str)))
+    advice = "; give `settings` all that its class needs to make it again" * (kind is not None)
+    try:
+        twin = _rebuild(header, {name: w.detach().cpu() for name, w in weights.items()}, kind)
+        outputs = [architectures.sample_output(n, header["rules"][0]) for n in (network, twin)]
+    except Exception as error:
+        cause = error if isinstance(error, InvalidInput) else factories.describe(error)
+        raise InvalidInput(f"it would not load again: {cause}{advice}") from error
+    rounding = 1e-4 if next(network.parameters()).is_cpu else 1e-2
+    for ours, theirs in zip(*(output[:2] for output in outputs), strict=True):
+        if not torch.allclose(ours.cpu(), theirs, rtol=rounding, atol=rounding):
+            raise InvalidInput(f"it would play otherwise when loaded again{advice}")
+
+
+def _version_of(view: str, rules: Rules) -> int:
+    return FEATURES_VERSION if view == FEATURES else views.make(view, rules).version
+
+
+def _contrast(trained_on: Rules, given: Rules) -> str:
+    theirs, ours = trained_on.component_set, given.component_set
+    if theirs.name != ours.name:
+        return f"({theirs.name!r}) than these ({ours.name!r})"
+    before, now = theirs.content(), ours.content()
+    edited = ", ".join(key for key in before | now if before.get(key) != now.get(key))
+    return f"than these, which are also named {ours.name!r} but differ in their {edited}"

@@ -1,5 +1,6 @@
 """The network: it embeds islands, and scores each legal move by the islands that it changes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from small_islands_env import InvalidInput
 from small_islands_env.features import CONTEXT, ISLAND, MOVE, PRIVILEGED, Features, width
 from small_islands_env.toolkit import checks
 
@@ -30,6 +32,23 @@ class Shape:
         for field in fields(self):
             most = 2048 if field.name.endswith("width") else 8
             checks.whole(getattr(self, field.name), field.name, 1, most)
+
+    @classmethod
+    def of(cls, weights: Mapping[str, Tensor]) -> "Shape | None":
+        """Read off a `Network`'s `state_dict`; None if it is not one."""
+
+        def layers(part: str) -> int:
+            return sum(name.startswith(f"{part}.") for name in weights) // 2
+
+        try:
+            island, position, move = (
+                weights[f"{layer}.bias"].numel()
+                for layer in ("island.0", "position.0", "from_position")
+            )
+            depths = layers("island"), layers("position"), layers("move") + 1
+            return cls(island, depths[0], position, depths[1], move, depths[2])
+        except (KeyError, InvalidInput):
+            return None
 
 
 class Output(NamedTuple):
@@ -62,10 +81,18 @@ class Network(nn.Module):
         )
 
     def forward(self, features: Features) -> Output:
-        def tensor(name: str) -> Tensor:
-            return torch.as_tensor(getattr(features, name), device=self.logit.weight.device)
+        if torch.jit.is_tracing() and not isinstance(features.context, Tensor):  # type: ignore[attr-defined, no-untyped-call]
+            raise InvalidInput(
+                "a trace would keep the example's features as constants, since they are computed "
+                "outside torch; use small_islands_agents.network.export_network"
+            )
+        device = self.shortcut.device
 
-        size, position = len(features.context), tensor("position")
+        def tensor(name: str) -> Tensor:
+            return torch.as_tensor(getattr(features, name), device=device)
+
+        # `len` would tie an exported program to the sizes of its example.
+        size, position, moves = features.context.shape[0], tensor("position"), tensor("moves")
         bags = functional.embedding_bag(
             tensor("bag_islands"),
             self.island(tensor("islands")),
@@ -73,17 +100,17 @@ class Network(nn.Module):
             mode="sum",
             per_sample_weights=tensor("bag_signs"),
         )
-        board, change = torch.split(bags, [size, len(position)])
+        board, change = torch.split(bags, [size, position.shape[0]])
         situation = self.position(torch.cat([tensor("context"), board / 4], dim=1))
         hidden = self.from_position(situation).index_select(0, position)
         hidden.addmm_(change, self.from_change.weight.T)
-        hidden.addmm_(tensor("moves"), self.from_move.weight.T)
-        scores = self.move(hidden.relu_()) @ self.logit.weight[0] + tensor("moves") @ self.shortcut
+        hidden.addmm_(moves, self.from_move.weight.T)
+        scores = self.move(hidden.relu_()) @ self.logit.weight[0] + moves @ self.shortcut
         logits = SHARPNESS * scores + tensor("prior")
         return Output(
             log_softmax_by(position, logits, size),
-            _bounded(self.value(situation)),
-            _bounded(self.critic(torch.cat([situation, tensor("privileged")], dim=1))),
+            bounded(self.value(situation)),
+            bounded(self.critic(torch.cat([situation, tensor("privileged")], dim=1))),
         )
 
 
@@ -97,7 +124,7 @@ def log_softmax_by(position: Tensor, logits: Tensor, size: int) -> Tensor:
     return shifted - totals.clamp(min=1).log().index_select(0, position)
 
 
-def _bounded(values: Tensor) -> Tensor:
+def bounded(values: Tensor) -> Tensor:
     return torch.stack([values[:, WIN].tanh(), values[:, MARGIN]], dim=1)
 
 
