@@ -1,4 +1,7 @@
-"""Kill a training run at random moments, and compare its end with that of a run left alone."""
+"""Kill a training run at random moments, and compare its end with that of a run left alone.
+
+With several workers, the command and one of its workers are killed in turn.
+"""
 
 import argparse
 import random
@@ -6,12 +9,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import torch
 
-from small_islands_agents.network import load_network
-from small_islands_agents.network.tensor_files import read_tensors
+from small_islands_agents.network import load_network, read_tensors
 
 # Small iterations and a checkpoint after each, so that kills also fall into the writing of one.
 CHANGES = ["games=4", "checkpoint_seconds=0", "evaluations=0", "final_games=0", "minutes=0"]
@@ -22,34 +26,59 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=10)
     parser.add_argument("--steps", type=int, default=60_000)
+    parser.add_argument("--workers", type=int, default=2)
     arguments = parser.parse_args()
+    changes = [*CHANGES, f"steps={arguments.steps}", f"workers={arguments.workers}"]
     with tempfile.TemporaryDirectory() as scratch:
         alone, killed = Path(scratch, "alone"), Path(scratch, "killed")
-        subprocess.run(command(alone, arguments.steps), check=True, capture_output=True)
+        finish(start(alone, changes))
+        process = start(killed, changes)
         for kill in range(1, arguments.kills + 1):
-            kill_while_training(killed, arguments.steps)
-            print(f"kill {kill}: the checkpoint holds {saved_steps(killed):,} steps", flush=True)
-        subprocess.run(command(killed, arguments.steps), check=True, capture_output=True)
+            wait_for_progress(killed, process)
+            workers = psutil.Process(process.pid).children()
+            if workers and kill % 2 == 0:
+                victim = "a worker"
+                random.choice(workers).kill()
+            else:
+                victim = "the command"
+                process.kill()
+                process.wait()
+                check_gone(workers)
+                process = start(killed, changes)
+            print(f"killed {victim}: the checkpoint has {saved_steps(killed):,} steps", flush=True)
+        finish(process)
         weights = (load_network(run).state_dict().values() for run in (alone, killed))
         if not all(torch.equal(*pair) for pair in zip(*weights, strict=True)):
             sys.exit("The weights differ.")
-    print("The weights are identical.")
+    print("The weights are identical, and no worker outlived its command.")
 
 
-def command(folder: Path, steps: int) -> list[str]:
-    start = [sys.executable, "-m", "small_islands_train", "quick", "--resume", f"--out={folder}"]
-    return [*start, *(f"--set={change}" for change in (*CHANGES, f"steps={steps}"))]
+def start(folder: Path, changes: list[str]) -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-m", "small_islands_train", "quick", "--resume", f"--out={folder}"]
+    flags = [f"--set={change}" for change in changes]
+    return subprocess.Popen(command + flags, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
-def kill_while_training(folder: Path, steps: int) -> None:
-    before = saved_steps(folder)
-    with subprocess.Popen(command(folder, steps), stderr=subprocess.DEVNULL) as process:
+def finish(process: subprocess.Popen[bytes]) -> None:
+    if process.wait():
+        sys.exit(f"A run ended with status {process.returncode}.")
+
+
+def wait_for_progress(folder: Path, process: subprocess.Popen[bytes]) -> None:
+    for _ in range(2):  # the first new checkpoint may be from before the last kill
+        before = saved_steps(folder)
         while saved_steps(folder) == before and process.poll() is None:
             time.sleep(0.2)
-        time.sleep(random.uniform(0, 1))
-        if process.poll() is not None:
-            sys.exit(f"The run ended with status {process.returncode} before it could be killed.")
-        process.kill()
+    time.sleep(random.uniform(0, 1))
+    if process.poll() is not None:
+        sys.exit(f"The run ended with status {process.returncode} before it could be killed.")
+
+
+def check_gone(workers: list[psutil.Process]) -> None:
+    for worker in psutil.wait_procs(workers, timeout=5)[1]:
+        with suppress(psutil.NoSuchProcess):
+            if worker.status() != psutil.STATUS_ZOMBIE:
+                sys.exit("A worker outlived its command.")
 
 
 def saved_steps(folder: Path) -> int:

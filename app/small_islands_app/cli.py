@@ -19,6 +19,7 @@ PROGRAM = "small-islands"
 COMMANDS = {
     "train": "train an agent from a recipe",
     "exploit": "train a best response to an agent, to see how beatable it is",
+    "sweep": "train a recipe with several settings and seeds, and compare them",
     "arena": "play a match, a tournament or the benchmark",
     "study": "measure how an agent hides, reads and times its cards",
     "beliefs": "train a model that reads an agent's card from its play",

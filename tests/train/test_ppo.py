@@ -1,7 +1,13 @@
+import sys
+from collections import Counter
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
 
+import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_agents.network import Network, Shape
 from small_islands_agents.network.model import MARGIN, WIN
@@ -14,8 +20,8 @@ from small_islands_train.ppo.update import losses
 
 def play(opponent=None, games=4, **keys):
     torch.manual_seed(0)
-    network, recipe = Network(Shape(8, 1, 16, 1, 8, 1)), PPORecipe(**keys)
-    return rollout.play(range(games), recipe, network, opponent)[0], network, recipe
+    network, recipe = Network(Shape(8, 1, 16, 1, 8, 1)), PPORecipe(games=games, **keys)
+    return rollout.play(rollout.share(recipe, 0), recipe, network, opponent)[0], network, recipe
 
 
 def test_advantages_follow_each_seat_through_runs_of_its_own_moves():
@@ -47,9 +53,36 @@ def test_every_decision_is_credited_with_its_own_seats_result(players):
 
 
 def test_an_update_begins_at_the_policy_that_played():
-    samples, network, recipe = play(players=(1, 2, 4), mode=("normal", "advanced"), games=6)
+    samples, network, _ = play(players=(1, 2, 4), mode=("normal", "advanced"), games=6)
     decisions = np.random.default_rng(0).permutation(len(samples))
-    assert losses(network, samples, decisions, recipe.setups[0], 0.2)["kl"].item() < 1e-6
+    assert losses(network, samples, decisions, 0.2)["kl"].item() < 1e-6
+    stored = losses(network, samples, decisions[:300], 0.2)
+    computed_again = losses(network, replace(samples, features=None), decisions[:300], 0.2)
+    assert samples.features
+    assert all(torch.allclose(stored[term], computed_again[term], atol=1e-6) for term in stored)
+
+
+def test_workers_share_an_iterations_games_and_set_ups():
+    recipe = PPORecipe(players=(2, 2, 3), mode=("normal", "advanced"), games=13)
+    shares = [rollout.share(recipe, 5, rank, 3) for rank in range(3)]
+    assert [share.first for share in shares] == [65, 69, 73]
+    assert sum((Counter(s.games) for s in shares), Counter()) == rollout.share(recipe, 5).games
+    assert sum(rollout.share(recipe, 5).games.values()) == 13
+
+
+def test_an_opponent_with_memory_sees_the_whole_game(monkeypatch):
+    ends = []
+
+    class Remembering(agents.Player):
+        def move(self, turn):
+            return int(turn.mask.argmax())
+
+        def finish(self, turn):
+            ends.append({seat for seat, _ in turn.history})
+
+    monkeypatch.setitem(sys.modules, "mine", SimpleNamespace(Remembering=Remembering))
+    play("mine:Remembering", games=2, opponent_share=1.0)
+    assert ends == [{0, 1}] * 2
 
 
 def test_among_the_thinned_moves_the_chosen_one_has_its_stated_probability():
@@ -99,10 +132,10 @@ def test_against_an_opponent_the_learner_has_one_seat():
     ],
 )
 def test_clipping_stops_the_gradient_only_beyond_a_gain(ratio, advantage, objective, learns):
-    samples, network, recipe = play(games=1)
+    samples, network, _ = play(games=1)
     samples.log_probs -= np.log(ratio)
     samples.advantages[:] = advantage
-    terms = losses(network, samples, np.arange(len(samples)), recipe.setups[0], 0.2)
+    terms = losses(network, samples, np.arange(len(samples)), 0.2)
     terms["policy"].backward()
     assert -terms["policy"].item() == pytest.approx(objective, abs=1e-4)
     assert terms["kl"].item() == pytest.approx(ratio - 1 - np.log(ratio), abs=1e-4)

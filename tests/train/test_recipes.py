@@ -37,6 +37,16 @@ def test_changes_are_read_as_people_type_them():
     assert (recipe.house_spots, recipe.steps, recipe.partner) == (False, 10**6, "greedy,noise=0.1")
 
 
+def test_a_windows_path_needs_no_escapes():
+    typed = [r'opponents=["runs\quick"]', r'start_from="C:\Users\me"', r'partner="runs\best"']
+    assert parse_changes([*typed, r"rival=runs\best"]) == {
+        "opponents": [r"runs\quick"],
+        "start_from": r"C:\Users\me",
+        "partner": r"runs\best",
+        "rival": r"runs\best",
+    }
+
+
 def test_components_are_found_beside_the_recipe(tmp_path):
     (tmp_path / "set.toml").write_bytes(
         (ROOT / "small_islands_env/components/standard-1.toml").read_bytes()

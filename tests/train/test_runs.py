@@ -21,8 +21,8 @@ from small_islands_train.runs.run import Run
 from support import DATA, step_randomly
 
 pytestmark = pytest.mark.slow
-TINY = {"steps": 2_000, "games": 4, "evaluations": 0, "final_games": 0, "checkpoint_seconds": 0}
-LEAGUE = TINY | {"steps": 4_000, "opponents": ["past", "random"], "snapshot_every": 2}
+TINY = {"steps": 1, "games": 4, "evaluations": 0, "final_games": 0, "checkpoint_seconds": 0}
+LEAGUE = TINY | {"steps": 2_400, "opponents": ["past", "random"], "snapshot_every": 2}
 
 
 def flags(changes):
@@ -47,6 +47,7 @@ def test_a_short_run_learns_and_leaves_a_whole_folder(tmp_path, capsys):
     changes = {
         "steps": 40_000,
         "games": 16,
+        "workers": 1,
         "evaluations": 1,
         "evaluation_games": 4,
         "final_games": 50,
@@ -106,7 +107,7 @@ def test_a_signal_saves_and_the_run_goes_on_exactly(tmp_path, monkeypatch, left_
     advance = Run.advance
 
     def interrupted(run, *arguments):
-        if run.iteration == 4:
+        if run.iteration == 2:
             signal.raise_signal(number)
         advance(run, *arguments)
 

@@ -22,7 +22,7 @@ from small_islands_train.runtime import process
     ],
 )
 def test_the_suggested_match_has_the_rules_of_the_run(rules, monkeypatch, capsys):
-    outcome = SimpleNamespace(folder="my runs/a", rules=rules, stopped_by=None)
+    outcome = SimpleNamespace(folder="my runs/a", agent="my runs/a", rules=rules, stopped_by=None)
     monkeypatch.setattr(script, "train_with", lambda *_: outcome)
     script.run(argparse.Namespace(recipe="quick", set=[]))
     (line,) = (line for line in capsys.readouterr().out.splitlines() if " arena " in line)

@@ -7,5 +7,7 @@ _extras.require("train", "Training", "torch", "numba", "safetensors", "tensorboa
 from small_islands_train.beliefs.training import train_beliefs
 from small_islands_train.runs.training import Outcome, train
 from small_islands_train.studies import STUDIES, Report, study
+from small_islands_train.sweeps.results import Sweep
+from small_islands_train.sweeps.running import sweep
 
-__all__ = ["STUDIES", "Outcome", "Report", "study", "train", "train_beliefs"]
+__all__ = ["STUDIES", "Outcome", "Report", "Sweep", "study", "sweep", "train", "train_beliefs"]

@@ -1,12 +1,15 @@
 """Adam in the eigenbasis of each weight matrix's gradients (SOAP, arXiv 2409.11321)."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor
 
 MOMENTUM, DECAY, BASIS_DECAY, EPSILON = 0.9, 0.99, 0.98, 1e-8
 BASIS_EVERY = 20  # steps
+MAX_SIDE = 2_304  # a longer matrix gets plain Adam, as its basis would cost more than it saves
+
+Moments = dict[str, Tensor]  # the optimizer's state for one tensor of weights
 
 
 class Soap(torch.optim.Optimizer):
@@ -15,44 +18,64 @@ class Soap(torch.optim.Optimizer):
     def __init__(self, parameters: Iterable[Tensor]) -> None:
         super().__init__(parameters, {"lr": 0.0})
 
-    @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            for weight in group["params"]:
-                if weight.grad is not None:
-                    weight.sub_(_direction(self.state[weight], weight.grad), alpha=group["lr"])
+            if weights := [weight for weight in group["params"] if weight.grad is not None]:
+                moments = [self.state[weight] for weight in weights]
+                soap_step(weights, [weight.grad for weight in weights], moments, group["lr"])
 
 
-def _direction(state: dict[str, Tensor], gradient: Tensor) -> Tensor:
-    if not state:
-        state.update(step=torch.zeros(()), mean=0 * gradient, square=0 * gradient)
-        if gradient.ndim == 2:
-            for side, size in zip(("left", "right"), gradient.shape, strict=True):
-                state[side] = gradient.new_zeros(size, size)
-                state[f"{side}_basis"] = torch.eye(size, device=gradient.device)
-    step = int(state["step"].add_(1))
-    mean = state["mean"].lerp_(gradient, 1 - MOMENTUM)
-    if gradient.ndim == 2:
+@torch.no_grad()
+def soap_step(
+    weights: Sequence[Tensor], gradients: Sequence[Tensor], moments: Sequence[Moments], rate: float
+) -> None:
+    """Without an `Optimizer`, the first of which costs a process seconds of imports."""
+    gradients = [g.flatten(1) if g.ndim > 2 else g for g in gradients]
+    for state, gradient in zip(moments, gradients, strict=True):
+        if not state:
+            _initialize(state, gradient)
+    torch._foreach_add_([state["step"] for state in moments], 1)
+    steps, means = [int(state["step"]) for state in moments], [state["mean"] for state in moments]
+    torch._foreach_lerp_(means, gradients, 1 - MOMENTUM)
+
+    matrices = [at for at, state in enumerate(moments) if "left" in state]
+    for at in matrices:
+        state, gradient = moments[at], gradients[at]
         state["left"].addmm_(gradient, gradient.T, beta=BASIS_DECAY)
         state["right"].addmm_(gradient.T, gradient, beta=BASIS_DECAY)
-        if step % BASIS_EVERY == 1:
+        if steps[at] % BASIS_EVERY == 1:
             _update_bases(state)
-        left, right = state["left_basis"], state["right_basis"]
-        gradient, mean = left.T @ torch.stack([gradient, mean]) @ right
-    square = state["square"].lerp_(gradient * gradient, 1 - DECAY)
-    direction: Tensor = (
-        mean / (square.sqrt() + EPSILON) * ((1 - DECAY**step) ** 0.5 / (1 - MOMENTUM**step))
-    )
-    return left @ direction @ right.T if gradient.ndim == 2 else direction
+        left, right = state["left_basis"].T, state["right_basis"]
+        gradients[at], means[at] = left @ gradient @ right, left @ means[at] @ right
+
+    squares = [state["square"] for state in moments]
+    torch._foreach_lerp_(squares, torch._foreach_mul(gradients, gradients), 1 - DECAY)
+    scales = torch._foreach_sqrt(squares)
+    torch._foreach_add_(scales, EPSILON)
+    directions = list(torch._foreach_div(means, scales))
+    for at in matrices:
+        directions[at] = moments[at]["left_basis"] @ directions[at] @ moments[at]["right_basis"].T
+    for weight, direction, step in zip(weights, directions, steps, strict=True):
+        unbiased = (1 - DECAY**step) ** 0.5 / (1 - MOMENTUM**step)
+        weight.sub_(direction.view_as(weight), alpha=rate * unbiased)
 
 
-def _update_bases(state: dict[str, Tensor]) -> None:
+def _initialize(state: Moments, gradient: Tensor) -> None:
+    state.update(step=torch.zeros(()), mean=0 * gradient, square=0 * gradient)
+    if gradient.ndim == 2 and max(gradient.shape) <= MAX_SIDE:
+        for side, size in zip(("left", "right"), gradient.shape, strict=True):
+            state[side] = gradient.new_zeros(size, size)
+            state[f"{side}_basis"] = torch.eye(size, device=gradient.device)
+
+
+def _update_bases(state: Moments) -> None:
     """Follow the eigenvectors by one power iteration, and carry the second moments along."""
     overlaps = []
     for side in ("left", "right"):
         covariance, basis = state[side], state[f"{side}_basis"]
         image = covariance @ basis + (1e-6 * covariance.trace() + 1e-20) * basis
         order = (basis * image).sum(dim=0).argsort(descending=True, stable=True)
-        state[f"{side}_basis"] = torch.linalg.qr(image[:, order]).Q.contiguous()
+        turned = torch.linalg.qr(image[:, order].cpu()).Q  # Apple's GPUs have no QR
+        state[f"{side}_basis"] = turned.contiguous().to(basis.device)
         overlaps.append((state[f"{side}_basis"].T @ basis) ** 2)
     state["square"] = overlaps[0] @ state["square"] @ overlaps[1].T

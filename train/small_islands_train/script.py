@@ -7,11 +7,19 @@ from collections.abc import Mapping
 from typing import Any
 
 from small_islands_env import InvalidInput, Rules
-from small_islands_train.runs.recipe_files import parse_changes, shipped
-from small_islands_train.runs.training import Outcome, train
+from small_islands_train.runs.recipe_files import parse_changes, parse_choices, shipped
+from small_islands_train.runs.training import Outcome, train_with_defaults
 from small_islands_train.runtime.process import keep_freed_memory
 
-__all__ = ["add_arguments", "add_run_flags", "keep_freed_memory", "run", "train_with"]
+__all__ = [
+    "add_arguments",
+    "add_run_flags",
+    "keep_freed_memory",
+    "parse_changes",
+    "parse_choices",
+    "run",
+    "train_with",
+]
 
 
 def add_arguments(parser: argparse.ArgumentParser, default: str | None = None) -> None:
@@ -34,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
     if outcome.stopped_by:
         return 128 + outcome.stopped_by
     folder, rival = shlex.quote(str(outcome.folder)), ["greedy"] * (not outcome.rules.solo)
-    match = " ".join([folder, *rival, *_flags(outcome.rules)])
+    match = " ".join([shlex.quote(outcome.agent), *rival, *_flags(outcome.rules)])
     print("\nWhat to try next:")
     print(f"  small-islands arena {match}  # a match of its own")
     print(f"  tensorboard --logdir {folder}  # the learning curves")
@@ -57,7 +65,8 @@ def train_with(arguments: argparse.Namespace, recipe: str, changes: Mapping[str,
     keep_freed_memory()
     changes = {**changes, **parse_changes(arguments.set)}
     flags = {"resume": arguments.resume, "overwrite": arguments.overwrite}
-    outcome = train(recipe, arguments.out, changes, **flags)
+    defaults = {"workers": "auto"}  # a command has the machine to itself, unlike a function
+    outcome = train_with_defaults(recipe, arguments.out, changes, defaults, **flags, quiet=False)
     folder = shlex.quote(str(outcome.folder))
     if outcome.stopped_by:
         print(f"Stopped and saved after {outcome.steps:,} steps. To go on:")

@@ -7,9 +7,10 @@ import numpy as np
 from small_islands_agents.beliefs import BeliefNetwork
 from small_islands_env.model import MAX_SEATS
 from small_islands_env.typing import Array, Index
-from small_islands_train.beliefs.fitting import improve, minibatches
+from small_islands_train.beliefs.fitting import MINIBATCH
 from small_islands_train.beliefs.rounds import Rounds
-from small_islands_train.optimizer import Soap
+from small_islands_train.checkpoints import Trainable
+from small_islands_train.parallel.group import Group
 
 OBSERVER_RATE = 0.002  # it never falls, as the observer must keep up with the policy
 _MOMENTS = 256  # more than a game has
@@ -34,8 +35,20 @@ def bits_given_away(
 
 
 def train_observer(
-    observer: BeliefNetwork, optimizer: Soap, parts: Sequence[Rounds], rng: np.random.Generator
+    observer: Trainable, parts: Sequence[Rounds], rng: np.random.Generator, group: Group
 ) -> None:
     """One epoch, on rounds for which the learner has already been charged."""
-    for number, rounds in minibatches([np.arange(len(part)) for part in parts], rng):
-        improve(observer, optimizer, parts[number].select(rounds), OBSERVER_RATE)
+    size = max(MINIBATCH // group.size, 1)
+    plan = [
+        (part, rounds)
+        for part in parts
+        for rounds in np.array_split(rng.permutation(len(part)), max(len(part) // size, 1))
+    ]
+    lengths = group.total(*(len(plan) * (rank == group.rank) for rank in range(group.size)))
+    for at in rng.permutation(int(max(lengths))):
+        if at < len(plan):
+            rounds = plan[at][0].select(plan[at][1])
+            loss = rounds.log_loss(observer.network(rounds.features, rounds.rules)).mean()
+            observer.step(loss, len(rounds), OBSERVER_RATE, group)
+        else:  # another member has more rounds
+            observer.step(None, 0, OBSERVER_RATE, group)

@@ -1,21 +1,39 @@
 """The keys of a PPO recipe."""
 
-from dataclasses import dataclass
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import nn
 
 from small_islands_agents import SKILLS, load
 from small_islands_agents.beliefs import load_belief_network
-from small_islands_agents.network import load_network
+from small_islands_agents.network import Network, load_network, make_network, settings_of
 from small_islands_agents.toolkit import Workers
-from small_islands_env import InvalidInput
+from small_islands_env import InvalidInput, Rules
+from small_islands_env.components import GENERATOR_VERSION, KNOBS, generate_components
 from small_islands_env.toolkit import checks, files
-from small_islands_train.runs.recipe import Recipe, between
+from small_islands_train.runs.recipe import TRAINING_SEEDS, Recipe, between
+from small_islands_train.runtime.process import usable_cores
 
+AUTO = "auto"  # as a number of workers: as many as there are cores for
+LEAST_GAMES_EACH = 8  # for `AUTO`: with fewer, a worker costs more than it saves
 PAST = "past"  # as an opponent: an earlier version of the learner
 
 
 @dataclass(frozen=True)
 class PPORecipe(Recipe):
+    network: str = ""  # "module:Class"; empty for the kit's own
+    network_settings: Mapping[str, Any] = field(default_factory=dict)  # its keyword arguments
     start_from: str = ""  # initial weights: an agent file, a run folder or "champion"
+
+    generated: str = ""  # a family of random component sets to train on
+    generated_share: float = between(1.0, 0, 1)  # of the rollouts; the rest use `components`
+    generated_knobs: Mapping[str, Any] = field(default_factory=dict)
+    generator_version: int = between(GENERATOR_VERSION, 1, 10**6)
 
     skills: tuple[str, ...] = SKILLS  # what the network decides
     partner: str = "greedy"  # who makes the learner's other decisions
@@ -24,7 +42,7 @@ class PPORecipe(Recipe):
     snapshots: int = between(8, 1, 100)  # past versions kept for the league
     snapshot_every: int = between(20, 1, 10**6)  # iterations
 
-    games: int = between(64, 1, 20_000)  # whole games per iteration
+    games: int = between(64, 1, 20_000)  # whole games per iteration, over all workers
     minibatch: int = between(512, 2, 10**6)
     epochs: int = between(1, 1, 100)
     learning_rate: float = between(0.007, 0, 1)  # like `entropy`, it moves to its final value
@@ -42,11 +60,24 @@ class PPORecipe(Recipe):
     conceal: float = between(0.0, 0, 1_000)  # points of margin charged for a bit given away
     observer: str = ""  # a belief file or "champion", from which the learner's observer starts
 
-    workers: int = between(0, 0, 1_024)  # Ray workers that play the games; 0 for none
+    workers: int | str = between(0, 0, 1_024, word=AUTO)  # processes that play and learn
     address: str = ""  # of a Ray cluster
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.network_settings and not self.network:
+            raise InvalidInput("network_settings: are for a `network` of your own")
+        if self.generated_knobs and not self.generated:
+            raise InvalidInput('generated_knobs: need a family, such as generated = "mixed"')
+        if self.generated and self.generator_version != GENERATOR_VERSION:
+            raise InvalidInput(
+                f"generator_version: this release has generator {GENERATOR_VERSION}, whose sets "
+                f"are not those of {self.generator_version}"
+            )
+        if self.generated:
+            with files.naming("generated"):
+                checks.keys(self.generated_knobs, "knobs", KNOBS)
+                self._with_generated_set(0)
         checks.count(self.skills, "skills", 1, len(SKILLS))
         for skill in self.skills:
             checks.one_of(skill, "skills", SKILLS)
@@ -59,16 +90,69 @@ class PPORecipe(Recipe):
     def learned_skills(self) -> tuple[tuple[str, ...], str]:
         return self.skills, self.partner
 
+    def setups_for(self, iteration: int, rank: int) -> list[Rules]:
+        """Those of one worker's rollout, which all have the same components."""
+        rng = np.random.default_rng([self.seed, iteration, rank, 3])
+        if self.generated and rng.random() < self.generated_share:
+            return self._with_generated_set(int(rng.integers(TRAINING_SEEDS)))
+        return self.setups
+
+    def _with_generated_set(self, number: int) -> list[Rules]:
+        """As for deals, lower seeds are left for tests."""
+        drawn = generate_components(TRAINING_SEEDS + number, self.generated, **self.generated_knobs)
+        return [replace(rules, components=drawn) for rules in self.setups]
+
+    @property
+    def any_components(self) -> bool:
+        return bool(self.generated and self.generated_share)
+
+    @property
+    def architecture(self) -> str | type[nn.Module]:
+        return self.network or Network
+
+    @property
+    def inputs(self) -> dict[str, tuple[str, ...]]:
+        start = () if self.start_from in ("", "champion") else (self.start_from,)
+        opponents = tuple(spec for spec in self.opponents if spec != PAST)
+        return super().inputs | {
+            "start_from": start,
+            "partner": (self.partner,),
+            "opponents": opponents,
+        }
+
+    def settled(self, *, fresh: bool) -> Self:
+        recipe = self
+        if self.workers == AUTO:  # one for each CPU of a cluster, which is what 0 means there
+            cores = usable_cores() // self.threads if self.device == "cpu" else 1
+            count = max(min(cores, self.games // LEAST_GAMES_EACH), 1)
+            recipe = replace(recipe, workers=0 if self.address else count)
+        if self.network and self.start_from == "champion" and "start_from" not in self.overridden:
+            warnings.warn(
+                f"{self.network} starts from random weights, as the champion's are another "
+                "network's; --set start_from= names a run to start from",
+                stacklevel=3,
+            )
+            recipe = replace(recipe, start_from="", overridden=(*self.overridden, "start_from"))
+        if recipe.start_from and fresh:
+            with files.naming("start_from"):
+                theirs = settings_of(load_network(self.start_from, self.network or None))
+            if theirs | dict(self.network_settings) != theirs:
+                raise InvalidInput(f"network_settings: {self.start_from} has others: {theirs}")
+            if theirs:
+                changed = (*self.overridden, "network_settings")
+                recipe = replace(recipe, network_settings=theirs, overridden=changed)
+        return recipe
+
     def check_needs(self, *, fresh: bool) -> None:
         super().check_needs(fresh=fresh)
-        Workers(self.workers, self.address or None)
-        for key, specs in {"partner": [self.partner], "opponents": self.opponents}.items():
+        Workers(0, self.address or None)
+        for key in ("partner", "opponents"):
             with files.naming(key):
-                for spec in set(specs) - {PAST}:
+                for spec in self.inputs[key]:
                     load(spec, self.setups[0])
-        if self.start_from and fresh:
-            with files.naming("start_from"):
-                load_network(self.start_from)
+        with files.naming("network"), torch.random.fork_rng(devices=[]):
+            if not self.start_from:
+                make_network(self.architecture, self.setups[0], self.network_settings, self.shape)
         if self.conceal and self.observer and fresh:
             with files.naming("observer"):
                 for setup in self.setups:

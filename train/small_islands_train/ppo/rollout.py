@@ -1,46 +1,72 @@
-"""Playing whole games with the learner's current weights.
+"""Playing whole games with the learner's current weights."""
 
-A rollout depends on the games' indices and the weights alone, so any worker can play it again.
-"""
-
+import warnings
 from collections import Counter, defaultdict
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import nn
 
-from small_islands_agents import SKILLS, Agent, load
+from small_islands_agents import SKILLS
 from small_islands_agents.beliefs import BeliefNetwork
-from small_islands_agents.network import MARGIN, MARGIN_UNIT, WIN, Network, NetworkAgent, best_by
-from small_islands_env import Batch, Observation
-from small_islands_env.features import extract
+from small_islands_agents.network import (
+    MARGIN,
+    MARGIN_UNIT,
+    WIN,
+    Inputs,
+    Network,
+    NetworkAgent,
+    best_by,
+)
+from small_islands_agents.toolkit import enter, naming_failures
+from small_islands_env import Batch, InvalidInput, Observation, Rules
+from small_islands_env.envs import Lineup
+from small_islands_env.features import Features
 from small_islands_env.model import MAX_SEATS, in_turns, margins, now
 from small_islands_env.typing import Array, Index
 from small_islands_train.beliefs.rounds import RoundRecorder, Rounds
-from small_islands_train.ppo import concealment, gae
+from small_islands_train.ppo import concealment, gae, stored
 from small_islands_train.ppo.games import TrainingGames
 from small_islands_train.ppo.recipe import PPORecipe
 from small_islands_train.ppo.samples import Samples, subsample_moves
 from small_islands_train.ppo.statistics import Statistics
 from small_islands_train.runs.recipe import TRAINING_SEEDS
-from small_islands_train.runtime.process import keep_freed_memory
 
-Rollout = tuple[Samples | None, Statistics, list[Rounds]]  # the rounds are for the observer
+_MOST_STORED = 20_000  # games times moves kept; beyond it, features would fill gigabytes
 
 
+class Share(NamedTuple):
+    """One worker's games of an iteration."""
+
+    first: int  # counted over the whole run; a game's deal follows from its number
+    games: dict[Rules, int]
+
+
+def share(recipe: PPORecipe, iteration: int, rank: int = 0, workers: int = 1) -> Share:
+    """A worker gets few set-ups, since each costs a step of its own; and games of mixed lengths."""
+    setups, first = recipe.setups_for(iteration, rank), iteration * recipe.games
+    rules = [setups[game % len(setups)] for game in range(first, first + recipe.games)]
+    rules.sort(key=lambda setup: (setup.mode, setup.players, setup.reveal))
+    start, stop = (recipe.games * at // workers for at in (rank, rank + 1))
+    return Share(first + start, Counter(rules[start:stop]))
+
+
+@naming_failures()
 def play(
-    games: range,
+    games: Share,
     recipe: PPORecipe,
-    network: Network,
-    opponent: str | Network | None,
+    network: nn.Module,
+    opponent: str | nn.Module | None = None,
     observer: BeliefNetwork | None = None,
-) -> Rollout:
-    """These games of the run. There are no samples if the learner had no decision in them."""
-    if recipe.workers or recipe.address:  # then this process is one of our workers
-        torch.set_num_threads(recipe.threads)
-        keep_freed_memory()
-    rng = np.random.default_rng([recipe.seed, games.start])
-    groups, actor = _deal(games, recipe, opponent, rng), _Actor(recipe, network, rng)
-    outcomes = np.zeros((len(games), MAX_SEATS, 2), np.float32)
+) -> tuple[Samples | None, Statistics, list[Rounds]]:
+    """There are no samples if the learner had no decision. The rounds are for the observer."""
+    rng = np.random.default_rng([recipe.seed, games.first])
+    with warnings.catch_warnings():  # about opponents' components, it was given before the run
+        warnings.filterwarnings("ignore", ".* was trained on other components")
+        groups = _deal(games, recipe, opponent, rng)
+    actor = _Actor(recipe, groups[0].batch.rules, network, rng)
+    outcomes = np.zeros((groups[-1].rows.stop, MAX_SEATS, 2), np.float32)
     for group in groups if observer else ():
         group.recorder = RoundRecorder(group.batch)
 
@@ -66,23 +92,23 @@ def play(
 
 
 def _deal(
-    games: range, recipe: PPORecipe, opponent: str | Network | None, rng: np.random.Generator
+    games: Share, recipe: PPORecipe, opponent: str | nn.Module | None, rng: np.random.Generator
 ) -> list[TrainingGames]:
-    """Share the games among the set-ups. Against an opponent, the learner has one random seat."""
-    setups, groups, first = recipe.setups, [], 0
+    """A batch for each set-up. Against an opponent, the learner has one random seat."""
+    groups, first = [], 0
     learned, deals = np.isin(SKILLS, recipe.skills), TRAINING_SEEDS + recipe.seed
-    for rules, size in Counter(setups[at] for at in sorted(g % len(setups) for g in games)).items():
-        batch = Batch(rules, size, deals, first=games.start + first, backend=recipe.backend)
-        seats = np.tile(np.arange(MAX_SEATS) < rules.players, (size, 1))
-        seed = int(rng.integers(2**32))
-        rival: Agent | None = None
+    for rules, size in games.games.items():
+        batch = Batch(rules, size, deals, first=games.first + first, backend=recipe.backend)
+        seating, rivals, seed = np.full((size, rules.players), -1), [], int(rng.integers(2**32))
         if opponent is not None and not rules.solo:
-            lone = rng.random(size) < recipe.opponent_share
-            seats[lone] = np.arange(MAX_SEATS) == rng.integers(rules.players, size=(lone.sum(), 1))
+            lone = np.flatnonzero(rng.random(size) < recipe.opponent_share)
+            seating[lone] = 0
+            seating[lone, rng.integers(rules.players, size=len(lone))] = -1
             spec = opponent if isinstance(opponent, str) else NetworkAgent(opponent, rules, seed)
-            rival = load(spec, rules, seed)
-        partner = None if learned.all() else load(recipe.partner, rules, seed)
-        groups.append(TrainingGames(batch, first, seats, rival, learned, partner))
+            rivals.append(enter(spec, rules, seed))
+        lineup = Lineup(rivals, seating, rng.integers(2**32, size=size))
+        partner = None if learned.all() else enter(recipe.partner, rules, seed)
+        groups.append(TrainingGames(batch, first, lineup, learned, partner))
         first += size
     return groups
 
@@ -90,28 +116,43 @@ def _deal(
 class _Actor:
     """Samples the learner's moves, and keeps what the update needs of each step."""
 
-    def __init__(self, recipe: PPORecipe, network: Network, rng: np.random.Generator) -> None:
-        self._recipe, self._rules, self._network, self._rng = recipe, recipe.setups[0], network, rng
+    def __init__(
+        self, recipe: PPORecipe, rules: Rules, network: nn.Module, rng: np.random.Generator
+    ) -> None:
+        self._recipe, self._rules, self._network, self._rng = recipe, rules, network, rng
         self.steps: dict[str, list[Array]] = defaultdict(list)
         self.statistics = Statistics()
+        self._policies: list[tuple[Array, Index, Array]] = []
+        self._features: list[Features] = []
+        # The update may leave a move out only if that changes no other move's logit.
+        independent = getattr(network, "independent_moves", type(network) is Network)
+        self._moves_kept = recipe.moves_kept if independent else np.inf
+        self._stores = recipe.games * min(self._moves_kept, 100) <= _MOST_STORED
 
     def act(self, step: dict[str, Array]) -> Index:
         if not len(step["players"]):
             return np.zeros(0, np.intp)
-        rng, masks, phases = self._rng, step.pop("masks"), step.pop("phases")
-        features = extract(self._rules, step["observations"], masks, step["rivals_cards"])
-        with torch.inference_mode():
-            log_probs, _, values = (part.cpu().numpy() for part in self._network(features))
+        counts = step["move_counts"]
+        position = np.repeat(np.arange(len(counts)), counts)
+        seen = step["observations"], position, step["actions"], step["rivals_cards"]
+        inputs = Inputs.from_moves(self._network, self._rules, *seen)
+        with torch.no_grad():
+            log_probs, _, values = (part.cpu().numpy() for part in inputs.run(self._network))
+        if np.isnan(log_probs).any():
+            raise InvalidInput("training diverged, as the logits are NaN; lower learning_rate")
         values[:, MARGIN] += step["margins"]  # now both columns predict a final outcome
-        gumbel = -np.log(rng.standard_exponential(len(log_probs), np.float32) + np.float32(1e-30))
-        chosen = best_by(features.position, log_probs + gumbel, len(values))
-        self.statistics.add_decisions(phases, features.position, log_probs)
-        step |= subsample_moves(features.position, log_probs, chosen, self._recipe.moves_kept, rng)
+        draws = self._rng.standard_exponential(len(log_probs), np.float32) + np.float32(1e-30)
+        chosen = best_by(inputs.position, log_probs - np.log(draws), inputs.size)  # Gumbel's trick
+        self._policies.append((step.pop("phases"), counts, log_probs))
+        step |= subsample_moves(inputs.position, log_probs, chosen, self._moves_kept, self._rng)
         kept = step.pop("kept")
-        step |= {"actions": features.action[kept].astype(np.int16), "priors": features.prior[kept]}
-        for key, value in (step | {"values": values}).items():
+        step |= {"values": values, "actions": inputs.action[kept], "priors": inputs.prior[kept]}
+        if self._stores and isinstance(inputs.view, Features):
+            everywhere, position = np.arange(inputs.size), inputs.position[kept]
+            self._features.append(stored.select(inputs.view, everywhere, kept, position))
+        for key, value in step.items():
             self.steps[key].append(value)
-        return features.action[chosen]
+        return inputs.action[chosen]
 
     def costs(self, rounds: list[Rounds], observer: BeliefNetwork) -> list[Array]:
         """[n, 2] for each step: what its decisions are charged for giving their cards away."""
@@ -132,4 +173,6 @@ class _Actor:
         targets += np.concatenate(values)
         targets[:, MARGIN] -= np.concatenate(self.steps.pop("margins"))
         rest = {key: np.concatenate(parts) for key, parts in self.steps.items()}
-        return Samples(**rest, advantages=advantages, targets=targets)
+        self.statistics.add_decisions(*map(np.concatenate, zip(*self._policies, strict=True)))
+        features = stored.joined(self._features) if self._features else None
+        return Samples(self._rules, features, **rest, advantages=advantages, targets=targets)

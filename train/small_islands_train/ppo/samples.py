@@ -1,17 +1,22 @@
 """The learner's decisions, as an update needs them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
+from torch import nn
 
+from small_islands_agents.network import Features, Inputs
+from small_islands_env import Rules
 from small_islands_env.typing import Array, Bytes, Index
+from small_islands_train.ppo import stored
 
 
 @dataclass
 class Samples:
     """N decisions, each with a few of its legal moves: K in all, decision by decision."""
 
+    rules: Rules  # any with the components of their games
+    features: Features | None  # of these decisions and moves, if they were stored
     observations: Bytes  # [N, O]
     rivals_cards: Bytes  # [N, 3, 2, 2] privileged
     move_counts: Index  # [N]
@@ -26,17 +31,19 @@ class Samples:
     def __len__(self) -> int:
         return len(self.observations)
 
-    @classmethod
-    def joined(cls, parts: Sequence["Samples"]) -> "Samples":
-        return cls(*(np.concatenate([getattr(p, key.name) for p in parts]) for key in fields(cls)))
-
     def moves_of(self, decisions: Index) -> tuple[Index, Index, Index]:
         """Their moves, each move's place in `decisions`, and each chosen one's among them."""
         counts = self.move_counts[decisions]
         position = np.repeat(np.arange(len(decisions)), counts)
-        starts, own_starts = self.move_counts.cumsum()[decisions] - counts, counts.cumsum() - counts
-        moves = np.arange(len(position)) + (starts - own_starts)[position]
-        return moves, position, own_starts + self.chosen[decisions]
+        moves = stored.runs(self.move_counts.cumsum()[decisions] - counts, counts)
+        return moves, position, counts.cumsum() - counts + self.chosen[decisions]
+
+    def inputs(self, network: nn.Module, decisions: Index, moves: Index, position: Index) -> Inputs:
+        if self.features:
+            return Inputs.from_features(stored.select(self.features, decisions, moves, position))
+        observations, cards = self.observations[decisions], self.rivals_cards[decisions]
+        actions = self.actions[moves]
+        return Inputs.from_moves(network, self.rules, observations, position, actions, cards)
 
 
 def subsample_moves(

@@ -1,5 +1,7 @@
 """Figures about training games, for the curves."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from small_islands_env import PHASES, Batch, Observation
@@ -17,8 +19,10 @@ class Statistics:
         more = np.array([values.sum(), values.size if count is None else count], float)
         self._totals[name] = self._totals.get(name, 0) + more
 
-    def add_decisions(self, phases: Array, position: Index, log_probs: Array) -> None:
-        entropy = np.bincount(position, -np.exp(log_probs) * log_probs, len(phases))
+    def add_decisions(self, phases: Array, move_counts: Index, log_probs: Array) -> None:
+        entropy = np.add.reduceat(
+            -np.exp(log_probs) * log_probs, move_counts.cumsum() - move_counts
+        )
         for phase in np.unique(phases):
             self.add(f"entropy/{PHASES[phase]}", entropy[phases == phase])
 
@@ -36,9 +40,13 @@ class Statistics:
         landed = ((seen.landed > 0) & learner_seats[..., None]).any(axis=1)
         self.add("ships/turns_waited", turns[landed] - NAVIGATION - 1)
 
-    def merge(self, other: "Statistics") -> None:
-        for name, (total, count) in other._totals.items():
-            self.add(name, total, count)
+    @classmethod
+    def merged(cls, parts: Iterable["Statistics"]) -> "Statistics":
+        whole = cls()
+        for part in parts:
+            for name, (total, count) in part._totals.items():
+                whole.add(name, total, count)
+        return whole
 
     def means(self) -> dict[str, float]:
         return {name: total / count for name, (total, count) in self._totals.items() if count}

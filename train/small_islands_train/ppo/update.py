@@ -4,61 +4,64 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from small_islands_agents.network import Network
-from small_islands_env import Rules
-from small_islands_env.features import extract_moves
 from small_islands_env.typing import Array, Index
+from small_islands_train.checkpoints import Trainable
+from small_islands_train.parallel.group import Group
 from small_islands_train.ppo.recipe import PPORecipe
 from small_islands_train.ppo.samples import Samples
-
-MAX_GRADIENT_NORM = 1.0
+from small_islands_train.ppo.statistics import Statistics
 
 
 def update(
-    network: Network,
-    optimizer: torch.optim.Optimizer,
-    samples: Samples,
+    policy: Trainable,
+    samples: Samples | None,
     recipe: PPORecipe,
     progress: float,
     rng: np.random.Generator,
-) -> dict[str, float]:
-    """Learn from one iteration's samples. Returns the means of the losses."""
+    group: Group,
+    statistics: Statistics,
+) -> None:
+    """Learn from one iteration. Every minibatch has an equal part of each member's samples."""
     rate = float(np.interp(progress, (0, 1), (recipe.learning_rate, recipe.final_learning_rate)))
     entropy = float(np.interp(progress, (0, 1), (recipe.entropy, recipe.final_entropy)))
-    for group in optimizer.param_groups:
-        group["lr"] = rate
-    mean, std = samples.advantages.mean(), float(samples.advantages.std())
-    samples = replace(samples, advantages=(samples.advantages - mean) / (std + 1e-8))
-    rules, log = recipe.setups[0], []
+    own = samples.advantages.astype(float) if samples else np.zeros(0)
+    count, total, squares = group.total(len(own), own.sum(), own @ own)
+    if not count:
+        return
+    std = max(squares / count - (total / count) ** 2, 0) ** 0.5
+    if samples:
+        normalized = (own - total / count) / (std + 1e-8)
+        samples = replace(samples, advantages=normalized.astype(np.float32))
+    minibatches, log = max(round(count / recipe.minibatch), 1), []
+    policy.network.train()
     for _ in range(recipe.epochs):
-        minibatches = max(round(len(samples) / recipe.minibatch), 1)
-        for decisions in np.array_split(rng.permutation(len(samples)), minibatches):
-            terms = losses(network, samples, decisions, rules, recipe.clip)
-            loss = terms["policy"] + entropy * terms["prior_kl"]
-            loss = loss + recipe.value_weight * terms["value"]
-            optimizer.zero_grad()
-            loss.backward()  # type: ignore[no-untyped-call]
-            torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM, foreach=True)
-            optimizer.step()
-            log.append(torch.stack(list(terms.values())).detach())
-    means = dict(zip(terms, torch.stack(log).mean(dim=0).tolist(), strict=True))
-    means |= {"learning_rate": rate, "advantage_spread": std}
-    return {f"update/{name}": value for name, value in means.items()}
+        for decisions in np.array_split(rng.permutation(len(own)), minibatches):
+            loss = None
+            if samples and len(decisions):
+                terms = losses(policy.network, samples, decisions, recipe.clip)
+                loss = terms["policy"] + entropy * terms["prior_kl"]
+                loss = loss + recipe.value_weight * terms["value"]
+                log.append(torch.stack(list(terms.values())).detach())
+            policy.step(loss, len(decisions), rate, group)
+    policy.network.eval()
+    if log:
+        figures = dict(zip(terms, torch.stack(log).T.cpu().numpy(), strict=True))
+        for name, values in (figures | {"learning_rate": rate, "advantage_spread": std}).items():
+            statistics.add(f"update/{name}", np.asarray(values))
 
 
 def losses(
-    network: Network, samples: Samples, decisions: Index, rules: Rules, clip: float
+    network: nn.Module, samples: Samples, decisions: Index, clip: float
 ) -> dict[str, Tensor]:
-    def tensor(values: Array) -> Tensor:
-        return torch.as_tensor(values, device=network.logit.weight.device)
-
     moves, position, chosen = samples.moves_of(decisions)
-    observations, cards = samples.observations[decisions], samples.rivals_cards[decisions]
-    features = extract_moves(rules, observations, position, samples.actions[moves], cards)
     offsets = samples.priors[moves] - samples.log_keep[moves]
-    output = network(replace(features, prior=offsets))
+    inputs = samples.inputs(network, decisions, moves, position)
+    output = replace(inputs, prior=offsets).run(network)
+
+    def tensor(values: Array) -> Tensor:
+        return torch.as_tensor(values, device=output.log_probs.device)
 
     old_log_probs = tensor(samples.log_probs[decisions])
     log_ratio = output.log_probs.index_select(0, tensor(chosen)) - old_log_probs

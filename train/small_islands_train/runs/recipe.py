@@ -1,9 +1,10 @@
 """What every training recipe says, whatever its algorithm."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields
+from functools import cached_property
 from itertools import product
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from small_islands_agents import SKILLS, load
 from small_islands_agents.network import Shape
@@ -15,9 +16,9 @@ EACH = "each"
 TRAINING_SEEDS = 2**63  # deals for training have seeds from here on; matches have lower ones
 
 
-def between(default: float, least: float, most: float) -> Any:
-    """A numeric key of a recipe, with its limits."""
-    return field(default=default, metadata={"limits": (least, most)})
+def between(default: float, least: float, most: float, word: str | None = None) -> Any:
+    """A numeric key of a recipe, with its limits, and a word that it may be instead."""
+    return field(default=default, metadata={"limits": (least, most), "word": word})
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,9 @@ class Recipe:
     device: str = "cpu"
     threads: int = between(1, 1, 1_024)
 
+    # The keys that `--set` replaced, by which `--resume` tells them from another recipe's.
+    overridden: tuple[str, ...] = field(default=(), compare=False)
+
     def __post_init__(self) -> None:
         for key in fields(self):
             if key.name not in ("components", "reveal"):  # `Rules` checks these
@@ -77,7 +81,7 @@ class Recipe:
             checks.whole(players, "players", 1, 4)
         _ = self.setups, self.shape  # each checks its own keys
 
-    @property
+    @cached_property  # so that a component file is read once
     def setups(self) -> list[Rules]:
         """The rules to train under. Matches are played under the first."""
         return [
@@ -95,6 +99,20 @@ class Recipe:
         """What the network decides, and who decides the rest."""
         return SKILLS, "greedy"
 
+    @property
+    def any_components(self) -> bool:
+        """Whether the network learns from many component sets."""
+        return False
+
+    @property
+    def inputs(self) -> dict[str, tuple[str, ...]]:
+        """The agents and files that the run reads, by key."""
+        return {"rival": (self.rival,)}
+
+    def settled(self, *, fresh: bool) -> Self:
+        """With all that depends on this machine or on other files filled in."""
+        return self
+
     def check_needs(self, *, fresh: bool) -> None:
         """Raise if something that the recipe names is missing, before a run folder is touched."""
         with files.naming("rival"):
@@ -109,6 +127,10 @@ class Recipe:
 def _checked(name: str, value: Any, default: object, metadata: Mapping[str, Any]) -> object:
     """A key's value, if it is of its default's kind. One item may stand for a list of one."""
     least, most = metadata.get("limits", (0, 2**63))
+    if isinstance(value, str) and value.lower() == metadata.get("word"):
+        return value.lower()
+    if default is MISSING:
+        return dict(checks.mapping(value, name))
     if isinstance(default, tuple):
         items = value if isinstance(value, list | tuple) else [value]
         return tuple(_checked(name, item, default[0] if default else "", {}) for item in items)

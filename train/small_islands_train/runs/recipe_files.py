@@ -1,8 +1,10 @@
 """Finding and reading recipes, and applying `--set` to them."""
 
 import importlib
+import re
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
+from contextlib import suppress
+from dataclasses import fields, replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,7 +16,15 @@ from small_islands_train.runs.recipe import RECIPE_FORMAT, Recipe
 
 # Each is a package with `RECIPE`, a subclass of `Recipe`, and `learn(recipe, run)`.
 ALGORITHMS = ("ppo", "sb3")
-_WORDS = ("algorithm", "mode", "difficulty", "reveal", "backend", "skills")  # in any letter case
+_WORDS = (
+    "algorithm",
+    "mode",
+    "difficulty",
+    "reveal",
+    "backend",
+    "skills",
+    "generated",
+)  # in any letter case
 
 
 def shipped() -> dict[str, Path]:
@@ -24,8 +34,15 @@ def shipped() -> dict[str, Path]:
     return {file.stem: file for file in sorted(home.glob("configs/*.toml"))}
 
 
-def load_recipe(source: files.PathLike, changes: Mapping[str, Any] | None = None) -> Recipe:
-    """A shipped recipe by its name, or a TOML file, with some keys changed."""
+def load_recipe(
+    source: files.PathLike,
+    changes: Mapping[str, Any] | None = None,
+    defaults: Mapping[str, Any] | None = None,
+) -> Recipe:
+    """A shipped recipe by its name, or a TOML file, with some keys changed.
+
+    defaults: for keys that neither gives, if the recipe's algorithm has them.
+    """
     name, known = str(source), shipped()
     file = known.get(name.lower(), Path(source).expanduser())
     if not file.suffix and not file.is_file():
@@ -37,8 +54,16 @@ def load_recipe(source: files.PathLike, changes: Mapping[str, Any] | None = None
     if isinstance(components, str) and components not in BUILT_IN:
         beside = file.parent / Path(components).expanduser()
         content["components"] = str(beside) if beside.is_file() else components
+    changed = set()
     with files.naming(name):
-        return _build({**content, **(changes or {})})
+        for dotted, value in (changes or {}).items():  # as in network_settings.width=96
+            key, _, inner = str(dotted).partition(".")
+            if inner:
+                value = {**checks.mapping(content.get(key, {}), key), inner: value}
+            content[key] = value
+            changed.add(key)
+        recipe = _build(content, defaults or {})
+    return replace(recipe, overridden=tuple(sorted({*recipe.overridden, *changed})))
 
 
 def algorithm(name: str) -> ModuleType:
@@ -57,20 +82,47 @@ def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:
     return changes
 
 
+def parse_choices(assignments: Iterable[str]) -> dict[str, list[Any]]:
+    """From `KEY=A,B`s. A comma within brackets or quotes belongs to its value."""
+    choices: dict[str, list[Any]] = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not key or not equals or not text:
+            raise InvalidInput(f"--vary: must be KEY=A,B, not {checks.show(assignment)}")
+        if (key := key.replace("-", "_")) in choices:
+            raise InvalidInput(f"--vary: {checks.show(key)} appears twice")
+        values, depth = [""], 0
+        for token in re.findall(r""""[^"]*"|'[^']*'|.""", text):
+            depth += (token in "[{") - (token in "]}")
+            if token == "," and not depth:
+                values.append("")
+            else:
+                values[-1] += token
+        choices[key] = [_value(value.strip()) for value in values if value.strip()]
+    return choices
+
+
 def _value(text: str) -> Any:
-    try:
-        return files.parse_toml(f"value = {text.lower() if text.istitle() else text}")["value"]
-    except InvalidInput:
-        if text.startswith("[") and text.endswith("]"):  # a shell has eaten the quotes
-            return [_value(word.strip()) for word in text[1:-1].split(",")]
-        return text
+    with suppress(InvalidInput):
+        value = files.parse_toml(f"value = {text.lower() if text.istitle() else text}")["value"]
+        if not re.search(r"(?<!\\)\\[btnfr]", text):  # "runs\best" is a path, with no backspace
+            return value
+    if text.startswith("[") and text.endswith("]"):  # a shell has eaten the quotes
+        return [_value(word.strip()) for word in text[1:-1].split(",")]
+    if re.fullmatch(r"\.\d+", text):
+        return float(text)
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] in "\"'" else text
 
 
-def _build(content: dict[str, Any]) -> Recipe:
+def _build(content: dict[str, Any], defaults: Mapping[str, Any]) -> Recipe:
     checks.version(content.get("format", RECIPE_FORMAT), "format", RECIPE_FORMAT)
     content = content | {key: _lower(content[key]) for key in _WORDS if key in content}
     kind: type[Recipe] = algorithm(content.get("algorithm", "ppo")).RECIPE
-    return kind(**checks.keys(content, "recipe", [key.name for key in fields(kind)]))
+    if isinstance(network := content.get("network"), type):  # the class itself, from Python
+        content["network"] = f"{network.__module__}:{network.__qualname__}"
+    keys = [key.name for key in fields(kind)]
+    content = {key: value for key, value in defaults.items() if key in keys} | content
+    return kind(**checks.keys(content, "recipe", keys))
 
 
 def _lower(value: Any) -> Any:

@@ -1,45 +1,42 @@
 """What goes on around a learning loop: the clock, curves, checkpoints, and being told to stop."""
 
-import math
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from rich.progress import Progress
-from torch import Tensor
-from torch.utils.tensorboard import SummaryWriter
 
-from small_islands_agents.network import Network, read_tensors, save_agent, write_tensors
+from small_islands_agents.network import read_tensors, save_agent, write_tensors
+from small_islands_env import InvalidInput
 from small_islands_env.toolkit import checks, files
+from small_islands_train.checkpoints import Checkpointed, Tensors
 from small_islands_train.runs import evaluation
+from small_islands_train.runs.curves import Curves
 from small_islands_train.runs.folder import RunFolder
 from small_islands_train.runs.recipe import Recipe
 
 CHECKPOINT_FORMAT = 1
-
-Tensors = Mapping[str, Tensor]
+_ROWS = 10  # of curves.csv, in a run without evaluations
 
 
 class Run:
-    """A trainer loops while `running`, and calls `advance` after each iteration."""
+    """A trainer calls `begin`, loops while `running`, and calls `advance` after each iteration."""
 
-    def __init__(self, recipe: Recipe, folder: RunFolder, bar: Progress) -> None:
+    def __init__(self, recipe: Recipe, folder: RunFolder, bar: Progress, overwrite: bool) -> None:
         self.recipe, self.folder = recipe, folder
+        self._replacing = overwrite and (folder.agent.exists() or folder.checkpoint.exists())
         self.iteration = self.steps = 0
         self.seconds = 0.0
-        self.restored: Tensors = {}  # the trainer's tensors from the last checkpoint, if any
+        self.restored: Tensors = {}  # the tensors of the last checkpoint, if any
         self.stopped_by: int | None = None  # a signal
-        if folder.checkpoint.exists():
+        if folder.checkpoint.exists() and not overwrite:
             self._restore()
-        folder.write_recipe(recipe)
-        self._writer = SummaryWriter(str(folder.logs), purge_step=self.steps + 1)
-        warning = "" if self.restored else "the first run compiles for a minute"
-        self._bar, self._task = bar, bar.add_task(warning, total=1)
+        self.restored_steps, self._curves = self.steps, Curves(folder, self.restored)
+        self._bar, self._task, self._headline = bar, bar.add_task("", total=1), ""
         bar.update(self._task, completed=self.progress)
-        self._headline = ""
         self._clock = self._saved_at = time.monotonic()
 
     @property
@@ -56,38 +53,72 @@ class Run:
     def running(self) -> bool:
         return not self.finished and self.stopped_by is None
 
-    def advance(
+    def begin(
         self,
-        steps: int,
-        curves: Mapping[str, float],
-        network: Network,
-        state: Callable[[], Tensors],
+        learner: Checkpointed,
+        evaluate: Callable[[], Sequence[evaluation.Share]] | None = None,
     ) -> None:
-        """Count an iteration. `state` gives all that the trainer needs to go on from here."""
-        matches_before = int(self.progress * self.recipe.evaluations)
+        """The learner is ready, and restored if the run is resumed. Nothing is written before."""
+        self.learner = learner
+        self._evaluate = evaluate or (lambda: [evaluation.play_share(self.recipe, learner.network)])
+        if not self._replacing:
+            self.folder.write_recipe(self.recipe)
+        if self.restored:  # these may be damaged, or older than the checkpoint
+            self._save_agent(self.folder)
+            self._curves.write()
+
+    def advance(self, steps: int, curves: Mapping[str, float]) -> None:
+        """Count an iteration; evaluate and save if it is time."""
+        rows = self.recipe.evaluations or _ROWS
+        rows_before = int(self.progress * rows)
         self.iteration, self.steps = self.iteration + 1, self.steps + steps
         curves = {**curves, "speed/steps_per_second": steps / (time.monotonic() - self._clock)}
         self._count_time()
-        if int(self.progress * self.recipe.evaluations) > matches_before and not self.stopped_by:
-            curves |= evaluation.curves(self.recipe, network)
-            self._headline = evaluation.headline(self.recipe, curves)
+        self._curves.add(self.steps, curves)
+        reached = range(rows_before + 1, int(self.progress * rows) + 1)
+        if reached and self.recipe.evaluations:
+            with self.saving_on_failure():
+                measured = evaluation.curves(self.recipe, self._evaluate())
+            self._curves.add(self.steps, measured)
+            self._headline, curves = evaluation.headline(self.recipe, measured), curves | measured
             self._count_time()
-        for name, value in curves.items():
-            if math.isfinite(value):
-                self._writer.add_scalar(name, value, self.steps)
+        for row in reached:
+            planned = self.recipe.steps * row // rows or self.steps
+            clock = {"steps": planned, "actual_steps": self.steps, "seconds": self.seconds}
+            self._curves.add_row(clock | curves)
         self._bar.update(self._task, completed=self.progress, description=self._headline)
         if not self.running or self._clock - self._saved_at >= self.recipe.checkpoint_seconds:
-            self.save(network, state())
+            self.save()
 
-    def save(self, network: Network, state: Tensors) -> None:
-        """The agent comes first, so that a finished checkpoint always has its agent file."""
-        skills, partner = self.recipe.learned_skills
-        save_agent(self.folder.agent, network, self.recipe.setups, skills=skills, partner=partner)
+    def save(self) -> None:
+        """A run that is overwritten stays whole until its replacement has a checkpoint."""
+        state = self.learner.state()
+        if not all(tensor.isfinite().all() for tensor in state.values()):
+            raise InvalidInput(f"training diverged by step {self.steps:,}; lower learning_rate")
         counters = {"iteration": self.iteration, "steps": self.steps, "seconds": self.seconds}
-        header = {"format": CHECKPOINT_FORMAT, **counters}
-        self._writer.flush()
-        write_tensors(self.folder.checkpoint, "checkpoint", header, state)
+        header, state = {"format": CHECKPOINT_FORMAT, **counters}, {**state, **self._curves.state()}
+        if self._replacing:
+            new = self.folder.replacement
+            new.write_recipe(self.recipe)
+            self._save_agent(new)
+            write_tensors(new.checkpoint, "checkpoint", header, state)
+            self.folder.adopt_replacement()
+            self._replacing = False
+        else:  # the checkpoint comes first, as the rest can be written again from it
+            write_tensors(self.folder.checkpoint, "checkpoint", header, state)
+            self._save_agent(self.folder)
+        self._curves.write()
         self._saved_at = time.monotonic()
+
+    @contextmanager
+    def saving_on_failure(self) -> Iterator[None]:
+        """For work that leaves the learner as it was if it fails, as when an opponent raises."""
+        try:
+            yield
+        except (Exception, KeyboardInterrupt):
+            if self.iteration and not self._replacing:
+                self.save()
+            raise
 
     @contextmanager
     def handling_signals(self) -> Iterator[None]:
@@ -98,9 +129,20 @@ class Run:
         try:
             yield
         finally:
-            self._writer.close()
+            self._curves.close()
             for number, handler in previous.items():
                 signal.signal(number, handler)
+
+    def _save_agent(self, folder: RunFolder) -> None:
+        skills, partner = self.recipe.learned_skills
+        save_agent(
+            folder.agent,
+            self.learner.network,
+            self.recipe.setups,
+            skills=skills,
+            partner=partner,
+            any_components=self.recipe.any_components,
+        )
 
     def _count_time(self) -> None:
         now = time.monotonic()
@@ -110,9 +152,13 @@ class Run:
         if self.stopped_by is not None:
             raise KeyboardInterrupt
         self.stopped_by = number
+        self._bar.update(self._task, description="stopping after this iteration; Ctrl-C stops now")
 
     def _restore(self) -> None:
-        header, self.restored = read_tensors(self.folder.checkpoint, "checkpoint")
+        try:
+            header, self.restored = read_tensors(self.folder.checkpoint, "checkpoint")
+        except InvalidInput as error:
+            raise InvalidInput(f"{error}; {self.folder.ways_on}") from None
         with files.naming(self.folder.checkpoint):
             checks.version(header.get("format"), "format", CHECKPOINT_FORMAT)
             checks.keys(header, "header", header, ("iteration", "steps", "seconds"))

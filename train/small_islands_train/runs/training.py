@@ -1,7 +1,9 @@
 """From a recipe to a finished run folder."""
 
 import json
+import warnings
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,9 +11,8 @@ from typing import Any
 import torch
 
 from small_islands_agents import Result
-from small_islands_agents.network import load_network
 from small_islands_env import InvalidInput, Rules
-from small_islands_env.toolkit import files
+from small_islands_env.toolkit import checks, files
 from small_islands_train.runs import evaluation
 from small_islands_train.runs.folder import RunFolder
 from small_islands_train.runs.recipe import Recipe
@@ -32,6 +33,7 @@ class Outcome:
     matches: Mapping[str, Result]  # on fresh deals, by rival; the learner's standing is the first
     stopped_by: int | None  # the signal, if the run was saved before its end
     out_of_time: bool  # it met the recipe's `minutes` before its `steps`
+    agent: str = ""  # for `agents.load` and commands: the folder, and the class of an own network
 
 
 def train(
@@ -50,6 +52,18 @@ def train(
     resume: go on from the folder's last checkpoint, with the folder's own recipe.
     overwrite: replace the run in the folder.
     """
+    return train_with_defaults(recipe, out, changes, {}, resume, overwrite, quiet)
+
+
+def train_with_defaults(
+    recipe: files.PathLike,
+    out: files.PathLike | None,
+    changes: Mapping[str, Any] | None,
+    defaults: Mapping[str, Any],
+    resume: bool,
+    overwrite: bool,
+    quiet: bool,
+) -> Outcome:
     if resume and overwrite:
         raise InvalidInput("resume and overwrite exclude each other")
     if out is None:
@@ -57,30 +71,44 @@ def train(
     else:
         folder = RunFolder(Path(out).expanduser())
     folder.check_usable(reuse=resume or overwrite)
-    resuming = resume and folder.recipe.exists()
-    chosen = _continued(folder, changes) if resuming else load_recipe(recipe, changes)
-    _check_device(chosen.device)
-    chosen.check_needs(fresh=not (resuming and folder.checkpoint.exists()))
+    with ExitStack() as stack:
+        if is_run := folder.recipe.exists():
+            stack.enter_context(folder.locked())
+        if resume and is_run:
+            folder.check_resumable()
+            chosen = _continued(folder, changes)
+            _compare(chosen, recipe, folder)
+        else:
+            chosen = load_recipe(recipe, changes, defaults)
+        _check_device(chosen.device)
+        fresh = not (resume and folder.checkpoint.exists())
+        if fresh:
+            folder.check_not_an_input(chosen)
+        chosen = chosen.settled(fresh=fresh)
+        chosen.check_needs(fresh=fresh)
+        if not is_run:
+            stack.enter_context(folder.locked())
+            folder.check_usable(reuse=False)  # another process may have come first
 
-    with folder.locked(), tuned(chosen.threads), progress_bar(quiet, "Training") as bar:
-        if overwrite:
-            folder.clear()
-        run = Run(chosen, folder, bar)
+        stack.enter_context(tuned(chosen.threads))
+        bar = stack.enter_context(progress_bar(quiet, "Training"))
+        run = Run(chosen, folder, bar, overwrite)
         with run.handling_signals():
             algorithm(chosen.algorithm).learn(chosen, run)
         bar.stop()
         matches = _final_matches(chosen, run) if run.finished else {}
     out_of_time = run.finished and run.progress < 1
     stopped_by = None if run.finished else run.stopped_by
-    return Outcome(
-        folder.path, chosen.setups[0], run.steps, run.seconds, matches, stopped_by, out_of_time
-    )
+    network = getattr(chosen, "network", "")
+    agent = str(folder.path) + f",network={network}" * bool(network)
+    ended = matches, stopped_by, out_of_time, agent
+    return Outcome(folder.path, chosen.setups[0], run.steps, run.seconds, *ended)
 
 
 def _continued(folder: RunFolder, changes: Mapping[str, Any] | None) -> Recipe:
     before, after = load_recipe(folder.recipe).resolved(), load_recipe(folder.recipe, changes)
     for key, value in after.resolved().items():
-        if value != before.get(key) and key not in Recipe.CHANGEABLE:
+        if value != before.get(key) and key not in (*Recipe.CHANGEABLE, "overridden"):
             raise InvalidInput(
                 f"{folder.path}: {key} cannot change when a run is resumed; "
                 f"these can: {', '.join(Recipe.CHANGEABLE)}"
@@ -88,16 +116,40 @@ def _continued(folder: RunFolder, changes: Mapping[str, Any] | None) -> Recipe:
     return after
 
 
+def _compare(own: Recipe, named: files.PathLike, folder: RunFolder) -> None:
+    """Warn if the recipe that the user named is not the one that the run goes on with."""
+    try:
+        theirs = load_recipe(named).resolved()
+    except InvalidInput as error:
+        differences = [str(error)]
+    else:
+        differences = [
+            f"{key} is {checks.show(value)}, not {checks.show(theirs[key])}"
+            for key, value in own.resolved().items()
+            if theirs.get(key, value) != value
+            and key not in (*own.CHANGEABLE, *own.overridden, "overridden")
+        ]
+    if differences:
+        warnings.warn(
+            f"{folder.path} goes on with its own recipe, which is not {named}: "
+            f"{'; '.join(differences[:4])}. To train {named}, leave out --resume and choose "
+            "another --out",
+            stacklevel=4,
+        )
+
+
 def _check_device(device: str) -> None:
     try:
         torch.zeros(1, device=device).cpu()
     except (RuntimeError, AssertionError, ImportError) as error:
         cause = str(error).strip().partition("\n")[0][:200]
-        raise InvalidInput(f"device: {device!r} cannot be used here: {cause}") from None
+        raise InvalidInput(f"device: {checks.show(device)} cannot be used here: {cause}") from None
 
 
 def _final_matches(recipe: Recipe, run: Run) -> dict[str, Result]:
-    matches = evaluation.final_matches(recipe, load_network(run.folder.agent))
+    matches = evaluation.final_matches(recipe, run.learner.network)
+    if not matches and run.folder.results.exists() and run.steps == run.restored_steps:
+        return matches  # the results that are there still hold
     summary: dict[str, Any] = {"format": RESULTS_FORMAT, "steps": run.steps}
     summary["seconds"] = round(run.seconds, 1)
     summary["matches"] = {rival: result.to_dict() for rival, result in matches.items()}

@@ -10,6 +10,13 @@ import torch
 _TRIM_THRESHOLD, _MMAP_MAX = -1, -4  # options of glibc's mallopt
 
 
+def usable_cores() -> int:
+    """Within this process's affinity, and its container's limit."""
+    import joblib
+
+    return int(joblib.cpu_count())
+
+
 @contextmanager
 def tuned(threads: int = 1) -> Iterator[None]:
     before = torch.get_num_threads()

@@ -8,8 +8,7 @@ from stable_baselines3.common.logger import Logger
 
 from small_islands_agents.network import MARGIN_UNIT
 from small_islands_agents.toolkit import derive_seed
-from small_islands_train.optimizer import Soap
-from small_islands_train.ppo.trainer import Learner
+from small_islands_train.checkpoints import Checkpointed, Trainable
 from small_islands_train.runs.recipe import TRAINING_SEEDS
 from small_islands_train.runs.run import Run
 from small_islands_train.sb3.buffer import BoolMaskBuffer
@@ -51,17 +50,19 @@ def learn(recipe: SB3Recipe, run: Run) -> None:
     model.set_logger(Logger(None, []))  # the run writes its records to TensorBoard
     policy, callbacks = model.policy, [pool, FitWinValue()]
     assert isinstance(policy, MovePolicy)
-    learner = _Checkpointed(policy, pool)
+    moments = [policy.optimizer.state[weight] for weight in policy.network.parameters()]
+    learner = Checkpointed(Trainable(policy.network, moments), pool._snapshots)  # type: ignore[arg-type]
     if run.restored:
         learner.restore(run.restored)
         pool._rollouts = run.iteration
+    run.begin(learner)
 
     rollout = recipe.envs * recipe.rollout_steps
     while run.running:
         model.ent_coef = scheduled(recipe.entropy, recipe.final_entropy)
         # A log interval of 1 would clear the callbacks' records before they are read.
         model.learn(rollout, callbacks, log_interval=2, reset_num_timesteps=False)
-        run.advance(rollout, _curves(model), policy.network, learner.state)
+        run.advance(rollout, _curves(model))
 
 
 def _curves(model: MaskablePPO) -> dict[str, float]:
@@ -71,11 +72,3 @@ def _curves(model: MaskablePPO) -> dict[str, float]:
         curves["play/margin_against_pool"] = float(np.mean([game["r"] for game in episodes]))
         curves["play/moves"] = float(np.mean([game["l"] for game in episodes]))
     return curves
-
-
-class _Checkpointed(Learner):
-    """The model's parts, saved and restored as those of the kit's own PPO are."""
-
-    def __init__(self, policy: MovePolicy, pool: SnapshotPool) -> None:
-        assert isinstance(policy.optimizer, Soap)
-        self.network, self.optimizer, self.past = policy.network, policy.optimizer, pool._snapshots

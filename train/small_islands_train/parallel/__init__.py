@@ -1,0 +1,1 @@
+"""Worker processes, here or on Ray, and the gradients that they share."""

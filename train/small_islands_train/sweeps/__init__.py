@@ -1,0 +1,1 @@
+"""One recipe with several settings and seeds: planning, running and comparing them."""
