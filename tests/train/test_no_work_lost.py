@@ -143,7 +143,7 @@ def test_weights_that_diverged_replace_nothing(run, monkeypatch):
 def test_resuming_with_another_recipe_says_so(run, capsys, named, message):
     assert cli.main(["train", named, "--out", "r", "--resume"]) == 0
     said = capsys.readouterr().err
-    assert f"r goes on with its own recipe, which is not {named}" in said
+    assert f"r goes on with its own recipe, which differs from {named}" in said
     assert message in said
 
 

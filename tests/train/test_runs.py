@@ -140,6 +140,7 @@ def test_a_killed_run_goes_on_exactly(tmp_path, left_alone):
     assert same_weights(tmp_path, left_alone)
 
 
+@pytest.mark.filterwarnings("ignore:.* goes on with its own recipe")
 def test_a_stored_run_of_format_1_can_be_resumed(tmp_path):
     run = shutil.copytree(DATA / "formats" / "run-1", tmp_path / "run")
     steps = json.loads((run / "results.json").read_text())["steps"]

@@ -131,7 +131,7 @@ def _compare(own: Recipe, named: files.PathLike, folder: RunFolder) -> None:
         ]
     if differences:
         warnings.warn(
-            f"{folder.path} goes on with its own recipe, which is not {named}: "
+            f"{folder.path} goes on with its own recipe, which differs from {named}: "
             f"{'; '.join(differences[:4])}. To train {named}, leave out --resume and choose "
             "another --out",
             stacklevel=4,
