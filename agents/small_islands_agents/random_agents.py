@@ -21,7 +21,7 @@ class Random:
         self._rng = np.random.default_rng(seed)
 
     def act(self, observations: Bytes, masks: Bools) -> Index:
-        return random_actions(checked(observations, masks)[1], self._rng)
+        return random_actions(checked(observations, masks, to_move=False)[1], self._rng)
 
     def evaluate(self, observations: Bytes, masks: Bools) -> tuple[Array, Array]:
         legal = checked(observations, masks, to_move=False)[1]

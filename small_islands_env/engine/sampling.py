@@ -8,9 +8,12 @@ from small_islands_env.typing import Array, Bools, Index
 
 def pick(masks: Bools, shares: Array) -> Index:
     """[B] The legal action at each share [B] of the way through its mask; -1 if there is none."""
-    legal, starts = where_rare(masks), np.arange(len(masks) + 1) * masks.shape[1]
+    legal = where_rare(masks)
     if not legal.size:
         return np.full(len(masks), -1)
+    if len(masks) == 1:
+        return legal[int(shares[0] * len(legal)), None]
+    starts = np.arange(len(masks) + 1) * masks.shape[1]
     bounds = legal.searchsorted(starts)
     counts = bounds[1:] - bounds[:-1]
     chosen = legal.take(bounds[:-1] + (shares * counts).astype(np.intp), mode="clip")

@@ -57,8 +57,8 @@ def check_actions(answer: Any, masks: Bools) -> Index:
     if given.shape != (len(masks),) or given.dtype.kind not in "iu":
         raise _illegal(f"{wanted}, not {given.dtype} of shape {list(given.shape)}")
     actions = given.astype(np.intp)
-    in_range = (actions >= 0) & (actions < masks.shape[1])
-    allowed = in_range & (masks[np.arange(len(masks)), actions * in_range] != 0)
+    in_range = actions.view(np.uintp) < masks.shape[1]  # a negative number becomes huge
+    allowed = np.logical_and(in_range, masks[np.arange(len(masks)), actions * in_range])
     if not allowed.all():
         row = int(allowed.argmin())
         cause = "masked" if in_range[row] else "out of range"

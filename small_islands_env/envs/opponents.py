@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from small_islands_env.envs.asking import Entrant
 from small_islands_env.envs.lineup import Lineup
 from small_islands_env.games.batch import Batch
+from small_islands_env.games.game import Game
 from small_islands_env.games.sampling import random_actions
 from small_islands_env.rules import Rules
 from small_islands_env.toolkit import checks
@@ -89,13 +90,26 @@ class Opponents:
         try:
             return self._lineup.act(batch, batch.mask(), games)
         except IllegalMove as error:
-            raise IllegalMove(f"opponent {vars(error)['failed_agent']!r}: {error}") from error
+            raise _naming_opponent(error) from error
+
+    def act_in(self, game: Game) -> Index:
+        """[1] The same for a lone game, without the cost of sorting games by opponent."""
+        place = np.zeros(1, np.intp), np.array([game.seat])
+        number = int(self._lineup.seating[0, game.seat])
+        try:
+            return self._lineup.answer(number, place, game.observe()[None], game.mask()[None])
+        except IllegalMove as error:
+            raise _naming_opponent(error) from error
 
     def watching(
         self, batch: Batch, actions: ArrayLike, games: Index | None = None
     ) -> AbstractContextManager[None]:
         """Goes around every step, the learner's too."""
         return self._lineup.watching(batch, actions, games)
+
+
+def _naming_opponent(error: IllegalMove) -> IllegalMove:
+    return IllegalMove(f"opponent {vars(error)['failed_agent']!r}: {error}")
 
 
 def _name(given: Opponent) -> str:

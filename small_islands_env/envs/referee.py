@@ -27,7 +27,8 @@ class Referee:
         excused = False
         with suppress(TypeError):  # the game says what is wrong with anything but a number
             if self.lenient and not isinstance(action, bool):
-                excused = operator.index(action) in np.flatnonzero(~game.mask())
+                mask = game.mask()
+                excused = 0 <= operator.index(action) < len(mask) and not mask[int(action)]
         game.step(self.replace(game.mask()[None], rng)[0] if excused else action)
         return excused
 

@@ -88,7 +88,7 @@ class SmallIslandsEnv(CopiedWhole, gymnasium.Env[Any, Any]):
 
     def action_masks(self) -> Bools:
         """[A] True for the legal actions; all false once the game is over."""
-        return self._viewer.show(self.game.observe(self.seat), self.game.mask(self.seat))[1]
+        return self._viewer.mask(self.game, self.seat)
 
     @property
     def illegal_actions(self) -> int:
@@ -109,14 +109,17 @@ class SmallIslandsEnv(CopiedWhole, gymnasium.Env[Any, Any]):
                 self.render()
             if game.done or game.seat == self.seat:
                 return reward
-            actions = self._opponents.act(game._batch)
+            actions = self._opponents.act_in(game)
             with self._opponents.watching(game._batch, actions):
                 game.step(actions[0])
             reward += game.rewards[self.seat]
 
     def _outlook(self, replaced: bool) -> tuple[Any, dict[str, Any]]:
-        # A finished game allows `pass` here, as a vector of these is asked for one more action.
-        seen, mask = self._viewer.show(self.game.observe(self.seat), self.game._batch.mask()[0])
+        game = self.game
+        if game.done:  # it allows `pass`, as a vector of these envs is asked for one more action
+            seen, mask = self._viewer.show(game.observe(self.seat), game._batch.mask()[0])
+        else:
+            seen, mask = self._viewer.show(game.observe(), game.mask())
         info = {"action_mask": mask.view(np.int8), "seat": self.seat, "illegal_action": replaced}
         if self.game.done:
             scores = np.array(self.game.scores, np.int32)

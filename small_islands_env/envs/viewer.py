@@ -30,6 +30,9 @@ class Viewer:
         encoded = self._encode(observation, mask)
         return encoded.row(0), encoded.masks[0].copy()
 
+    def mask(self, game: Game, seat: int) -> Bools:
+        return game.mask(seat) if self._raw else self.show(game.observe(seat), game.mask(seat))[1]
+
     def action(self, game: Game, choice: Any) -> Any:
         """What the choice of the seat to move plays."""
         if self._raw:

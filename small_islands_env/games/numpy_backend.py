@@ -57,6 +57,8 @@ class Backend:
         return rows, actions
 
     def pick(self, masks: Bools, shares: Array) -> Index:
+        if len(masks) <= GAMES_PER_RUN:
+            return sampling.pick(masks, shares)
         return np.concatenate([sampling.pick(masks[run], shares[run]) for run in runs(len(masks))])
 
 
