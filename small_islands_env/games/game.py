@@ -162,7 +162,7 @@ class Game:
         self._action[0] = number
         self._batch._play(self._action)
         self._actions.append(number)
-        self._spelled = None
+        self._spelled: dict[str, int] | None = None  # the legal moves, once they are asked for
 
     def action(self, move: str) -> int:
         """The number of a move that is legal in this position."""
@@ -189,7 +189,7 @@ class Game:
         self._batch, self._state = batch, batch._state
         self._action = np.zeros(1, np.intp)
         self._actions, self._imagined = actions, imagined
-        self._spelled: dict[str, int] | None = None  # the legal moves, once they were asked for
+        self._spelled = None
         return self
 
     def _actions_by_move(self) -> dict[str, int]:

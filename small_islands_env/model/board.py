@@ -33,7 +33,7 @@ class Islands:
 def islands(seen: Observation, rows: Index | None = None, regions: Array | None = None) -> Islands:
     """Every island, row by row; or those that hold these regions [N] in these rows [N]."""
     if rows is None or regions is None:
-        rows, regions = seen.islands[:, SIZE].nonzero()
+        rows, regions = np.nonzero(seen.islands[:, SIZE])
     number = seen.island_of[rows, regions].astype(np.intp)
     games, has_house = np.arange(len(seen))[:, None], np.zeros((MAX_SEATS, len(rows)), np.bool_)
     for seat in range(seen.rules.seats):

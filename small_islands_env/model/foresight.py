@@ -124,7 +124,7 @@ def _of_tiles(moves: Moves) -> Effects:
 
 
 def _of_others(moves: Moves) -> Effects:
-    effect = np.cumsum(changes := moves.region > 0) * changes
+    effect = np.cumsum(changes := moves.region > 0, dtype=np.intp) * changes
     moves = moves[changes]
     old, each = islands(moves.seen, moves.row, moves.region), np.arange(len(moves))
     new, (covered, shown), covers = old[each], moves.resources, moves.kind == Kind.COVER

@@ -5,6 +5,7 @@ Time is counted in moments: three to a turn, for taking or landing, placing, and
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -61,14 +62,15 @@ class History:
         placed = np.where(seen.tile_position[:, None], Kind.PLACE, Kind.DISCARD)
         spent = np.where(seen.token_symbols[..., 0] == PORT, Kind.PORT, Kind.COVER)
         tiles, found = np.arange(taken.shape[2]), []
-        for clocks, part, *columns in (  # clocks [B, 4, n], part, kind, tile, token, region
+        steps: list[tuple[Any, ...]] = [  # clocks [B, 4, n], part, kind, tile, token, region
             (taken, TAKING, Kind.TAKE, tiles, 0, 0),
             (seen.played_at, PLACING, placed, tiles, 0, 0),
             (used, SPENDING, spent, 0, np.arange(4), seen.token_region),
             (taken * passes, SPENDING, Kind.PASS, 0, 0, 0),
             (clock * (ship > 0), TAKING, landed, 0, 0, 0),
             (clock * built, PLACING, Kind.HOUSE, 0, 0, seen.house_region),
-        ):
+        ]
+        for clocks, part, *columns in steps:
             at = (clocks > began).nonzero()
             values = [np.broadcast_to(column, clocks.shape)[at] for column in columns]
             found.append(np.array([*at[:2], moment(clocks[at], part), *values], np.intp))

@@ -146,11 +146,11 @@ def _decks(seen: Observation) -> Rows:
     facts[games, seen.cards, 0] = facts[games, seen.last_cards, 1] = 1
     for round_ in range(model.ROUNDS):
         facts[games, seen.revealed[:, :, round_], 2 + _SEATS[:, None]] = round_ + 1
-    facts = facts[:, cards.in_play].reshape(-1, facts.shape[2])
+    known = facts[:, cards.in_play].reshape(-1, facts.shape[2])
     return present, [
         *_faces(seen, np.tile(cards.in_play, len(seen))),
-        Columns("held held_last_round", facts[:, :2]),
-        Columns(_by_seat("round_shown_by"), facts[:, 2:], model.ROUNDS),
+        Columns("held held_last_round", known[:, :2]),
+        Columns(_by_seat("round_shown_by"), known[:, 2:], model.ROUNDS),
     ]
 
 

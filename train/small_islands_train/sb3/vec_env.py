@@ -71,7 +71,7 @@ class SmallIslandsVecEnv(VecEnv):
         self._returns += rewards
         self._lengths += 1
         infos, ended = _by_game(info), terminated | truncated
-        for game in ended.nonzero()[0]:
+        for game in ended.nonzero()[0].tolist():
             self.reset_infos[game], infos[game] = infos[game], self._report(game, info)
         for each, cut in zip(infos, (truncated & ~terminated).tolist(), strict=True):
             each["TimeLimit.truncated"] = cut
