@@ -3,6 +3,7 @@
 import argparse
 import time
 
+import ray
 import torch
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.core import Columns
@@ -14,7 +15,7 @@ from small_islands_agents.toolkit import private_cluster
 
 RULES = si.Rules(players=2)
 ARENA_SEED = 1_000_001  # other deals than those of training
-MINUTES = 4
+MINUTES, LEARNING_RATE = 5, 4e-3
 
 
 def train(minutes, seed):
@@ -32,7 +33,7 @@ def train(minutes, seed):
             train_batch_size_per_learner=8192,
             minibatch_size=1024,
             num_epochs=5,
-            lr=2e-3,
+            lr=LEARNING_RATE,
             gamma=1.0,
             lambda_=0.8,
             entropy_coeff=0.04,
@@ -43,7 +44,13 @@ def train(minutes, seed):
     )
     ppo = config.build_algo()
     end = time.process_time() + 60 * minutes
+
+    def lower_learning_rate(learner):  # RLlib's own schedules go by steps
+        left = max(end - time.process_time(), 0) / (60 * minutes)
+        learner.get_optimizer().param_groups[0]["lr"] = LEARNING_RATE * left
+
     while time.process_time() < end:
+        ppo.learner_group.foreach_learner(lower_learning_rate)
         result = ppo.train()
         steps = result["num_env_steps_sampled_lifetime"]
         if margin := result["env_runners"].get("episode_return_mean"):
@@ -59,8 +66,12 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     torch.set_num_threads(1)
-    with private_cluster():  # a cluster for more env runners would stay on loopback
-        module = train(options.minutes, options.seed)
+    with private_cluster():  # on loopback, with no usage statistics
+        ray.init("local", num_cpus=1, include_dashboard=False)
+        try:
+            module = train(options.minutes, options.seed)
+        finally:
+            ray.shutdown()
 
     def policy(observations, masks):
         output = module.forward_inference({Columns.OBS: torch.as_tensor(observations)})
