@@ -4,6 +4,7 @@ import tomllib
 
 import pytest
 
+import small_islands_agents as agents
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -22,6 +23,13 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
     names = {"__name__": "example"}
     for example in examples(page):
         exec(compile(example, str(page), "exec"), names)
+
+
+def test_the_scripted_bot_is_short_and_beats_random():
+    source, names = examples(ROOT / "docs" / "model.md")[0], {"__name__": "example"}
+    exec(source, names)
+    assert len(source.splitlines()) <= 30
+    assert agents.match([names["Scripted"], "random"], games=8).standings[0].win_share.mean == 1
 
 
 def test_the_api_reference_is_current():
