@@ -55,8 +55,14 @@ def test_intervals_and_chances_are_across_seeds(tmp_path):
 
 
 def test_seeds_that_agree_by_luck_give_no_certainty(tmp_path):
-    runs = [SweepRun(s, n, tmp_path, w, 2) for s, w in (("a", 0.5), ("b", 0)) for n in range(3)]
+    runs = [
+        SweepRun(name, seed, tmp_path, share, 2, win_shares={9: share}, evaluation_games=2)
+        for name, share in (("a", 0.5), ("b", 0))
+        for seed in range(3)
+    ]
     found = Sweep(tmp_path, tuple(runs))
+    found.write()
+    assert float(rows(tmp_path / "curves.csv")[1]["mean_high"]) > 0.5
     assert found.win_share("b").high > 0.5
     assert found.chance("a", "b") < 0.95
 

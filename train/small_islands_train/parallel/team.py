@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar, cast
 
 import torch
 from torch import Tensor, distributed
@@ -90,7 +90,7 @@ class Team:
             if self._cluster_cpus:
                 import ray
 
-                place = ray.remote(num_cpus=0)(Board).remote()  # type: ignore[attr-defined]
+                place = cast(Any, ray.remote(num_cpus=0)(Board)).remote()
                 meeting.callback(ray.kill, place)
             else:
                 place = Path(meeting.enter_context(tempfile.TemporaryDirectory()), "addresses")

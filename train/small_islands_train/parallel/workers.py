@@ -71,7 +71,7 @@ class RayWorker(Worker):
     def __init__(self, cpus: float) -> None:
         import ray
 
-        self._actor: Any = ray.remote(num_cpus=cpus)(_Actor).remote()  # type: ignore[attr-defined]
+        self._actor = cast(Any, ray.remote(num_cpus=cpus)(_Actor)).remote()
         self._placed, self._reply = self._actor.settle.remote(os.getcwd(), sys.path), None
 
     def stop(self) -> None:

@@ -33,6 +33,7 @@ class SweepRun:
     seconds: float = math.nan
     win_shares: Mapping[int, float] = field(default_factory=dict)  # the curve, by steps
     scores: Mapping[int, float] = field(default_factory=dict)  # in the training games, by steps
+    evaluation_games: int = 0  # behind each of `win_shares`
     failure: str = ""
 
 
@@ -81,7 +82,7 @@ class Sweep:
             ],
             "chances": [
                 {"setting": one, "beats": other, "chance": self.chance(one, other)}
-                for one, other in itertools.product(self.settings, repeat=2)
+                for one, other in itertools.permutations(self.settings, 2)
             ],
             "curves": [
                 {"setting": name, "steps": steps, "curve": self._curve_name, "seeds": seeds}
@@ -135,11 +136,13 @@ class Sweep:
     def _curve(self, setting: str) -> list[tuple[int, int, Estimate]]:
         """Steps, the number of seeds that reached them, and their mean."""
         name, points = self._curve_name, dict[int, list[float]]()
-        for run in (run for run in self.runs if run.setting == setting):
+        runs, is_share = [r for r in self.runs if r.setting == setting], name == "win_shares"
+        games = is_share * max(run.evaluation_games for run in runs)
+        for run in runs:
             for steps, value in getattr(run, name).items():
                 points.setdefault(steps, []).extend([value] * math.isfinite(value))
         return [
-            (steps, len(values), _estimate(values, share=name == "win_shares"))
+            (steps, len(values), _estimate(values, games, share=is_share))
             for steps, values in sorted(points.items())
             if values
         ]

@@ -111,7 +111,8 @@ class _Job:
             if math.isnan(final) and curve:
                 final = curve[max(curve)]
             scores = {int(row["steps"]): float(row.get("play/score") or "nan") for row in rows}
-            return SweepRun(*run, final, games, results["seconds"], curve, scores)
+            curves = curve, scores, self.setting.recipe.evaluation_games
+            return SweepRun(*run, final, games, results["seconds"], *curves)
         except (KeyError, OSError, TypeError, ValueError) as error:
             return SweepRun(*run, failure=f"its results cannot be read: {error}")
 
