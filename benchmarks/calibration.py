@@ -5,7 +5,8 @@ chance is estimated from the mover's observation. Then the champion plays the tr
 """
 
 import argparse
-from itertools import product
+import sys
+from itertools import count, product
 
 import numpy as np
 
@@ -21,31 +22,40 @@ SETUPS = {
     "3 players, advanced": si.Rules(3, "advanced"),
     "4 players": si.Rules(4),
 }
-TURNS, VALUE_WORLDS = 48, 4  # few games have more turns; values have little noise
+TURNS, VALUE_WORLDS = 48, 2  # few games have more turns; values have little noise
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", type=int, default=240, help="for each player and set-up")
-    parser.add_argument("--worlds", type=int, default=20)
-    parser.add_argument("--seed", type=int, default=1001)
+    parser.add_argument("--passes", type=int, default=4, help="the totals are printed after each")
+    parser.add_argument("--games", type=int, default=40, help="a pass, for each player and set-up")
+    parser.add_argument("--worlds", type=int, default=10)
+    parser.add_argument("--seed", type=int, default=2001)
     arguments = parser.parse_args()
-    groups = {}
-    for seed, (source, setup) in enumerate(product(SOURCES, SETUPS), arguments.seed):
-        judge = agents.load("champion", SETUPS[setup], seed)
-        trials, won = interrupt(source, judge, SETUPS[setup], arguments.games, seed)
-        played_out = chances.played_out(judge, trials, arguments.worlds, seed).mean(axis=(1, 2))
-        valued = chances.valued(judge, trials, VALUE_WORLDS, seed).mean(axis=(1, 2))
-        groups[source, setup] = np.array([won, played_out, valued])
-        means = "won {:.1%}, chance {:.1%}, value {:.1%}".format(
-            *groups[source, setup].mean(axis=1)
-        )
-        print(f"{source}, {setup}: {len(won)} positions, {means}", flush=True)
-    for name in ("all", *SOURCES, *SETUPS):
-        won, *said = np.hstack([rows for key, rows in groups.items() if name in ("all", *key)])
-        for method, estimates in zip(("chance", "value"), said, strict=True):
-            print(f"\n{method}, {name}")
-            print_tenths(estimates, won)
+    seeds, found = count(arguments.seed), []
+    for number in range(1, arguments.passes + 1):
+        for (source, setup), seed in zip(product(SOURCES, SETUPS), seeds, strict=False):
+            judge = agents.load("champion", SETUPS[setup], seed)
+            trials, won = interrupt(source, judge, SETUPS[setup], arguments.games, seed)
+            played_out = chances.played_out(judge, trials, arguments.worlds, seed).mean(axis=(1, 2))
+            valued = chances.valued(judge, trials, VALUE_WORLDS, seed).mean(axis=(1, 2))
+            found.append(({"all", source, setup, f"{source}, {setup}"}, [won, played_out, valued]))
+        print(f"\nAfter pass {number}")
+        report(found)
+
+
+def report(found):
+    def pooled(name):
+        return np.hstack([rows for names, rows in found if name in names])
+
+    for name in (*SOURCES, *SETUPS, *map(", ".join, product(SOURCES, SETUPS))):
+        means = "won {:.1%}, chance {:.1%}, value {:.1%}".format(*pooled(name).mean(axis=1))
+        print(f"{name}: {pooled(name).shape[1]} positions, {means}")
+    won, *said = pooled("all")
+    for method, estimates in zip(("chance", "value"), said, strict=True):
+        print(f"By tenths of the {method}:")
+        print_tenths(estimates, won)
+    sys.stdout.flush()
 
 
 def interrupt(source, judge, rules, games, seed):

@@ -6,6 +6,7 @@ and less noisy, but can be far off in positions unlike its own games, so it only
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -76,15 +77,29 @@ def method(agent: agents.Agent, name: str) -> str:
     return f"with {player} playing every seat to the end"
 
 
+@cache
+def shipped_beliefs(rules: Rules) -> agents.BeliefModel | None:
+    """The champion's model of its rivals' cards, where it is installed and knows the cards."""
+    standard = rules.component_set.fingerprint == Rules().component_set.fingerprint
+    fits = standard and advice.HAS_NETWORKS and not rules.solo
+    return agents.belief_model("champion", rules) if fits else None
+
+
 def _in_worlds(
     trials: Trials, worlds: int, seed: int, finish: Callable[[Batch, Index], Array]
 ) -> Array:
-    """All moves of a trial meet the same worlds, so that some of their luck cancels."""
+    """All moves of a trial meet the same worlds, so that some of their luck cancels.
+
+    A rival with a card drawn evenly has not built for it, which would flatter the mover.
+    """
+    reader = shipped_beliefs(trials.rules)
+    beliefs = reader.predict(trials.observations) if reader else None
     size, width = trials.actions.shape
     trial_of_world, parts = np.arange(size).repeat(worlds), []
     for first in range(0, len(trial_of_world), step := max(1, _GAMES_AT_ONCE // width)):
         rows = trial_of_world[first : first + step]
-        imagined = Batch.imagine(trials.rules, trials.observations[rows], derive_seed(seed, first))
+        seen, believed = trials.observations[rows], None if beliefs is None else beliefs[rows]
+        imagined = Batch.imagine(trials.rules, seen, derive_seed(seed, first), beliefs=believed)
         batch = imagined.select(np.arange(len(rows)).repeat(width))
         movers = batch.seat
         batch.step(trials.actions[rows].ravel())

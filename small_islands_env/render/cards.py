@@ -75,7 +75,7 @@ def _formula(terms: list[str]) -> tuple[str, float]:
             width = icons.SIZE + 1.0
             drawn += at(x + width / 2, 0, icons.icon(term))
         else:
-            width = 9.0 * len(term) + 6
+            width = 10.0 * len(term) + 6
             drawn += label(x + width / 2, 6.5, term, 18, anchor="middle", bold=True)
         x += width
     return drawn, x

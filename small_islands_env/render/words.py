@@ -67,8 +67,8 @@ def reward(reward: Reward) -> str:
     parts = [listed(each)] if each else []
     if reward.size:
         (least, points), *higher = reward.size
-        first = f"{counted(points, 'point')} on an island of {counted(least, 'tile')} or more"
-        parts.append(", ".join((first, *(f"{more} on {size}" for size, more in higher))))
+        first = f"{counted(points, 'point')} on an island of {least}+ tiles"
+        parts.append(", ".join((first, *(f"{more} on {size}+ tiles" for size, more in higher))))
     if reward.plus:
         parts.append(str(reward.plus) if parts else counted(reward.plus, "point"))
     if reward.discovery:

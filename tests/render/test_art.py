@@ -11,6 +11,7 @@ from small_islands_env.render.pieces import Face
 from support import standard_content
 
 LANDS = [corners for size in range(1, 5) for corners in combinations(range(4), size)]
+BANDS = "6 on 6+ tiles, 8 on 9+ tiles, 10 on 12+ tiles"
 SHAPES = [*(coasts.Outline(corners) for corners in LANDS), coasts.Outline((0,), shared=True)]
 
 
@@ -51,7 +52,7 @@ def test_marks_stay_on_their_tile_and_apart(shape, count):
         ("m09", ["Island needs as many leaves as flowers or fruit, and at least 1"]),
         ("r04", ["House pays 1 point per flower and 1 point per temple, plus 1"]),
         ("r08", ["House pays 2 points per symbol of the island's rarest resource, plus 2"]),
-        ("r10", ["House pays 4 points on an island of 3 tiles or more, 6 on 6, 8 on 9, 10 on 12"]),
+        ("r10", ["House pays 4 points on an island of 3+ tiles, " + BANDS]),
         ("r12", ["House pays a discovery token if the island has a temple"]),
     ],
 )

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -93,6 +94,23 @@ def test_a_value_of_zero_is_an_even_chance(players, even):
     )
     assert shares.shape == (1, 6, 3)
     assert (shares == even).all()
+
+
+def test_rivals_are_imagined_with_the_cards_that_their_play_suggests(monkeypatch):
+    game, met = play_randomly(si.Game(), 5), set()
+    held = si.Observation(game.rules, game.observe()).cards
+    card = next(number for number in range(1, 13) if number not in held)
+    sure = SimpleNamespace(predict=lambda seen: np.eye(37)[None, [card]])
+    monkeypatch.setattr(chances, "shipped_beliefs", lambda rules: sure)
+
+    class Spy(Counter):
+        def act(self, observations, masks):
+            seen = si.Observation(self.rules, observations)
+            met.update(seen.played[seen.observer == 1, 0].tolist())
+            return super().act(observations, masks)
+
+    chances.valued(Spy(game.rules), chances.Trials.of([game], [game.legal_moves()]), 8, 0)
+    assert met == {card}
 
 
 def test_the_last_move_has_a_certain_outcome():

@@ -103,7 +103,7 @@ def test_a_replay_can_be_followed_at_every_size(page, show):
     for size in (DESKTOP, UPRIGHT, SIDEWAYS):
         page.set_viewport_size(size)
         page.keyboard.press("Home")
-        assert cell_size(page) > 90  # the first tile has the board to itself
+        assert cell_size(page) > 80  # the first tile has the board to itself
         page.keyboard.press("End")
         assert cell_size(page) > 41
         assert smallest_text(page) >= 12

@@ -44,6 +44,9 @@ def test_a_full_island_promises_no_points_and_the_last_round_no_next_one(page, s
         assert word not in page.inner_text("#step") + page.inner_text("#table")
     person.press("Play it")
     assert person.wait().moves[choosing].split()[:2] == move.split()[:2]
+    expect(page.locator(f'#log [title="{person.moves[choosing]}"]').first).not_to_contain_text(
+        "keep"
+    )
 
 
 def test_a_discovery_is_offered_and_explained_and_the_round_is_summed_up(page, sit):

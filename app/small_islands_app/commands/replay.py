@@ -105,8 +105,6 @@ def _write_page(chronicle: Chronicle, seat: int | str, arguments: argparse.Names
 
 
 def _beliefs(rules: Rules, arguments: argparse.Namespace) -> agents.BeliefModel | None:
-    standard = rules.component_set.fingerprint == Rules().component_set.fingerprint
-    shipped_fits = standard and advice.HAS_NETWORKS
-    if rules.solo or not (arguments.beliefs or (arguments.agent and shipped_fits)):
-        return None
-    return agents.belief_model(arguments.beliefs or "champion", rules)
+    if arguments.beliefs and not rules.solo:
+        return agents.belief_model(arguments.beliefs, rules)
+    return chances.shipped_beliefs(rules) if arguments.agent else None

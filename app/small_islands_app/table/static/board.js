@@ -74,7 +74,8 @@ export class Board {
     const newest = { class: "newest", width: TILE, height: TILE, transform: at(...frame.newest) };
     fill(this.#islands, frame.islands.map(island), svg("rect", newest));
     const [first, last] = [square([xs[0], ys.at(-1)]), square([xs.at(-1), ys[0]])];
-    const bounds = { ...last, left: first.left - 40, top: first.top - 40 }; // with room for numbers
+    // With room for the numbers and for the zoom buttons.
+    const bounds = { ...last, left: first.left - 40, top: first.top - 40, right: last.right + 80 };
     this.camera.cover(bounds, square(frame.newest));
   }
 
@@ -140,6 +141,8 @@ export class Board {
     const y = Math.max(top + 10 / scale, edge.top - 8 / scale);
     fill(
       this.#axes,
+      svg("rect", { x: left, y: top, width: right - left, height: 19 / scale }),
+      svg("rect", { x: left, y: top + 19 / scale, width: 22 / scale, height: bottom - top }),
       xs.map((column) => svg("text", { x: (column + 0.5) * TILE, y }, String(column))),
       ys.map((row) => svg("text", { x, y: (0.5 - row) * TILE }, String(row))),
     );

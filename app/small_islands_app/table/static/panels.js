@@ -7,7 +7,7 @@ import { AUTOMATON, counted, discoveryNote, secretNote, tokenName } from "./word
 const ROLES = { plays: "in play", played: "played", keeps: "kept", offered: "dealt" };
 
 export function cardFace({ name, lines }, role) {
-  const parts = lines.map((line) => html("span", {}, formula(line), html("span", {}, line.words)));
+  const parts = lines.map((line) => [formula(line), html("span", {}, line.words)]);
   return [
     html("span", { class: "tag" }, role && html("b", {}, ROLES[role]), name),
     html("span", { class: "lines" }, parts),

@@ -56,15 +56,15 @@ export function drawSeats({ frame, agents, finished }, onOffer) {
 }
 
 export function drawLog({ frame, log, savedIn, undos }) {
-  const line = (mover, move) =>
-    html("div", { title: move }, seatIcon(frame.players[mover]), describe(move));
-  const entry = ({ seat: mover, move, automaton }) =>
-    html(
-      "li",
-      {},
-      line(mover, move),
-      automaton.map((own) => line(1, own)),
-    );
+  const isChoice = ({ move }) => move.startsWith("choose");
+  const roundBegan = log.findLastIndex((told, n) => isChoice(told) && !isChoice(log[n - 1]));
+  const line = (mover, move, lastRound) =>
+    html("div", { title: move }, seatIcon(frame.players[mover]), describe(move, lastRound));
+  const entry = ({ seat: mover, move, automaton }, n) => {
+    const lastRound = frame.lastRound && logged.length + n >= roundBegan;
+    const answers = automaton.map((own) => line(1, own));
+    return html("li", {}, line(mover, move, lastRound), answers);
+  };
   // The newest line is the first. Only new ones are drawn, as a game has hundreds.
   const lines = log.map((told) => JSON.stringify(told));
   if (!logged.every((known, n) => known === lines[n])) {
