@@ -6,7 +6,7 @@ import numpy as np
 
 import small_islands_agents as agents
 import small_islands_env as si
-from small_islands_env import views
+from small_islands_env import model, views
 
 RULES = si.Rules(players=2)
 MENU = views.make("menu", RULES)
@@ -22,6 +22,15 @@ class Held:
         offered = np.zeros_like(masks)
         np.put_along_axis(offered, MENU.encode(observations, masks).actions, True, axis=1)
         return self.agent.act(observations, offered)
+
+
+class FirstOfKind(Held):
+    """The agent chooses the kind of move, and the menu's ranking chooses the move."""
+
+    def act(self, observations, masks):
+        menu, kinds = MENU.encode(observations, masks), model.action_kinds(RULES)
+        wanted = kinds[self.agent.act(observations, masks)]
+        return menu.decode((menu.masks & (kinds[menu.actions] == wanted[:, None])).argmax(axis=1))
 
 
 def report(name, agent, rival, games, seed):
@@ -46,6 +55,8 @@ def main():
     report(
         "champion held to the menu", Held(agents.load("champion", RULES)), "champion", games, seed
     )
+    first = FirstOfKind(agents.load("champion", RULES))
+    report("the first slot of the champion's kind", first, "greedy", 2 * options.slot_games, 3)
     for slot in range(MENU.action_space.n):
         report(f"slot {slot}", always(slot), "greedy", options.slot_games, seed)
     drawn = agents.from_policy(lambda _, masks: si.random_actions(masks, rng), MENU, RULES)

@@ -37,7 +37,7 @@ class SeatedBatch:
         opponent: Opponent | Sequence[Opponent] = "random",
         seat: int | None = None,
         reward: str = "win",
-        backend: str = "numpy",
+        backend: str | None = None,
         on_illegal: str = "raise",
         render_mode: str | None = None,
         render_view: int | str | None = None,
@@ -46,6 +46,8 @@ class SeatedBatch:
         self.size = size = checks.whole(num_envs, "num_envs", 1, MAX_GAMES)
         self.rules = rules = rules_from(rules, rule_keys, "opponent", "seat", *_VECTOR_OPTIONS)
         self.view = views.make(view, rules)
+        if backend is None:  # the menu needs Numba anyway, and the games are the same
+            backend = "numba" if self.view.name == "menu" else "numpy"
         self._batch_options: dict[str, Any] = {"reward": reward, "backend": backend}
         self._batch = Batch(rules, size, **self._batch_options)
         self._opponents = Opponents(rules, opponent, seat, size)

@@ -111,3 +111,9 @@ def test_the_page_names_every_slot_column_and_feature():
         names |= set(table.names)
     names |= set(features.Features.__dataclass_fields__)
     assert [name for name in sorted(names) if not re.search(rf"[`.]{name}[`1]", page)] == []
+
+
+def test_a_vector_env_with_the_menu_is_compiled_unless_told_otherwise():
+    for options, wanted in (({}, "numba"), ({"backend": "numpy"}, "numpy")):
+        envs = gymnasium.make_vec("SmallIslands-v0", 2, view="menu", **options)
+        assert envs._games._batch.backend == wanted
