@@ -61,7 +61,8 @@ def review(
     estimates = [chances.estimate(s) for (s,) in chances.played_out(agent, ends, worlds, seed)]
 
     announce("Step 2 of 3: looking for costly moves")
-    trusted, rough = _where_values_hold(agent, ends, estimates, worlds, seed)[turn_of], {}
+    trusted = _where_values_hold(agent, ends, estimates, worlds, seed)[turn_of]
+    rough: dict[int, float] = {}  # each doubted move's cost
     differing = [n for n, (best, played) in enumerate(pairs) if best != played]
     doubted = [n for n in differing if advice.prefers(agent, games[n], [pairs[n]])[0]]
     for by_value, measure in ((True, chances.valued), (False, chances.played_out)):
