@@ -31,7 +31,7 @@ bench: $(VENV)/.fast
 test-integrations: $(VENV)/.dev
 	$(BIN)/python examples/run_all.py $(ARGS)
 
-# The same examples in full, and the menu's bounds and speed: about 45 minutes on one core.
+# The same examples in full, and the menu's bounds and speed: about an hour on one core.
 bench-examples: $(VENV)/.dev
 	$(BIN)/python examples/run_all.py --full $(ARGS)
 	$(BIN)/python benchmarks/menu.py
