@@ -1,7 +1,7 @@
 """A few operations that CPUs have and Numba does not spell. LLVM picks the instructions."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numba
 from llvmlite import ir  # type: ignore[import-untyped]
@@ -115,4 +115,4 @@ prefetch: Callable[[Array, int], None] = _intrinsic(_prefetch)
 flag: Callable[[Array, Array, int, int, bool], bool] = _intrinsic(_flag)
 find: Callable[[Array, int, int], int] = _intrinsic(_find)
 nonzero_bits: Callable[[Array, int], int] = _intrinsic(_nonzero_bits)
-trailing_zeros: Callable[[int], int] = numbers.trailing_zeros
+trailing_zeros: Callable[[int], int] = cast(Any, numbers.trailing_zeros)

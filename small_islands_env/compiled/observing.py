@@ -8,7 +8,9 @@ from small_islands_env.compiled.records import Record
 
 
 @rule
-def observe(game: Record, lookup: Record, observer: int, seen: Record, stamp: int) -> np.uint64:
+def observe(
+    game: Record, lookup: Record, observer: int, seen: Record, stamp: np.uint64
+) -> np.uint64:
     """`stamp` says which board `seen` holds already, or is 0. Returns the new one."""
     seats, new_stamp = lookup.seats, _board_stamp(game, lookup)
     if stamp == 0:
