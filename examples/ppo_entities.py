@@ -1,6 +1,6 @@
 """Self-play PPO on the view "entities", in one file that is meant to be copied and changed.
 
-    python examples/ppo_entities.py [--minutes 10] [--seed 1] ...
+    python examples/ppo_entities.py [--minutes 20] [--seed 1] ...
 
 The network knows no card. It embeds an island from its counts and the card's numbers, and scores a
 move by the islands that it would remove and make. It needs torch beside the base install.
@@ -24,7 +24,7 @@ from small_islands_env.model import Kind, action_kinds
 
 @dataclass
 class Config:
-    minutes: float = 10.0  # of CPU time; the learning rate falls to 0 over them
+    minutes: float = 20.0  # of CPU time; the learning rate falls to 0 over them
     seed: int = 1
     envs: int = 256  # one step of all of them is a minibatch
     steps: int = 32  # of each env, between updates
