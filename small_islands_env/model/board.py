@@ -33,13 +33,13 @@ class Islands:
 def islands(seen: Observation, rows: Index | None = None, regions: Array | None = None) -> Islands:
     """Every island, row by row; or those that hold these regions [N] in these rows [N]."""
     if rows is None or regions is None:
-        rows, regions = np.nonzero(seen.islands[:, SIZE])
+        rows, regions = seen.islands[:, SIZE].nonzero()
     number = seen.island_of[rows, regions].astype(np.intp)
     games, has_house = np.arange(len(seen))[:, None], np.zeros((MAX_SEATS, len(rows)), np.bool_)
     for seat in range(seen.rules.seats):
         housed = np.zeros(seen.island_of.shape, np.bool_)
         housed[games, seen.island_of[games, seen.house_region[:, seat]]] = True
-        has_house[seat] = housed.take(rows * housed.shape[1] + number)
+        has_house[seat] = housed.take(rows * seen.island_of.shape[1] + number)
     return Islands(rows, number, Columns(seen.islands)[rows, number].astype(np.int32), has_house)
 
 

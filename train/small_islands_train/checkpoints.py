@@ -37,7 +37,8 @@ class Trainable:
         flat = group.sum(flat.mul_(samples))
         mean = flat[:-1].div_(flat[-1].clamp(min=1))
         mean *= (MAX_GRADIENT_NORM / (mean.norm() + 1e-6)).clamp(max=1)
-        gradients = [part.view_as(w) for part, w in zip(mean.split(sizes), weights, strict=True)]
+        parts = torch.split(mean, sizes)
+        gradients = [part.view_as(weight) for part, weight in zip(parts, weights, strict=True)]
         soap_step(weights, gradients, moments, rate)
 
 

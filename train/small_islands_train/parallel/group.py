@@ -22,7 +22,7 @@ class Group:
         self.rank, self.size = 0, 1
         self._gloo: Any = None
 
-    def connect(self, store: "distributed.Store", rank: int, size: int, host: str) -> None:
+    def connect(self, store: Any, rank: int, size: int, host: str) -> None:
         """A group of its own, so that the program's default process group is left alone."""
         gloo: Any = distributed.ProcessGroupGloo
         options = gloo._Options()  # by default, gloo listens where the host's name points
@@ -57,7 +57,8 @@ class Group:
         if self.size > 1:
             floats = [tensor for tensor in tensors if tensor.is_floating_point()]
             flat = self.sum(torch.cat([t.flatten() for t in floats]) * (self.rank == 0))
-            for tensor, part in zip(floats, flat.split([t.numel() for t in floats]), strict=True):
+            parts = torch.split(flat, [tensor.numel() for tensor in floats])
+            for tensor, part in zip(floats, parts, strict=True):
                 tensor.copy_(part.view_as(tensor))
 
 
@@ -83,7 +84,7 @@ class Board:
         return self._entries.get(key)
 
 
-class BoardStore(distributed.Store):
+class BoardStore(distributed.Store):  # type: ignore[name-defined, misc]
     def __init__(self, board: Any) -> None:
         super().__init__()
         self._board = board

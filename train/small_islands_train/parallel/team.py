@@ -118,11 +118,11 @@ def _receive(learner: Restorable, threads: int) -> None:
 
 def _connect(place: Any, rank: int, size: int, group: Group = _group) -> None:
     if isinstance(place, Path):
-        group.connect(distributed.FileStore(str(place), -1), rank, size, LOOPBACK)
+        group.connect(cast(Any, distributed).FileStore(str(place), -1), rank, size, LOOPBACK)
     else:
         import ray
 
-        group.connect(BoardStore(place), rank, size, ray.util.get_node_ip_address())
+        group.connect(BoardStore(place), rank, size, cast(Any, ray.util).get_node_ip_address())
 
 
 def _take_part(function: Callable[..., Answer], arguments: tuple[Any, ...]) -> Answer:

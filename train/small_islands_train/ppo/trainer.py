@@ -2,12 +2,13 @@
 
 from collections import deque
 from copy import deepcopy
+from typing import cast
 
 import numpy as np
 import torch
 from torch import nn
 
-from small_islands_agents.beliefs import load_belief_network
+from small_islands_agents.beliefs import BeliefNetwork, load_belief_network
 from small_islands_agents.network import Shape, load_network, make_network
 from small_islands_env import InvalidInput
 from small_islands_env.toolkit import files
@@ -70,7 +71,7 @@ class Learner(Checkpointed):
                 recipe,
                 self.network,
                 self._opponent(iteration),
-                observer and observer.network,
+                cast(BeliefNetwork, observer.network) if observer else None,
             )
             update(self.policy, samples, recipe, progress, rng, group, statistics)
             if observer:

@@ -27,7 +27,7 @@ def update(
     rate = float(np.interp(progress, (0, 1), (recipe.learning_rate, recipe.final_learning_rate)))
     entropy = float(np.interp(progress, (0, 1), (recipe.entropy, recipe.final_entropy)))
     own = samples.advantages.astype(float) if samples else np.zeros(0)
-    count, total, squares = group.total(len(own), own.sum(), own @ own)
+    count, total, squares = group.total(len(own), own.sum(), float(own @ own))
     if not count:
         return
     std = max(squares / count - (total / count) ** 2, 0) ** 0.5
