@@ -43,5 +43,5 @@ $(BIN)/python:
 
 # One stamp for each extra that is installed.
 $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[$*]"
+	$(BIN)/python -m pip install --quiet --no-compile -c constraints.txt -e ".[$*]"
 	@touch $@
