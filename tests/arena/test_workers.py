@@ -18,6 +18,7 @@ def figures(result):
     return {key: value for key, value in result.to_dict().items() if key != "seconds_per_move"}
 
 
+@pytest.mark.slow
 def test_a_match_survives_the_death_of_a_node_with_the_same_result(tmp_path):
     alone = agents.match(["random", "random"], games=450, seed=3)
     at_work = tmp_path / "at-work"
@@ -49,6 +50,7 @@ def test_a_match_survives_the_death_of_a_node_with_the_same_result(tmp_path):
     assert figures(spread) == figures(alone)
 
 
+@pytest.mark.slow
 def test_local_workers_stay_on_loopback_and_retry_a_killed_task(tmp_path, monkeypatch):
     ray = pytest.importorskip("ray")
     monkeypatch.chdir(tmp_path)

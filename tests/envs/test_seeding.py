@@ -3,6 +3,8 @@
 import copy
 import multiprocessing
 import pickle
+import subprocess
+import sys
 from functools import partial
 
 import gymnasium
@@ -54,13 +56,18 @@ def test_copies_of_an_unseeded_vector_env_part_at_the_next_automatic_reset():
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 def test_forks_of_an_unseeded_env_deal_their_own_games():
-    env = gymnasium.make(ID)
-    env.reset()
-    envs = gymnasium.vector.AsyncVectorEnv([lambda: env] * 2, context="fork")
-    envs.reset()
-    first, second = envs.get_attr("game")
-    envs.close()
-    assert first.deal() != second.deal()
+    # In a fresh interpreter: forking is unsafe once other tests have started threads.
+    script = f"""
+import gymnasium, small_islands_env
+env = gymnasium.make({ID!r})
+env.reset()
+envs = gymnasium.vector.AsyncVectorEnv([lambda: env] * 2, context="fork")
+envs.reset()
+first, second = envs.get_attr("game")
+envs.close()
+assert first.deal() != second.deal()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
 
 
 @each(GYMNASIUM)

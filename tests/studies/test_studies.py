@@ -52,6 +52,7 @@ def test_a_report_keeps_every_key_of_the_stored_sample():
         assert rows[0].keys() <= new["tables"][name][0].keys()
 
 
+@pytest.mark.slow
 def test_the_cards_study_finds_a_card_that_is_too_good():
     content = standard_content()
     content["objectives"]["o01"] = {"mission": {"at_least": {"leaf": 1}}, "reward": {"plus": 20}}
@@ -115,6 +116,7 @@ def test_the_timing_study_sees_when_a_script_lands():
     assert sum(row["chances"] for row in tables["regret"]) == 4
 
 
+@pytest.mark.slow
 def test_the_information_study_trains_for_each_condition_once(tmp_path, monkeypatch):
     def in_few_games(recipe, out, changes, **flags):
         return train(recipe, out, changes | {"games": 3}, **flags)
@@ -125,9 +127,9 @@ def test_the_information_study_trains_for_each_condition_once(tmp_path, monkeypa
     assert [row["games"] for row in report.tables["worth"]] == [9, 9, 9]
     for name, reveal in {"hidden": "none", "one-sided": "each", "open": "all"}.items():
         assert f'reveal = "{reveal}"' in (tmp_path / name / "recipe.toml").read_text()
-    written = (tmp_path / "open" / "agent.safetensors").stat().st_mtime_ns
+    written = (tmp_path / "open" / "checkpoint.safetensors").stat().st_mtime_ns
     assert run("information", "champion", rules, games=9, steps=1, out=tmp_path) == report
-    assert (tmp_path / "open" / "agent.safetensors").stat().st_mtime_ns == written
+    assert (tmp_path / "open" / "checkpoint.safetensors").stat().st_mtime_ns == written
 
 
 def test_a_slow_agent_plays_fewer_games_and_the_report_says_so():
