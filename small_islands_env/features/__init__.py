@@ -11,21 +11,36 @@ from small_islands_env.features.columns import (
     CONTEXT,
     FEATURES_VERSION,
     ISLAND,
+    MORE_CONTEXT,
+    MORE_ISLAND,
+    MORE_MOVE,
     MOVE,
     PRIVILEGED,
     width,
 )
-from small_islands_env.features.extraction import Features, extract, extract_moves, move_prior
+from small_islands_env.features.extraction import (
+    Features,
+    extract,
+    extract_distinct,
+    extract_moves,
+    move_prior,
+)
+from small_islands_env.features.lookup import point_scale
 
 __all__ = [
     "CONTEXT",
     "FEATURES_VERSION",
     "ISLAND",
+    "MORE_CONTEXT",
+    "MORE_ISLAND",
+    "MORE_MOVE",
     "MOVE",
     "PRIVILEGED",
     "Features",
     "extract",
+    "extract_distinct",
     "extract_moves",
     "move_prior",
+    "point_scale",
     "width",
 ]

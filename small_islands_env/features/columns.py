@@ -1,4 +1,4 @@
-"""The names of all features. Any change to them or their meaning needs a new `FEATURES_VERSION`.
+"""The names of all features. A new `FEATURES_VERSION` only appends: no column ever changes.
 
 Points are in units of a typical house. For an island and a card, `lack` counts what is missing for
 a house, `pay` is what the house would score, `ready` is the pay if nothing is missing, and `worth`
@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-FEATURES_VERSION = 1
+FEATURES_VERSION = 2
 
 
 def _columns(names: str, **arrays: Any) -> np.dtype[np.void]:
@@ -70,3 +70,35 @@ CONTEXT = _columns(
 
 # For critics alone: each rival's outlooks under the cards that it really played and kept.
 PRIVILEGED = _columns("", outlooks=(OUTLOOK, (3, 2)))
+
+# Version 2 appends the rest. `with` is the pay once a tile from there joins the island. `read` is
+# like `rival`, under sharper beliefs and revealed rewards. `landing` is what the observer's best
+# houses would pay, and `lead` its lead over the best rival, if the round were scored now. A tile's
+# `promise` is the most worth that it could add to an island.
+MORE_ISLAND = _columns(
+    """
+    played_with_unseen played_with_market played_spoilable played_scale
+    kept_with_unseen kept_with_tile kept_scale
+    read_chance read_ready read_worth leader_ready
+    rounds_left houses_per_round lands_first rival_tokens rivals
+    """
+)
+
+MORE_MOVE = _columns(
+    """
+    read_gain read_ready_gain landing_gain landing_worth_gain lead_after final_lead_after
+    port_points harbour_points
+    """,
+    tile_promise=2,  # played, kept
+    others_promise=2,  # of the best tile that stays in the hand, or in the market
+)
+
+MORE_CONTEXT = _columns(
+    """
+    point log_point spare_tiles no_spare_tile houses_per_round landing landing_worth lead close_lead
+    unseen_ports unseen_spots deck_difficulty
+    """,
+    rounds_left=4,
+    promise=(_columns("in_hand all_in_hand in_market unseen liking"), 2),  # played, kept
+    rivals=(_columns("landing lead behind certainty"), 3),
+)

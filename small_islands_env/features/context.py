@@ -57,7 +57,7 @@ def describe_position(
         )
         row.lead = min(row.lead, rival.lead)
         for card in range(lookup.decks[memory.missions].size * (public.players > 1)):
-            rival.certainty = max(rival.certainty, memory.belief[seat, card])
+            rival.certainty = max(rival.certainty, memory.belief[0, seat, card])
     row.ahead = min(max(4 * row.lead, -1), 1)
     expect_rivals(seen, lookup, memory, row)
 
@@ -93,7 +93,7 @@ def expect_rivals(seen: Record, lookup: Record, memory: Record, row: Record) -> 
                 lookup.decks[memory.missions].size * (1 - (site.settled >> seat & 1))
             ):
                 ready = memory.pay[card] * (memory.lack[card] == 0)
-                row.rivals[seat - 1].ready += memory.belief[seat, card] * ready / 3
+                row.rivals[seat - 1].ready += memory.belief[0, seat, card] * ready / 3
 
 
 @inner

@@ -8,6 +8,7 @@ from small_islands_env.engine.actions import PAIRS
 from small_islands_env.engine.constants import ANY_TOKEN, HOUSES, PORT
 from small_islands_env.features.appraisal import describe
 from small_islands_env.features.jit import Record, inlined, inner, wide
+from small_islands_env.features.merging import earlier_island
 
 
 @inlined
@@ -28,12 +29,24 @@ def note_change(memory: Record, out: Record, move: Record, row: int, sign: int) 
     move.rival_ready_gain += sign * island.rival_ready
 
 
+@inner
+def add_site(seen: Record, lookup: Record, memory: Record, out: Record, move: Record) -> int:
+    """`memory.site` is an island that the move makes. Returns its row."""
+    record_site(memory, out, memory.site)
+    row = earlier_island(memory, out) if memory.merges else wide(memory.rows)
+    if row == memory.rows:
+        describe(seen, lookup, memory, memory.site, out.islands[row])
+        memory.rows += 1
+    note_change(memory, out, move, row, wide(1))
+    return row
+
+
 @inlined
-def add_site(seen: Record, lookup: Record, memory: Record, out: Record, move: Record) -> None:
-    """`memory.site` is an island that the move makes."""
-    describe(seen, lookup, memory, memory.site, out.islands[memory.rows])
-    note_change(memory, out, move, memory.rows, wide(1))
-    memory.rows += 1
+def record_site(memory: Record, out: Record, site: Record) -> None:
+    """Keep what the next row follows from."""
+    record = out.records[memory.rows - memory.first_row]
+    record.site, record.used_tile = site, memory.used_tile
+    record.choices[0], record.choices[1] = memory.choices[0], memory.choices[1]
 
 
 @inlined
@@ -135,8 +148,7 @@ def adding_port(
         note_change(memory, out, move, memory.row_with_port[island], wide(1))
     else:
         memory.site.counts[PORT] += 1
-        memory.row_with_port[island] = memory.rows
-        add_site(seen, lookup, memory, out, move)
+        memory.row_with_port[island] = add_site(seen, lookup, memory, out, move)
     note_token(lookup, memory, move, token)
     note_ports(seen, move, wide(seen.public.tile_position[seen.public.region_tile[region]]), 1.0)
 

@@ -12,9 +12,11 @@ from small_islands_env.engine.capacity import LARGEST
 from small_islands_env.engine.constants import MAX_ISLAND_SIZE, STARTING_TILES
 from small_islands_env.engine.fields import MAX_CARDS
 from small_islands_env.engine.lookup import Lookup, lookup_for
+from small_islands_env.rules import Rules
 from small_islands_env.typing import Array
 
 TYPICAL_ISLAND = np.array([2, 2, 1, 1, 2, 2, 0, 4])[:, None]
+STANDARD_HOUSE = 4  # the points of a typical house in the built-in set
 MOST_LOOKS = 4  # more temples hardly raise the best of the discovery tokens
 
 _ROWS = {"at_least": 5, "more": 3, "equal": 3, "per": 5, "by_size": MAX_ISLAND_SIZE + 1}
@@ -35,6 +37,7 @@ LOOKUP = np.dtype(
         ("fill", np.float32, 256),  # by a cell's byte: the share of all tiles that fit it
         ("counts", np.float32, (LARGEST.tiles, 2, 8)),
         ("symbols", np.float32, (LARGEST.tiles, 8)),  # of the whole tile
+        ("mean_symbols", np.float32, 8),
         ("land", np.float32, LARGEST.tiles),
         ("regions", np.uint8, LARGEST.tiles),
         ("clash", np.uint8, (LARGEST.tiles, 4)),
@@ -53,6 +56,7 @@ def feature_lookup(components: Components) -> Array:
     for name in ("counts", "regions", "clash", "shores", "demands"):
         lookup[name][: len(tiles.names)] = getattr(tiles, name)
     lookup["symbols"] = lookup["counts"].sum(axis=1)
+    lookup["mean_symbols"] = lookup["symbols"][1 : len(tiles.names)].mean(axis=0)
     lookup["land"] = np.bitwise_count(lookup["clash"][:, 0] >> 4) / 4
     fits = (np.arange(256)[:, None, None] & tiles.clash[STARTING_TILES + 1 :]) == 0
     lookup["fill"] = fits.any(axis=2).mean(axis=1)
@@ -70,6 +74,11 @@ def feature_lookup(components: Components) -> Array:
             lookup["slot"][numbers] = np.arange(len(numbers))
             _fill_deck(deck, arrays, numbers, lookup["unit"])
     return lookups
+
+
+def point_scale(rules: Rules) -> float:
+    """What a typical house pays with these components, as a multiple of the built-in set's."""
+    return float(feature_lookup(rules.component_set)["unit"][0]) / STANDARD_HOUSE
 
 
 def _fill_deck(deck: np.void, arrays: Lookup, numbers: Array, unit: float) -> None:

@@ -46,8 +46,7 @@ def joining(
             effects.note_change(memory, out, move, memory.row_alone[tile, letter], wide(1))
         else:
             site.openness = 1  # the true one is among the move's features
-            memory.row_alone[tile, letter] = memory.rows
-            effects.add_site(seen, lookup, memory, out, move)
+            memory.row_alone[tile, letter] = effects.add_site(seen, lookup, memory, out, move)
     memory.used_tile = 0
     effects.note_ports(
         seen, move, wide(public.cell_position[cell]), float(lookup.symbols[tile, PORT])

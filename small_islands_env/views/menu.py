@@ -81,7 +81,7 @@ class Menu(View):
 
     def encode(self, observations: ArrayLike, masks: ArrayLike) -> Encoded:
         seen, allowed = self.read(observations, masks)
-        features, size = extract(self.rules, seen.rows, allowed), len(seen)
+        features, size = extract(self.rules, seen.rows, allowed, version=1), len(seen)
         kind = self._kinds[features.action]
         promises = slots.promise(features, kind)
         menu = slots.fill(size, features.position, kind, promises)

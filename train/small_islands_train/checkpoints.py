@@ -25,7 +25,7 @@ class Trainable:
         pairs = zip(network.parameters(), self.moments, strict=True)
         self._learning = [(weight, state) for weight, state in pairs if weight.requires_grad]
 
-    def step(self, loss: Tensor | None, samples: int, rate: float, group: Group) -> None:
+    def step(self, loss: Tensor | None, samples: float, rate: float, group: Group) -> None:
         """Descend the mean of the members' losses, each weighted by its number of samples."""
         weights, moments = zip(*self._learning, strict=True)
         sizes = [weight.numel() for weight in weights]

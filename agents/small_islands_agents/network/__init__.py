@@ -13,6 +13,7 @@ from small_islands_agents.network.agent_files import (
 )
 from small_islands_agents.network.architectures import make_network, settings_of
 from small_islands_agents.network.exporting import export_inputs, export_network
+from small_islands_agents.network.growing import grow
 from small_islands_agents.network.inputs import Inputs
 from small_islands_agents.network.model import MARGIN, MARGIN_UNIT, WIN, Network, Shape
 from small_islands_agents.network.tensor_files import read_tensors, write_tensors
@@ -32,6 +33,7 @@ __all__ = [
     "export_inputs",
     "export_network",
     "extract",
+    "grow",
     "load_agent",
     "load_network",
     "make_network",

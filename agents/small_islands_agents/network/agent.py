@@ -8,8 +8,8 @@ from torch import nn
 from small_islands_agents.agent import checked
 from small_islands_agents.network.inputs import Inputs, evaluating
 from small_islands_agents.network.model import WIN
-from small_islands_env import InvalidInput, Rules
-from small_islands_env.model import Kind, action_kinds
+from small_islands_env import InvalidInput, Observation, Rules
+from small_islands_env.model import Kind, Moves, legal_moves
 from small_islands_env.typing import Array, Index
 
 CHUNK = 128  # positions whose moves still fit in the processor's cache
@@ -31,13 +31,12 @@ class NetworkAgent:
     def act(self, observations: Array, masks: Array) -> Index:
         observations, masks = checked(observations, masks, self.rules)
         actions = np.zeros(len(masks), np.intp)
-        for rows, inputs, log_probs, _ in self._forward(observations, masks):
+        for rows, moves, log_probs, _ in self._forward(observations, masks):
             # Without sampling, the noise only settles ties, such as cells that are alike.
             noise = self._rng.gumbel(size=len(log_probs)) * (1 if self.sample else 1e-5)
             if not self.sample:
-                noise += _MOST_LIKELY * self._is_intended(inputs, log_probs)
-            best = best_by(inputs.position, log_probs + noise, inputs.size)
-            actions[rows] = inputs.action[best]
+                noise += _MOST_LIKELY * self._is_intended(moves, log_probs)
+            actions[rows] = moves.action[best_by(moves.row, log_probs + noise, len(moves.seen))]
         return actions
 
     def evaluate(self, observations: Array, masks: Array) -> tuple[Array, Array]:
@@ -45,27 +44,29 @@ class NetworkAgent:
         observations, masks = checked(observations, masks, self.rules, to_move=False)
         every = np.full(np.shape(masks), -np.inf, np.float32)
         values = np.zeros(len(masks), np.float32)
-        for rows, inputs, log_probs, value in self._forward(observations, masks):
-            every[rows][inputs.position, inputs.action], values[rows] = log_probs, value[:, WIN]
+        for rows, moves, log_probs, value in self._forward(observations, masks):
+            every[rows][moves.row, moves.action], values[rows] = log_probs, value[:, WIN]
         return every, values
 
-    def _is_intended(self, inputs: Inputs, log_probs: Array) -> Array:
+    def _is_intended(self, moves: Moves, log_probs: Array) -> Array:
         """[M] The wish to land, or to use a token, is spread over many moves that count as one."""
-        kinds = action_kinds(self.rules)[inputs.action]
-        acts = (kinds != Kind.TAKE) & (kinds != Kind.PASS)
-        wish = np.bincount(inputs.position, np.exp(log_probs) * acts, inputs.size)
-        intended: Array = acts == (wish > 0.5)[inputs.position]
+        acts = (moves.kind != Kind.TAKE) & (moves.kind != Kind.PASS)
+        wish = np.bincount(moves.row, np.exp(log_probs) * acts)
+        intended: Array = acts == (wish > 0.5)[moves.row]
         return intended
 
     def _forward(
         self, observations: Array, masks: Array
-    ) -> Iterator[tuple[slice, Inputs, Array, Array]]:
+    ) -> Iterator[tuple[slice, Moves, Array, Array]]:
         for start in range(0, len(masks), CHUNK):
             rows = slice(start, start + CHUNK)
-            inputs = Inputs.from_masks(self.network, self.rules, observations[rows], masks[rows])
+            moves = legal_moves(Observation(self.rules, observations[rows]), masks[rows])
+            listed = moves.seen.rows, moves.row, moves.action
+            inputs, twins = Inputs.distinct(self.network, self.rules, *listed)
             with evaluating(self.network):
                 output = inputs.run(self.network)
-            yield rows, inputs, output.log_probs.cpu().numpy(), output.values.cpu().numpy()
+            each = output.log_probs.cpu().numpy() - np.log(np.bincount(twins), dtype=np.float32)
+            yield rows, moves, each[twins], output.values.cpu().numpy()
 
 
 def best_by(position: Index, scores: Array, size: int) -> Index:

@@ -16,7 +16,7 @@ from small_islands_agents.loading import BUILT_IN, combine
 from small_islands_agents.network import architectures
 from small_islands_agents.network.agent import NetworkAgent
 from small_islands_agents.network.architectures import STOCK, Architecture
-from small_islands_agents.network.inputs import FEATURES, VIEWS, view_of
+from small_islands_agents.network.inputs import FEATURES, VIEWS, features_version, view_of
 from small_islands_agents.network.model import Network, Shape
 from small_islands_agents.network.tensor_files import fit_tensors, read_tensors, write_tensors
 from small_islands_agents.skills import SKILLS
@@ -55,7 +55,7 @@ def save_agent(
             "format": AGENT_FORMAT,
             "layout": layout(setups[0]).version,
             "view": (view := checks.one_of(view_of(network), "view", VIEWS)),
-            view: _version_of(view, setups[0]),
+            view: features_version(network) if view == FEATURES else _version_of(view, setups[0]),
             "shape": asdict(network.shape) if isinstance(network, Network) else None,
             "rules": [setup.to_dict() for setup in setups],
             "skills": list(skills),
@@ -169,6 +169,11 @@ def _rebuild(
         network = architectures.make_network(kind, header["rules"][0], header["settings"], shape)
     if view_of(network) != header["view"]:
         raise InvalidInput(f"was trained on the view {header['view']!r}, not {view_of(network)!r}")
+    if header["view"] == FEATURES and features_version(network) != header[FEATURES]:
+        raise InvalidInput(
+            f"was trained on version {header[FEATURES]} of the features, "
+            f"not {features_version(network)}"
+        )
     fit_tensors(network, weights)
     return network.eval()
 

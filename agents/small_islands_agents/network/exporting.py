@@ -34,7 +34,8 @@ def export_inputs(
 def _flat(inputs: Inputs, device: torch.device | str) -> dict[str, Tensor]:
     arrays = vars(inputs.view) if isinstance(inputs.view, Features) else inputs.view
     moves = {"position": inputs.position, "action": inputs.action, "prior": inputs.prior}
-    return {name: t.contiguous() for name, t in as_tensors({**arrays, **moves}, device).items()}
+    tensors = as_tensors({**arrays, **moves}, device)
+    return {name: t.contiguous() for name, t in tensors.items() if 0 not in t.shape[1:]}
 
 
 class _Flat(nn.Module):

@@ -10,9 +10,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from small_islands_agents.network.model import Output, bounded, log_softmax_by
+from small_islands_agents.network.model import Network, Output, bounded, log_softmax_by
 from small_islands_env import InvalidInput, Rules, layout, views
-from small_islands_env.features import Features, extract, extract_moves, move_prior
+from small_islands_env.features import (
+    Features,
+    extract,
+    extract_distinct,
+    extract_moves,
+    move_prior,
+)
 from small_islands_env.model import action_kinds
 from small_islands_env.typing import Array, Index
 
@@ -40,7 +46,8 @@ class Inputs:
     ) -> Self:
         """The arguments are those of `extract`."""
         if view_of(network) == FEATURES:
-            return cls.from_features(extract(rules, observations, masks, privileged_cards))
+            seen = observations, masks, privileged_cards
+            return cls.from_features(extract(rules, *seen, version=features_version(network)))
         encoded = _entities(rules, tuple(getattr(network, "tables", ()))).encode(
             observations, masks
         )
@@ -60,11 +67,28 @@ class Inputs:
     ) -> Self:
         """The arguments are those of `extract_moves`."""
         if view_of(network) == FEATURES:
-            features = extract_moves(rules, observations, position, action, privileged_cards)
-            return cls.from_features(features)
+            seen = observations, position, action, privileged_cards
+            return cls.from_features(extract_moves(rules, *seen, version=features_version(network)))
         masks = np.zeros((len(observations), layout(rules).action_size), np.bool_)
         masks[position, action] = True
         return cls.from_masks(network, rules, observations, masks)
+
+    @classmethod
+    def distinct(
+        cls,
+        network: nn.Module,
+        rules: Rules,
+        observations: Array,
+        position: Index,
+        action: Index,
+        privileged_cards: Array | None = None,
+    ) -> tuple[Self, Index]:
+        """Like `extract_distinct`. Another network may tell any moves apart, so it gets all."""
+        seen = observations, position, action, privileged_cards
+        if type(network) is not Network:
+            return cls.from_moves(network, rules, *seen), np.arange(len(action))
+        features, rows = extract_distinct(rules, *seen, version=network.features_version)
+        return cls.from_features(features), rows
 
     @classmethod
     def from_features(cls, features: Features) -> Self:
@@ -120,6 +144,10 @@ def _entities(rules: Rules, tables: tuple[str, ...]) -> views.View:
 
 def view_of(network: nn.Module) -> str:
     return getattr(network, "view", FEATURES)
+
+
+def features_version(network: nn.Module) -> int:
+    return getattr(network, "features_version", 1)
 
 
 def as_tensors(view: Features | Mapping[str, Array], device: torch.device | str) -> Any:

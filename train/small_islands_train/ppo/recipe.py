@@ -11,10 +11,11 @@ from torch import nn
 
 from small_islands_agents import SKILLS, load
 from small_islands_agents.beliefs import load_belief_network
-from small_islands_agents.network import Network, load_network, make_network, settings_of
+from small_islands_agents.network import Network, grow, load_network, make_network, settings_of
 from small_islands_agents.toolkit import Workers
 from small_islands_env import InvalidInput, Rules
-from small_islands_env.components import GENERATOR_VERSION, KNOBS, generate_components
+from small_islands_env.components import GENERATOR_VERSION, KNOBS, Components, generate_components
+from small_islands_env.features import point_scale
 from small_islands_env.toolkit import checks, files
 from small_islands_train.runs.recipe import TRAINING_SEEDS, Recipe, between
 from small_islands_train.runtime.process import usable_cores
@@ -29,9 +30,10 @@ class PPORecipe(Recipe):
     network: str = ""  # "module:Class"; empty for the kit's own
     network_settings: Mapping[str, Any] = field(default_factory=dict)  # its keyword arguments
     start_from: str = ""  # initial weights: an agent file, a run folder or "champion"
+    grow: bool = False  # widen them to this recipe's shape
 
     generated: str = ""  # a family of random component sets to train on
-    generated_share: float = between(1.0, 0, 1)  # of the rollouts; the rest use `components`
+    generated_share: float = between(1.0, 0, 1)  # of the games; the rest use `components`
     generated_knobs: Mapping[str, Any] = field(default_factory=dict)
     generator_version: int = between(GENERATOR_VERSION, 1, 10**6)
 
@@ -56,6 +58,7 @@ class PPORecipe(Recipe):
     margin_weight: float = between(1.0, 0, 100)  # of ten points' lead over the rivals' mean
     value_weight: float = between(0.5, 0, 100)
     moves_kept: float = between(12.0, 1, 10**9)  # of a position, for the update
+    samples_kept: float = between(1.0, 0.01, 1)  # the share that the update learns from
 
     conceal: float = between(0.0, 0, 1_000)  # points of margin charged for a bit given away
     observer: str = ""  # a belief file or "champion", from which the learner's observer starts
@@ -67,6 +70,8 @@ class PPORecipe(Recipe):
         super().__post_init__()
         if self.network_settings and not self.network:
             raise InvalidInput("network_settings: are for a `network` of your own")
+        if self.grow and (self.network or not self.start_from):
+            raise InvalidInput("grow: needs `start_from`, and the kit's own network")
         if self.generated_knobs and not self.generated:
             raise InvalidInput('generated_knobs: need a family, such as generated = "mixed"')
         if self.generated and self.generator_version != GENERATOR_VERSION:
@@ -77,7 +82,8 @@ class PPORecipe(Recipe):
         if self.generated:
             with files.naming("generated"):
                 checks.keys(self.generated_knobs, "knobs", KNOBS)
-                self._with_generated_set(0)
+                for rules in self.setups:
+                    replace(rules, components=self._generated_set(0))
         checks.count(self.skills, "skills", 1, len(SKILLS))
         for skill in self.skills:
             checks.one_of(skill, "skills", SKILLS)
@@ -90,17 +96,24 @@ class PPORecipe(Recipe):
     def learned_skills(self) -> tuple[tuple[str, ...], str]:
         return self.skills, self.partner
 
-    def setups_for(self, iteration: int, rank: int) -> list[Rules]:
-        """Those of one worker's rollout, which all have the same components."""
-        rng = np.random.default_rng([self.seed, iteration, rank, 3])
-        if self.generated and rng.random() < self.generated_share:
-            return self._with_generated_set(int(rng.integers(TRAINING_SEEDS)))
-        return self.setups
+    def setups_for(self, iteration: int) -> list[Rules]:
+        """Each item of `players` draws its own components, the same for all workers."""
+        rng, setups = np.random.default_rng([self.seed, iteration, 3]), []
+        for players in self.players:
+            own = [rules for rules in dict.fromkeys(self.setups) if rules.players == players]
+            if self.generated and rng.random() < self.generated_share:
+                drawn = self._generated_set(int(rng.integers(TRAINING_SEEDS)))
+                own = [replace(rules, components=drawn) for rules in own]
+            setups += own
+        return setups if self.generated else self.setups
 
-    def _with_generated_set(self, number: int) -> list[Rules]:
+    def _generated_set(self, number: int) -> Components:
         """As for deals, lower seeds are left for tests."""
-        drawn = generate_components(TRAINING_SEEDS + number, self.generated, **self.generated_knobs)
-        return [replace(rules, components=drawn) for rules in self.setups]
+        return generate_components(TRAINING_SEEDS + number, self.generated, **self.generated_knobs)
+
+    def margin_scale(self, rules: Rules) -> float:
+        """Generated sets count alike, however large their rewards."""
+        return point_scale(rules) if self.generated else 1.0
 
     @property
     def any_components(self) -> bool:
@@ -135,7 +148,11 @@ class PPORecipe(Recipe):
             recipe = replace(recipe, start_from="", overridden=(*self.overridden, "start_from"))
         if recipe.start_from and fresh:
             with files.naming("start_from"):
-                theirs = settings_of(load_network(self.start_from, self.network or None))
+                start = load_network(self.start_from, self.network or None)
+            if self.grow and isinstance(start, Network):
+                with torch.random.fork_rng(devices=[]):
+                    grow(start, self.shape)
+            theirs = settings_of(start)
             if theirs | dict(self.network_settings) != theirs:
                 raise InvalidInput(f"network_settings: {self.start_from} has others: {theirs}")
             if theirs:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections import Counter, defaultdict
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -37,19 +38,23 @@ _MOST_STORED = 20_000  # games times moves kept; beyond it, features would fill 
 
 
 class Share(NamedTuple):
-    """One worker's games of an iteration."""
+    """One worker's games of an iteration with one component set."""
 
     first: int  # counted over the whole run; a game's deal follows from its number
     games: dict[Rules, int]
 
 
-def share(recipe: PPORecipe, iteration: int, rank: int = 0, workers: int = 1) -> Share:
+def shares(recipe: PPORecipe, iteration: int, rank: int = 0, workers: int = 1) -> list[Share]:
     """A worker gets few set-ups, since each costs a step of its own; and games of mixed lengths."""
-    setups, first = recipe.setups_for(iteration, rank), iteration * recipe.games
+    setups, first = recipe.setups_for(iteration), iteration * recipe.games
     rules = [setups[game % len(setups)] for game in range(first, first + recipe.games)]
     rules.sort(key=lambda setup: (setup.mode, setup.players, setup.reveal))
     start, stop = (recipe.games * at // workers for at in (rank, rank + 1))
-    return Share(first + start, Counter(rules[start:stop]))
+    by_set: dict[str, dict[Rules, int]] = defaultdict(dict)
+    for setup, games in Counter(rules[start:stop]).items():
+        by_set[setup.component_set.fingerprint][setup] = games
+    sizes = [sum(games.values()) for games in by_set.values()]
+    return list(map(Share, accumulate(sizes, initial=first + start), by_set.values()))
 
 
 @naming_failures()
@@ -135,7 +140,7 @@ class _Actor:
         counts = step["move_counts"]
         position = np.repeat(np.arange(len(counts)), counts)
         seen = step["observations"], position, step["actions"], step["rivals_cards"]
-        inputs = Inputs.from_moves(self._network, self._rules, *seen)
+        inputs, twins = Inputs.distinct(self._network, self._rules, *seen)
         with torch.no_grad():
             log_probs, _, values = (part.cpu().numpy() for part in inputs.run(self._network))
         if np.isnan(log_probs).any():
@@ -143,7 +148,11 @@ class _Actor:
         values[:, MARGIN] += step["margins"]  # now both columns predict a final outcome
         draws = self._rng.standard_exponential(len(log_probs), np.float32) + np.float32(1e-30)
         chosen = best_by(inputs.position, log_probs - np.log(draws), inputs.size)  # Gumbel's trick
-        self._policies.append((step.pop("phases"), counts, log_probs))
+        among = np.flatnonzero(twins == chosen[position])  # the moves that look like the chosen one
+        actions = seen[2][
+            among[best_by(position[among], self._rng.random(len(among)), len(counts))]
+        ]
+        self._policies.append((step.pop("phases"), np.bincount(inputs.position), log_probs))
         step |= subsample_moves(inputs.position, log_probs, chosen, self._moves_kept, self._rng)
         kept = step.pop("kept")
         step |= {"values": values, "actions": inputs.action[kept], "priors": inputs.prior[kept]}
@@ -152,7 +161,7 @@ class _Actor:
             self._features.append(stored.select(inputs.view, everywhere, kept, position))
         for key, value in step.items():
             self.steps[key].append(value)
-        return inputs.action[chosen]
+        return actions
 
     def costs(self, rounds: list[Rounds], observer: BeliefNetwork) -> list[Array]:
         """[n, 2] for each step: what its decisions are charged for giving their cards away."""
@@ -167,12 +176,15 @@ class _Actor:
 
     def samples(self, outcomes: Array, costs: list[Array] | None) -> Samples:
         recipe, players, values = self._recipe, self.steps.pop("players"), self.steps.pop("values")
-        weights = np.array([recipe.win_weight, recipe.margin_weight], np.float32)  # WIN, MARGIN
+        units = np.array([1, recipe.margin_scale(self._rules)], np.float32)  # WIN, MARGIN
+        weights = np.array([recipe.win_weight, recipe.margin_weight], np.float32) / units
         advantages = gae.advantages(players, values, outcomes, recipe.gae_lambda, costs) @ weights
         targets = gae.advantages(players, values, outcomes, recipe.value_lambda, costs)
         targets += np.concatenate(values)
         targets[:, MARGIN] -= np.concatenate(self.steps.pop("margins"))
+        if self._features:  # then the update needs no observations, which are large
+            self.steps["observations"] = [rows[:, :0] for rows in self.steps["observations"]]
         rest = {key: np.concatenate(parts) for key, parts in self.steps.items()}
         self.statistics.add_decisions(*map(np.concatenate, zip(*self._policies, strict=True)))
         features = stored.joined(self._features) if self._features else None
-        return Samples(self._rules, features, **rest, advantages=advantages, targets=targets)
+        return Samples(self._rules, features, units, **rest, advantages=advantages, targets=targets)

@@ -17,7 +17,8 @@ class Samples:
 
     rules: Rules  # any with the components of their games
     features: Features | None  # of these decisions and moves, if they were stored
-    observations: Bytes  # [N, O]
+    units: Array  # [2] in which the values' errors count
+    observations: Bytes  # [N, O] unless there are features
     rivals_cards: Bytes  # [N, 3, 2, 2] privileged
     move_counts: Index  # [N]
     chosen: Index  # [N] among the decision's moves
@@ -44,6 +45,18 @@ class Samples:
         observations, cards = self.observations[decisions], self.rivals_cards[decisions]
         actions = self.actions[moves]
         return Inputs.from_moves(network, self.rules, observations, position, actions, cards)
+
+
+def chances_to_keep(advantages: Array, log_probs: Array, share: float) -> Array:
+    """[N] About `share` on average: half for all alike, half by the size of the policy gradient.
+
+    A move that was almost certain, or went as expected, teaches the policy next to nothing.
+    """
+    if share == 1:
+        return np.ones(len(advantages), np.float32)
+    sizes = np.abs(advantages) * -np.expm1(log_probs) + 1e-6
+    chances: Array = np.minimum(share * (1 + sizes / sizes.mean()) / 2, 1)
+    return chances
 
 
 def subsample_moves(

@@ -33,6 +33,9 @@ def select(features: Features, positions: Index, moves: Index, position: Index) 
         bag_starts=counts.cumsum() - counts,
         bag_islands=bag_islands,
         bag_signs=features.bag_signs[entries],
+        more_context=features.more_context.take(positions, axis=0),
+        more_islands=features.more_islands.take(islands, axis=0),
+        more_moves=features.more_moves.take(moves, axis=0),
     )
 
 
@@ -46,7 +49,8 @@ def joined(parts: Sequence[Features]) -> Features:
         places.append(part.position + positions)
         positions, islands = positions + size, islands + len(part.islands)
     counts, members, signs = map(np.concatenate, zip(*boards, *changes, strict=True))
-    rows = ("context", "privileged", "islands", "moves", "action", "prior")
+    rows: tuple[str, ...] = ("context", "privileged", "islands", "moves", "action", "prior")
+    rows += ("more_context", "more_islands", "more_moves")
     return Features(
         **{name: np.concatenate([getattr(part, name) for part in parts]) for name in rows},
         position=np.concatenate(places),

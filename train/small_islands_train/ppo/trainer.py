@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from small_islands_agents.beliefs import BeliefNetwork, load_belief_network
-from small_islands_agents.network import Shape, load_network, make_network
+from small_islands_agents.network import Shape, grow, load_network, make_network
 from small_islands_env import InvalidInput
 from small_islands_env.toolkit import files
 from small_islands_train.beliefs.fitting import new_network
@@ -65,14 +65,14 @@ class Learner(Checkpointed):
         rng = np.random.default_rng([recipe.seed, iteration, group.rank, 2])
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(rng.integers(2**63)))  # as for dropout
-            games = rollout.share(recipe, iteration, group.rank, group.size)
-            samples, statistics, rounds = rollout.play(
-                games,
-                recipe,
-                self.network,
-                self._opponent(iteration),
-                cast(BeliefNetwork, observer.network) if observer else None,
-            )
+            watching = cast(BeliefNetwork, observer.network) if observer else None
+            played = [
+                rollout.play(games, recipe, self.network, self._opponent(iteration), watching)
+                for games in rollout.shares(recipe, iteration, group.rank, group.size)
+            ]
+            samples = [part for part, _, _ in played if part]
+            statistics = Statistics.merged(figures for _, figures, _ in played)
+            rounds = [part for _, _, parts in played for part in parts]
             update(self.policy, samples, recipe, progress, rng, group, statistics)
             if observer:
                 concealment.train_observer(observer, rounds, rng, group)
@@ -80,7 +80,7 @@ class Learner(Checkpointed):
             group.copy_from_first(list(part.network.state_dict().values()))
         if PAST in recipe.opponents and iteration % recipe.snapshot_every == 0:
             self.past.append(deepcopy(self.network))
-        return len(samples or ()), statistics
+        return sum(map(len, samples)), statistics
 
     def evaluate(self, group: Group) -> evaluation.Share:
         return evaluation.play_share(self.recipe, self.network, group.rank, group.size)
@@ -94,6 +94,8 @@ class Learner(Checkpointed):
 
 
 def _network(recipe: PPORecipe, restored: Tensors) -> nn.Module:
+    if recipe.grow and not restored:
+        return grow(load_network(recipe.start_from), recipe.shape)
     if recipe.start_from and not restored:
         return load_network(recipe.start_from, recipe.network or None)
     shape: Shape | None = recipe.shape

@@ -51,6 +51,7 @@ class Recipe:
     position_layers: int = Shape.position_layers
     move_width: int = Shape.move_width
     move_layers: int = Shape.move_layers
+    features_version: int = Shape.features_version
 
     rival: str = "greedy"  # whom the learner is measured against
     evaluations: int = between(5, 0, 10_000)  # matches during the run

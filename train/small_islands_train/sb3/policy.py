@@ -76,7 +76,8 @@ class MovePolicy(MaskableActorCriticPolicy):
 
     def _both_values(self, observations: Array) -> Tensor:
         """[B, 2] The network's `values`, which need no moves."""
-        features = extract_moves(self.rules, observations, _NO_MOVES, _NO_MOVES)
+        version = self.network.features_version
+        features = extract_moves(self.rules, observations, _NO_MOVES, _NO_MOVES, version=version)
         return self.network.forward(features).values
 
     def get_distribution(
@@ -111,7 +112,8 @@ class MovePolicy(MaskableActorCriticPolicy):
                 "MovePolicy needs `action_masks`: evaluate with sb3_contrib's maskable "
                 "evaluate_policy or MaskableEvalCallback"
             )
-        return extract(self.rules, _array(obs), np.atleast_2d(_array(masks)))
+        seen = _array(obs), np.atleast_2d(_array(masks))
+        return extract(self.rules, *seen, version=self.network.features_version)
 
     def _log_probs_and_values(self, features: Features) -> tuple[Tensor, Tensor]:
         """Log-probabilities [M] and values [B, 1]."""
