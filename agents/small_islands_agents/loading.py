@@ -17,15 +17,19 @@ from small_islands_env.toolkit import checks, extras, files
 
 Spec = str | os.PathLike[str] | Agent | Callable[..., Agent | Player]
 
+# The shipped networks: each name's file. A numbered one never changes.
+CHAMPIONS = {"champion": "champion-2", "champion-1": "champion-1", "champion-2": "champion-2"}
+
 # Each is imported only when it is asked for.
 BUILT_IN = {
     "random": "small_islands_agents.random_agents:Random",
     "greedy": "small_islands_agents.greedy:Greedy",
     "champion": "small_islands_agents.network.agent_files:load_champion",
+    "champion-1": "small_islands_agents.network.agent_files:load_champion_1",
+    "champion-2": "small_islands_agents.network.agent_files:load_champion",
     "search": "small_islands_agents.search:Search",
     "ismcts": "small_islands_agents.search:Ismcts",
 }
-_NEED_TORCH = ("champion",)
 _COMMON_OPTIONS = (*SKILLS, "noise", "name")
 
 
@@ -100,7 +104,7 @@ def _source(base: str) -> object:
     is_path = os.path.exists(os.path.expanduser(base))
     name = base if is_path else base.lower()
     if name in BUILT_IN:
-        if name in _NEED_TORCH:
+        if name in CHAMPIONS:
             extras.require("train", f"The agent {name!r}", *extras.FOR_NETWORKS)
         return factories.find(BUILT_IN[name])
     if factories.is_reference(base):

@@ -5,7 +5,7 @@ from small_islands_agents.arena import export
 from small_islands_agents.arena.checkpoints import Checkpoint, Tape
 from small_islands_agents.arena.intervals import ERROR_RATE, LEAST_SAMPLES, mean_estimate, wilson
 from small_islands_agents.factories import find
-from small_islands_agents.loading import files_of
+from small_islands_agents.loading import CHAMPIONS, files_of
 from small_islands_agents.loopback import private_cluster
 from small_islands_agents.playing import enter, naming_failures, play_out, steps
 from small_islands_agents.random_agents import Wrapper
@@ -15,6 +15,7 @@ from small_islands_agents.workers import Workers
 from small_islands_env.envs import ask
 
 __all__ = [
+    "CHAMPIONS",
     "ERROR_RATE",
     "LEAST_SAMPLES",
     "PLACEMENT",

@@ -79,9 +79,8 @@ def method(agent: agents.Agent, name: str) -> str:
 
 @cache
 def shipped_beliefs(rules: Rules) -> agents.BeliefModel | None:
-    """The champion's model of its rivals' cards, where it is installed and knows the cards."""
-    standard = rules.component_set.fingerprint == Rules().component_set.fingerprint
-    fits = standard and advice.HAS_NETWORKS and not rules.solo
+    """The champion's model of its rivals' cards, where it is installed and there are any."""
+    fits = advice.HAS_NETWORKS and not rules.solo
     return agents.belief_model("champion", rules) if fits else None
 
 

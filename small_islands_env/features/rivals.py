@@ -9,7 +9,7 @@ from small_islands_env.features.appraisal import appraise, chance, forget_reward
 from small_islands_env.features.jit import Record, inner, wide
 from small_islands_env.features.scratch import EVIDENCE_KINDS
 
-# Kinds of evidence for a mission, and their weights in a softmax over the deck. They are rounded from
+# Kinds of evidence for a mission, and their weights in a softmax over the deck. These are rounded
 # maximum-likelihood fits: version 1 to greedy on the built-in set, 2 to champion-1 on many sets.
 (
     SUITS_BOARD, TILE_GAIN, TILE_LOSS, TOKEN_GAIN, EASY_GAIN, SEEN_BEFORE, TILE_READIES,

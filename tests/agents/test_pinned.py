@@ -1,6 +1,6 @@
 """The shipped networks and their features, held to what release 0.1.0 computed.
 
-The stored positions are from games of the champion with a fifth of its moves made at random, under
+The stored positions are from games of champion-1 with a fifth of its moves made at random, under
 every player count and mode, and under component sets that reach the rare rules.
 """
 
@@ -40,17 +40,19 @@ def test_the_positions_cover_every_setup_and_phase():
 
 
 @pytest.mark.parametrize("name", SETUPS)
-def test_features_are_unchanged(name):
+@pytest.mark.parametrize("version", [1, 2])
+def test_features_are_unchanged(name, version):
     rules, observations, masks, expected = pinned(name)
-    features = extract(rules, observations, masks, expected["rivals_cards"])
+    features = extract(rules, observations, masks, expected["rivals_cards"], version=version)
     for key, values in asdict(features).items():
-        np.testing.assert_allclose(values, expected[key], rtol=1e-5, atol=1e-5, err_msg=key)
+        if not key.startswith("more_"):
+            np.testing.assert_allclose(values, expected[key], rtol=1e-5, atol=1e-5, err_msg=key)
 
 
 @pytest.mark.parametrize("name", SETUPS)
-def test_the_champion_is_unchanged(name):
+def test_the_first_champion_is_unchanged(name):
     rules, observations, masks, expected = pinned(name)
-    champion = agents.load("champion", rules)
+    champion = agents.load("champion-1", rules)
     log_probs, values = champion.evaluate(observations, masks)
     np.testing.assert_allclose(np.exp(log_probs[masks]), expected["probabilities"], atol=1e-4)
     np.testing.assert_allclose(values, expected["values"], atol=1e-4)
@@ -70,5 +72,5 @@ def test_greedy_is_unchanged(name):
 @pytest.mark.parametrize("name", [name for name in SETUPS if name[0] in "234"])
 def test_beliefs_are_unchanged(name):
     rules, observations, _, expected = pinned(name)
-    beliefs = load_beliefs("champion", rules).predict(observations)
+    beliefs = load_beliefs("champion-1", rules).predict(observations)
     np.testing.assert_allclose(beliefs, expected["beliefs"], atol=1e-3)

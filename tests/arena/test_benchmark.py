@@ -7,9 +7,8 @@ from small_islands_agents.arena.schedule import Schedule
 from small_islands_app.cli import main
 
 
-def test_version_1_is_fixed_and_apart_from_training():
-    assert (ladder.VERSION, ladder.SEED, ladder.DEALS) == (1, 2**62 + 1, 1_000)
-    assert ladder.LADDER == ("random", "greedy", "champion")
+def test_the_versions_are_fixed_and_apart_from_training():
+    assert (ladder.SEEDS, ladder.DEALS) == (2**62, 1_000)
     assert [chunk.stop for chunk in Schedule(2, 2).chunks(1_000)] == [
         32,
         96,
@@ -23,7 +22,7 @@ def test_version_1_is_fixed_and_apart_from_training():
 
 def test_an_agent_is_placed_on_the_ladder(monkeypatch):
     monkeypatch.setattr(ladder, "DEALS", 12)
-    monkeypatch.setattr(ladder, "LADDER", ("random", "greedy"))
+    monkeypatch.setitem(ladder.LADDERS, 1, ("random", "greedy"))
     found = agents.benchmark("greedy,placement=random")
     assert found.ladder_ratings["random"].mean < found.rating.mean < 0
     assert found.ladder_ratings["greedy"].mean == 0
@@ -32,6 +31,24 @@ def test_an_agent_is_placed_on_the_ladder(monkeypatch):
     assert content["benchmark"] == "benchmark-1/2p-normal"
     assert content["mean_win_share"] == pytest.approx(sum(shares) / 2, abs=1e-5)
     assert shares[0] > 0.5 > shares[1]
+
+
+@pytest.mark.slow
+def test_a_released_call_meets_the_first_champion_and_version_2_both(monkeypatch, capsys):
+    monkeypatch.setattr(ladder, "DEALS", 2)
+    first = agents.benchmark("greedy")
+    assert (first.label, *first.matches) == (
+        "benchmark-1/2p-normal",
+        "random",
+        "greedy",
+        "champion",
+    )
+    direct = agents.match(["greedy", "champion-1,name=champion"], games=4, seed=2**62 + 1)
+    assert first.matches["champion"].scores.tolist() == direct.scores.tolist()
+    assert main(["arena", "random", "--benchmark-version", "2", "--csv", "-"]) == 0
+    rows = [row.split(",") for row in capsys.readouterr().out.splitlines()[1:]]
+    assert [row[2] for row in rows] == ["random", "greedy", "champion-1", "champion-2"]
+    assert {row[0] for row in rows} == {"benchmark-2/2p-normal"}
 
 
 def test_solo_rungs_are_the_difficulties(monkeypatch, capsys):
@@ -45,3 +62,5 @@ def test_solo_rungs_are_the_difficulties(monkeypatch, capsys):
 def test_other_rules_are_refused():
     with pytest.raises(si.InvalidInput, match="fixes all rules"):
         agents.benchmark("random", si.Rules(house_spots=False))
+    with pytest.raises(si.InvalidInput, match="version: must be from 1 to 2"):
+        agents.benchmark("random", version=3)

@@ -4,10 +4,11 @@ import torch
 
 import small_islands_agents as agents
 import small_islands_env as si
-from small_islands_agents.beliefs import load_beliefs
+from small_islands_agents.beliefs import Beliefs, load_beliefs
 from small_islands_agents.network.tensor_files import read_tensors, write_tensors
 from small_islands_agents.search import rollouts
 from small_islands_app.cli import main
+from small_islands_env.components import generate_components
 from small_islands_train import study, train_beliefs
 from support import DATA, SETUPS, odd_rules, step_randomly
 
@@ -64,6 +65,16 @@ def test_a_model_for_odd_components_is_saved_and_kept_to_them(tmp_path):
     assert np.array_equal(load_beliefs(file, rules).predict(seen), trained.predict(seen))
     with pytest.raises(si.InvalidInput, match="other components"):
         load_beliefs(file, si.Rules())
+
+
+def test_a_model_from_generated_sets_reads_any_set_by_its_shared_weights(tmp_path):
+    file, other = tmp_path / "any.safetensors", si.Rules(components=generate_components(3))
+    trained = train_beliefs("random", file, games=16, generated="new-objectives", quiet=True)
+    seen = step_randomly(si.Batch(other, 4), 16).observe()
+    loaded = load_beliefs(file, other)
+    assert trained.network.habits.any()
+    assert not loaded.network.habits.any()
+    assert loaded.predict(seen) == pytest.approx(Beliefs(trained.network, other).predict(seen))
 
 
 def test_the_stored_sample_gives_the_guess_that_it_always_gave():

@@ -12,15 +12,17 @@ from small_islands_train import train
 from small_islands_train.ppo import rollout
 from small_islands_train.ppo.recipe import PPORecipe
 from small_islands_train.runs.run import Run
+from training_support import moves_played
 
 
 @pytest.mark.slow
-def test_each_seat_is_charged_the_bits_that_its_rival_learns():
+def test_each_seat_is_charged_the_bits_that_its_rival_learns(monkeypatch):
     rules, network = si.Rules(), load_network("champion")
     observer = load_belief_network("champion", rules)
     games = rollout.Share(0, {rules: 1})
     free = rollout.play(games, PPORecipe(value_lambda=1.0), network, None)[0]
     recipe = PPORecipe(value_lambda=1.0, conceal=5.0)
+    played = moves_played(monkeypatch)
     charged = rollout.play(games, recipe, network, None, observer)[0]
 
     game, beliefs, paid = si.Game(rules, seed=2**63), load_beliefs("champion", rules), []
@@ -29,7 +31,7 @@ def test_each_seat_is_charged_the_bits_that_its_rival_learns():
         card = si.Observation(rules, game.observe(seat)).played[0, 0]
         return -np.log2(beliefs.predict(game.observe(1 - seat))[0, 0, card])
 
-    for action in free.actions[free.moves_of(np.arange(len(free)))[2]]:
+    for action in played:
         seat = game.seat
         explores = game.phase in ("place", "bonus") or game.move(action).startswith("take")
         before = log_loss(seat) if explores else 0

@@ -6,25 +6,33 @@ import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_env.components import generate_components
 from small_islands_train import train
+from small_islands_train.ppo import rollout
 from small_islands_train.ppo.recipe import PPORecipe
 from small_islands_train.runs.recipe_files import load_recipe
 
 
 def names(recipe):
-    places = [(iteration, rank) for iteration in range(3) for rank in range(2)]
-    return [recipe.setups_for(*place)[0].component_set.name for place in places]
+    return [recipe.setups_for(iteration)[0].component_set.name for iteration in range(6)]
 
 
-def test_every_rollout_has_a_set_of_its_own_and_none_is_held_out():
+def test_every_iteration_has_a_set_of_its_own_and_none_is_held_out():
     drawn = [name for seed in (0, 1) for name in names(PPORecipe(generated="mixed", seed=seed))]
     assert len(set(drawn)) == 12
     assert all(int(name.rpartition("/")[2]) >= 2**63 for name in drawn)
     assert drawn[:6] == names(PPORecipe(generated="mixed"))
 
 
+def test_each_item_of_players_has_its_own_set_and_its_own_deals():
+    recipe = PPORecipe(generated="mixed", players=(2, 2, 3), mode=("normal", "advanced"), games=12)
+    shares = rollout.shares(recipe, 1)
+    assert [share.first for share in shares] == [12, 16, 20]
+    assert [list(share.games.values()) for share in shares] == [[2, 2]] * 3
+    assert [len({rules.component_set.name for rules in s.games}) for s in shares] == [1] * 3
+
+
 def test_knobs_and_the_share_are_honoured():
     recipe = load_recipe("quick", {"generated": "New-All", "generated_knobs.tiles": 21})
-    assert len(recipe.setups_for(0, 0)[0].component_set.tiles) == 21
+    assert len(recipe.setups_for(0)[0].component_set.tiles) == 21
     assert 0 < names(PPORecipe(generated="mixed", generated_share=0.5)).count("standard-1") < 6
 
 

@@ -31,7 +31,7 @@ def weights(outcome, network):
 @pytest.mark.parametrize("kind", [own.Linear, own.OnEntities, own.Contrary])
 def test_an_update_begins_at_the_policy_that_played(kind):
     recipe, network = PPORecipe(games=1), make_network(kind, si.Rules()).eval()
-    samples = rollout.play(rollout.share(recipe, 0), recipe, network)[0]
+    samples = rollout.play(rollout.shares(recipe, 0)[0], recipe, network)[0]
     assert losses(network, samples, np.arange(len(samples))[::-2], 0.2)["kl"].item() < 1e-6
 
 

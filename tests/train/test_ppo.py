@@ -1,6 +1,5 @@
 import sys
 from collections import Counter
-from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,14 +13,21 @@ from small_islands_agents.network.model import MARGIN, WIN
 from small_islands_agents.skills import SKILLS
 from small_islands_train.ppo import gae, rollout
 from small_islands_train.ppo.recipe import PPORecipe
-from small_islands_train.ppo.samples import subsample_moves
-from small_islands_train.ppo.update import losses
+from small_islands_train.ppo.samples import chances_to_keep, subsample_moves
+from small_islands_train.ppo.update import _plan, losses
+from training_support import moves_played
+
+
+@pytest.fixture
+def observations_kept(monkeypatch):
+    monkeypatch.setattr(rollout, "_MOST_STORED", 0)
 
 
 def play(opponent=None, games=4, **keys):
     torch.manual_seed(0)
-    network, recipe = Network(Shape(8, 1, 16, 1, 8, 1)), PPORecipe(games=games, **keys)
-    return rollout.play(rollout.share(recipe, 0), recipe, network, opponent)[0], network, recipe
+    recipe = PPORecipe(games=games, **keys)
+    network = Network(Shape(8, 1, 16, 1, 8, 1, recipe.features_version))
+    return rollout.play(rollout.shares(recipe, 0)[0], recipe, network, opponent)[0], network, recipe
 
 
 def test_advantages_follow_each_seat_through_runs_of_its_own_moves():
@@ -32,16 +38,17 @@ def test_advantages_follow_each_seat_through_runs_of_its_own_moves():
 
 
 @pytest.mark.parametrize("players", [1, 2, 3, 4])
-def test_every_decision_is_credited_with_its_own_seats_result(players):
+@pytest.mark.usefixtures("observations_kept")
+def test_every_decision_is_credited_with_its_own_seats_result(players, monkeypatch):
+    played = moves_played(monkeypatch)
     samples, _, recipe = play(games=1, players=players, value_lambda=1.0)
     game = si.Game(recipe.setups[0], seed=2**63)
-    _, _, chosen = samples.moves_of(np.arange(len(samples)))
     seats, leads = [], []
 
     def lead(seat):
         return game.scores[seat] - np.delete(game.scores, seat).mean()
 
-    for observation, action in zip(samples.observations, samples.actions[chosen], strict=True):
+    for observation, action in zip(samples.observations, played, strict=True):
         assert np.array_equal(observation, game.observe())
         seats.append(game.seat)
         leads.append(lead(game.seat))
@@ -52,22 +59,39 @@ def test_every_decision_is_credited_with_its_own_seats_result(players):
     assert samples.targets[:, MARGIN] * 10 == pytest.approx(to_come, abs=1e-3)
 
 
-def test_an_update_begins_at_the_policy_that_played():
-    samples, network, _ = play(players=(1, 2, 4), mode=("normal", "advanced"), games=6)
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_update_begins_at_the_policy_that_played(version, monkeypatch):
+    keys = {"players": (1, 2, 4), "mode": ("normal", "advanced"), "features_version": version}
+    samples, network, _ = play(games=6, **keys)
     decisions = np.random.default_rng(0).permutation(len(samples))
     assert losses(network, samples, decisions, 0.2)["kl"].item() < 1e-6
     stored = losses(network, samples, decisions[:300], 0.2)
-    computed_again = losses(network, replace(samples, features=None), decisions[:300], 0.2)
+    monkeypatch.setattr(rollout, "_MOST_STORED", 0)
+    unstored = play(games=6, **keys)[0]
+    computed_again = losses(network, unstored, decisions[:300], 0.2)
     assert samples.features
+    assert not unstored.features
     assert all(torch.allclose(stored[term], computed_again[term], atol=1e-6) for term in stored)
+
+
+def test_dropped_samples_are_made_up_for_by_the_weights_of_the_rest():
+    samples, rng = play()[0], np.random.default_rng(0)
+    chances = chances_to_keep(samples.advantages, samples.log_probs, 0.4)
+    assert chances.mean() == pytest.approx(0.4, abs=0.05)
+    assert chances[abs(samples.advantages).argmax()] > chances[abs(samples.advantages).argmin()]
+    plan = [minibatch for _ in range(400) for minibatch in _plan(samples, 0.4, 2, rng)]
+    decisions, weights = map(np.concatenate, zip(*plan, strict=True))
+    assert np.bincount(decisions, weights) / 400 == pytest.approx(np.ones(len(samples)), abs=0.45)
+    assert weights.sum() / 400 == pytest.approx(len(samples), rel=0.02)
 
 
 def test_workers_share_an_iterations_games_and_set_ups():
     recipe = PPORecipe(players=(2, 2, 3), mode=("normal", "advanced"), games=13)
-    shares = [rollout.share(recipe, 5, rank, 3) for rank in range(3)]
+    shares = [share for rank in range(3) for share in rollout.shares(recipe, 5, rank, 3)]
+    (whole,) = rollout.shares(recipe, 5)
     assert [share.first for share in shares] == [65, 69, 73]
-    assert sum((Counter(s.games) for s in shares), Counter()) == rollout.share(recipe, 5).games
-    assert sum(rollout.share(recipe, 5).games.values()) == 13
+    assert sum((Counter(s.games) for s in shares), Counter()) == whole.games
+    assert sum(whole.games.values()) == 13
 
 
 def test_an_opponent_with_memory_sees_the_whole_game(monkeypatch):
@@ -116,6 +140,7 @@ def test_a_skill_learns_from_its_own_decisions_alone(skill, kinds):
     assert offered == kinds
 
 
+@pytest.mark.usefixtures("observations_kept")
 def test_against_an_opponent_the_learner_has_one_seat():
     samples, _, recipe = play("random", games=1, players=3, opponent_share=1.0)
     assert len(set(si.Observation(recipe.setups[0], samples.observations).observer)) == 1

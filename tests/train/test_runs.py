@@ -147,6 +147,19 @@ def test_a_stored_run_of_format_1_can_be_resumed(tmp_path):
     assert train("quick", run, {"steps": steps + 1}, resume=True, quiet=True).steps > steps
 
 
+@pytest.mark.filterwarnings("ignore:.* goes on with its own recipe")
+def test_a_stored_run_goes_on_with_the_champion_that_it_knew(tmp_path):
+    run = shutil.copytree(DATA / "formats" / "run-1", tmp_path / "run")
+    text = (run / "recipe.toml").read_text().replace('start_from = ""', 'start_from = "champion"')
+    league = 'opponents = ["champion,name=champion", "greedy,houses=champion"]'
+    (run / "recipe.toml").write_text(text.replace("opponents = []", league))
+    steps = json.loads((run / "results.json").read_text())["steps"]
+    assert train("quick", run, {"steps": steps + 1}, resume=True, quiet=True).steps > steps
+    recipe = load_recipe(run / "recipe.toml")
+    assert recipe.start_from == "champion-1"
+    assert recipe.opponents == ("champion-1,name=champion", "greedy,houses=champion-1")
+
+
 def test_a_skills_run_is_an_agent_with_its_partner(tmp_path):
     train("houses", tmp_path, TINY | {"steps": 50}, quiet=True)
     rules = si.Rules()

@@ -107,8 +107,8 @@ def test_the_page_names_every_slot_column_and_feature():
     page = (ROOT / "docs" / "views.md").read_text(encoding="utf-8")
     names = {slot.rstrip("12345678") for slot in SLOTS}
     names |= {name.rpartition(".")[2].rstrip("1234") for name in views.make("menu").columns}
-    for table in (features.CONTEXT, features.ISLAND, features.MOVE):
-        names |= set(table.names)
+    for table in ("CONTEXT", "ISLAND", "MOVE"):
+        names |= {*getattr(features, table).names, *getattr(features, f"MORE_{table}").names}
     names |= set(features.Features.__dataclass_fields__)
     assert [name for name in sorted(names) if not re.search(rf"[`.]{name}[`1]", page)] == []
 

@@ -15,13 +15,15 @@ from small_islands_agents.arena.series import series
 from small_islands_agents.loading import Spec, load, name_of
 from small_islands_agents.workers import Workers
 from small_islands_env import DIFFICULTIES, InvalidInput, Rules
-from small_islands_env.toolkit import files
+from small_islands_env.toolkit import checks, files
 
 # A change to any of these, to the schedule or to a rung's conduct needs a new version.
-VERSION = 1
-SEED = 2**62 + VERSION  # below the seeds of training, and above any that is drawn for `seed=None`
+LADDERS = {
+    1: ("random", "greedy", "champion-1,name=champion"),
+    2: ("random", "greedy", "champion-1", "champion-2"),
+}
+SEEDS = 2**62  # plus the version: below training's seeds, above any that is drawn for `seed=None`
 DEALS = 1_000
-LADDER = ("random", "greedy", "champion")
 ANCHOR = "greedy"
 
 
@@ -35,10 +37,11 @@ class Benchmark:
     mean_win_share: Estimate  # over the rungs
     rating: Estimate | None  # on the Elo scale, with greedy at 0; None in solo games
     ladder_ratings: Mapping[str, Estimate]
+    version: int = 1
 
     @property
     def label(self) -> str:
-        return f"benchmark-{VERSION}/{self.rules.players}p-{self.rules.mode}"
+        return f"benchmark-{self.version}/{self.rules.players}p-{self.rules.mode}"
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -73,6 +76,7 @@ def benchmark(
     agent: Spec,
     rules: Rules | None = None,
     *,
+    version: int = 1,
     backend: str = "numpy",
     workers: int = 0,
     address: str | None = None,
@@ -83,38 +87,43 @@ def benchmark(
     """Play each rung, which fills all the other seats. Solo, the rungs are the difficulties.
 
     Of the rules, only the number of players and the mode may be chosen.
+    version: 2 adds champion-2 to the ladder, and has other deals.
     """
     rules = Rules() if rules is None else rules
+    version = checks.whole(version, "version", 1, len(LADDERS))
+    rungs, seed = LADDERS[version], SEEDS + version
     load(agent, rules)
     if rules != Rules(rules.players, rules.mode):
         raise InvalidInput("the benchmark fixes all rules but the players and the mode")
-    for rung in () if rules.solo else LADDER:
+    for rung in () if rules.solo else rungs:
         load(rung, rules)
 
-    settings, pool = {"benchmark": VERSION, "agent": name_of(agent)}, Workers(workers, address)
+    settings, pool = {"benchmark": version, "agent": name_of(agent)}, Workers(workers, address)
     with series(
         rules, settings, pool, checkpoint, resume, backend=backend, progress=progress
     ) as meet:
         if rules.solo:
             levels = {level: replace(rules, difficulty=level) for level in DIFFICULTIES}
-            matches = {level: meet([agent], levels[level], DEALS, SEED) for level in levels}
+            matches = {level: meet([agent], levels[level], DEALS, seed) for level in levels}
             rating, ladder = None, {}
         else:
-            matches = {rung: meet([agent, rung], rules, DEALS, SEED) for rung in LADDER}
-            steps = [meet([upper, lower], rules, DEALS, SEED) for lower, upper in pairwise(LADDER)]
-            *ratings, rating = _rate(list(matches.values()), steps)
-            ladder = dict(zip(LADDER, ratings, strict=True))
+            matches = {name_of(rung): meet([agent, rung], rules, DEALS, seed) for rung in rungs}
+            steps = [meet([upper, lower], rules, DEALS, seed) for lower, upper in pairwise(rungs)]
+            *ratings, rating = _rate(matches, steps)
+            ladder = dict(zip(matches, ratings, strict=True))
     shares = np.mean([result.shares[:, 0] for result in matches.values()], axis=0)
-    return Benchmark(name_of(agent), rules, matches, share_estimate(shares), rating, ladder)
+    return Benchmark(
+        name_of(agent), rules, matches, share_estimate(shares), rating, ladder, version
+    )
 
 
-def _rate(matches: list[Result], steps: list[Result]) -> list[Estimate]:
+def _rate(matches: Mapping[str, Result], steps: list[Result]) -> list[Estimate]:
     """The ratings of the rungs, then the agent's. `steps` set each rung against the one below."""
-    rungs, results = len(LADDER), matches + steps
+    rungs, results = len(matches), [*matches.values(), *steps]
     sides = [(rungs, rung) for rung in range(rungs)] + [(i + 1, i) for i in range(rungs - 1)]
     meetings = Meetings.of(
         np.concatenate([result.deal for result in results]),
         np.concatenate([np.take(s, r.seating) for s, r in zip(sides, results, strict=True)]),
         np.concatenate([result.scores for result in results]),
     )
-    return rate(meetings, rungs + 1, anchor=LADDER.index(ANCHOR))
+    return rate(meetings, rungs + 1, anchor=list(matches).index(ANCHOR))

@@ -14,6 +14,7 @@ class BeliefNetwork(nn.Module):
     """Most weights are shared by all cards. The rest can learn any habit with one of them."""
 
     temperature: Tensor
+    own_set: str | None = None  # a fingerprint; other sets' cards get the shared weights alone
 
     def __init__(self) -> None:
         super().__init__()
@@ -32,12 +33,13 @@ class BeliefNetwork(nn.Module):
             torch.as_tensor(model.cards(rules).in_play),
             torch.as_tensor(features.subject),
         )
+        own = self.own_set in (None, rules.component_set.fingerprint)
         move = self.move(torch.as_tensor(features.of_moves).float())
         hidden = self.from_clues(torch.as_tensor(features.of_cards).float())
-        hidden = hidden + self.from_card[cards] + self.from_move(move)[:, None]
+        hidden = hidden + own * self.from_card[cards] + self.from_move(move)[:, None]
         evidence = _so_far(self.evidence(hidden.relu_()), features)
         logits = self.verdict(evidence)[..., 0] + evidence[..., 0]
-        logits = (logits + _so_far(move @ self.habits[cards].T, features)) / self.temperature
+        logits = (logits + own * _so_far(move @ self.habits[cards].T, features)) / self.temperature
         held = ~torch.as_tensor(features.possible)[subject]
         return within_decks(logits.masked_fill(held, _RULED_OUT), rules)
 

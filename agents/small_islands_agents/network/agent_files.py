@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from small_islands_agents import factories
 from small_islands_agents.agent import Agent
-from small_islands_agents.loading import BUILT_IN, combine
+from small_islands_agents.loading import BUILT_IN, CHAMPIONS, combine
 from small_islands_agents.network import architectures
 from small_islands_agents.network.agent import NetworkAgent
 from small_islands_agents.network.architectures import STOCK, Architecture
@@ -26,7 +26,6 @@ from small_islands_env.toolkit import checks, files
 
 AGENT_FORMAT = 2
 AGENT_FILE = "agent.safetensors"  # within a run folder
-CHAMPION_FILE = Path(__file__).with_name("champion.safetensors")
 _KEYS = ("layout", "architecture", "settings", "shape", "view", "rules", "skills", "partner")
 
 
@@ -90,7 +89,7 @@ def load_agent(
     known = {setup.component_set.fingerprint for setup in header["rules"]}
     if rules.component_set.fingerprint not in known and not header.get("any_components"):
         warnings.warn(
-            f"{'champion' if path == CHAMPION_FILE else path} was trained on other components "
+            f"{path} was trained on other components "
             f"{_contrast(header['rules'][0], rules)}, and may play worse",
             stacklevel=2,
         )
@@ -108,7 +107,11 @@ def load_agent(
 
 
 def load_champion(rules: Rules, seed: int | None = 0) -> Agent:
-    return load_agent(CHAMPION_FILE, rules, seed)
+    return load_agent("champion", rules, seed)
+
+
+def load_champion_1(rules: Rules, seed: int | None = 0) -> Agent:
+    return load_agent("champion-1", rules, seed)
 
 
 @overload
@@ -116,18 +119,21 @@ def load_network(path: files.PathLike) -> Network: ...
 @overload
 def load_network(path: files.PathLike, network: Architecture | None) -> nn.Module: ...
 def load_network(path: files.PathLike, network: Architecture | None = None) -> nn.Module:
-    """The network in an agent file or a run folder; or with "champion", the shipped one."""
-    return _read(CHAMPION_FILE if path == "champion" else path, network)[0]
+    """The network in an agent file or a run folder; or by its name, a shipped champion."""
+    return _read(path, network)[0]
 
 
 def _read(path: files.PathLike, named: Architecture | None) -> tuple[nn.Module, dict[str, Any]]:
-    file = Path(path).expanduser()
+    shipped = CHAMPIONS.get(path) if isinstance(path, str) else None
+    file = (
+        Path(__file__).with_name(f"{shipped}.safetensors") if shipped else Path(path).expanduser()
+    )
     if file.is_dir():
         file /= AGENT_FILE
         if not file.exists():
             raise InvalidInput(f"{path}: is a folder without an agent file ({AGENT_FILE})")
     stored, weights = read_tensors(file, "agent")
-    with files.naming("champion" if file == CHAMPION_FILE else file):
+    with files.naming(path if shipped else file):
         header = _checked_header(stored)
         return _rebuild(header, weights, named), header
 

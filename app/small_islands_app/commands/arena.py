@@ -4,11 +4,11 @@
   small-islands arena runs/quick greedy --players 4     greedy fills the other seats
   small-islands arena runs/a runs/b greedy random       a tournament, with ratings
   small-islands arena runs/quick --players 1            solo, against the automaton
-  small-islands arena runs/quick --benchmark            the fixed benchmark
+  small-islands arena runs/quick --benchmark-version 2  the fixed benchmark
   small-islands arena champion --benchmark --transfer   against greedy on held-out component sets
 
-An agent is a name (random, greedy, champion, search, ismcts), an agent file, a run folder,
-or module:name of a factory or a Player. Options follow after commas:
+An agent is a name (random, greedy, champion, champion-1, search, ismcts), an agent file, a run
+folder, or module:name of a factory or a Player. Options follow after commas:
 
   greedy,placement=runs/tiles     another agent for a skill: cards, placement, resources,
                                   ship-timing or houses
@@ -58,6 +58,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--benchmark", action="store_true", help="rate one agent against the shipped ladder"
     )
     parser.add_argument(
+        "--benchmark-version",
+        type=int,
+        metavar="N",
+        help="1, the default, ends with champion-1; 2 adds champion-2",
+    )
+    parser.add_argument(
         "--transfer", action="store_true", help="the benchmark's suite of held-out component sets"
     )
     options.add_rules(parser)
@@ -87,13 +93,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    arguments.benchmark |= arguments.transfer
+    arguments.benchmark |= arguments.transfer or arguments.benchmark_version is not None
     _check(arguments)
     same = [
         arguments.agents,
         options.given_rules(arguments),
         arguments.seed or 0,
-        "transfer" if arguments.transfer else arguments.benchmark,
+        "transfer" if arguments.transfer else arguments.benchmark_version or arguments.benchmark,
     ]
     checkpoint = Path(
         arguments.checkpoint or Checkpoint.place(Path("arena"), same, resume=arguments.resume)
@@ -131,6 +137,8 @@ def _play(
     how["checkpoint"] = checkpoint
     if arguments.benchmark:
         suite = transfer if arguments.transfer else benchmark
+        if arguments.benchmark_version is not None:
+            how["version"] = arguments.benchmark_version
         return suite(arguments.agents[0], rules, progress=progress, **how)
     return match(
         arguments.agents,
@@ -153,6 +161,8 @@ def _check(arguments: argparse.Namespace) -> None:
         for key in _FIXED_BY_BENCHMARK:
             if getattr(arguments, key) is not None:
                 raise InvalidInput(f"--benchmark is fixed, and takes no --{key.replace('_', '-')}")
+    if arguments.transfer and arguments.benchmark_version is not None:
+        raise InvalidInput("--transfer has no ladder, and takes no --benchmark-version")
     picture = arguments.heatmap
     if picture is not None and Path(picture).suffix.lower() not in (".svg", ".png"):
         raise InvalidInput(f"--heatmap: {picture} must end in .svg or .png")

@@ -1,7 +1,7 @@
 """Train a belief model: it learns to read an agent's card from the agent's games against itself.
 
   small-islands beliefs runs/quick --out quick-beliefs.safetensors
-  small-islands beliefs champion --out wide.safetensors --all-setups --games 24000
+  small-islands beliefs champion --out wide.safetensors --all-setups --generated mixed
 
 `search,beliefs=FILE`, `replay --beliefs FILE` and `study leakage --beliefs FILE` use the file.
 """
@@ -30,6 +30,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="share the games among 2 to 4 players and both modes",
     )
+    parser.add_argument(
+        "--generated",
+        default="",
+        metavar="FAMILY",
+        help="play half of the games on random component sets, for a model that reads any set",
+    )
     options.add_seed(parser)
     options.add_rules(parser)
 
@@ -44,7 +50,14 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.out, inputs=[arguments.agent, arguments.components], agents=[arguments.agent]
     )
     keep_freed_memory()
-    train_beliefs(arguments.agent, arguments.out, setups, arguments.games, arguments.seed)
+    train_beliefs(
+        arguments.agent,
+        arguments.out,
+        setups,
+        arguments.games,
+        arguments.seed,
+        generated=arguments.generated,
+    )
     agent, out = shlex.quote(arguments.agent), shlex.quote(arguments.out)
     print(f"The model is in {out}. To see how well it reads fresh games:")
     print(f"  small-islands study leakage {agent} --beliefs {out}")

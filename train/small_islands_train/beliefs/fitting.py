@@ -46,10 +46,14 @@ def improve(network: BeliefNetwork, optimizer: Soap, rounds: Rounds, rate: float
 
 
 def fit(sets: Sequence[Rounds], seed: int, pace: Pace, share: float = 1) -> BeliefNetwork:
-    """A new network. Held-out games pick its weights and its temperature."""
+    """A new network. Held-out games pick its weights and its temperature.
+
+    The weights of single cards are for the components of the first set of rounds.
+    """
     held = [(r.game % HELD_OUT == 0) & (r.game < HELD_OUT * MOST_HELD_OUT) for r in sets]
     validation = [r.select(np.flatnonzero(h)) for r, h in zip(sets, held, strict=True) if h.any()]
     rng, network = np.random.default_rng(seed), new_network(seed)
+    network.own_set = sets[0].rules.component_set.fingerprint
     training = [np.flatnonzero(~h) for h in held]
     plan = [batch for _ in range(EPOCHS) for batch in minibatches(training, rng)]
     if not plan or not validation:

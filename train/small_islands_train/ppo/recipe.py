@@ -12,7 +12,7 @@ from torch import nn
 from small_islands_agents import SKILLS, load
 from small_islands_agents.beliefs import load_belief_network
 from small_islands_agents.network import Network, grow, load_network, make_network, settings_of
-from small_islands_agents.toolkit import Workers
+from small_islands_agents.toolkit import CHAMPIONS, Workers
 from small_islands_env import InvalidInput, Rules
 from small_islands_env.components import GENERATOR_VERSION, KNOBS, Components, generate_components
 from small_islands_env.features import point_scale
@@ -125,7 +125,7 @@ class PPORecipe(Recipe):
 
     @property
     def inputs(self) -> dict[str, tuple[str, ...]]:
-        start = () if self.start_from in ("", "champion") else (self.start_from,)
+        start = () if self.start_from in ("", *CHAMPIONS) else (self.start_from,)
         opponents = tuple(spec for spec in self.opponents if spec != PAST)
         return super().inputs | {
             "start_from": start,
@@ -139,7 +139,7 @@ class PPORecipe(Recipe):
             cores = usable_cores() // self.threads if self.device == "cpu" else 1
             count = max(min(cores, self.games // LEAST_GAMES_EACH), 1)
             recipe = replace(recipe, workers=0 if self.address else count)
-        if self.network and self.start_from == "champion" and "start_from" not in self.overridden:
+        if self.network and self.start_from in CHAMPIONS and "start_from" not in self.overridden:
             warnings.warn(
                 f"{self.network} starts from random weights, as the champion's are another "
                 "network's; --set start_from= names a run to start from",

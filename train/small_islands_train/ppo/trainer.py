@@ -51,10 +51,12 @@ class Learner(Checkpointed):
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(recipe.seed)
             network = _network(recipe, restored).to(recipe.device).eval()
-        if recipe.conceal and recipe.observer and not restored:
-            observer = Trainable(load_belief_network(recipe.observer, recipe.setups[0]))
-        elif recipe.conceal:
-            observer = Trainable(new_network(recipe.seed))
+        if recipe.conceal:
+            reader = new_network(recipe.seed)
+            if recipe.observer and not restored:
+                reader = load_belief_network(recipe.observer, recipe.setups[0])
+            reader.own_set = recipe.setups[0].component_set.fingerprint
+            observer = Trainable(reader)
         super().__init__(Trainable(network), deque(maxlen=recipe.snapshots), observer)
         if restored:
             self.restore(restored)

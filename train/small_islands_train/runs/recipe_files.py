@@ -16,15 +16,10 @@ from small_islands_train.runs.recipe import RECIPE_FORMAT, Recipe
 
 # Each is a package with `RECIPE`, a subclass of `Recipe`, and `learn(recipe, run)`.
 ALGORITHMS = ("ppo", "sb3")
-_WORDS = (
-    "algorithm",
-    "mode",
-    "difficulty",
-    "reveal",
-    "backend",
-    "skills",
-    "generated",
-)  # in any letter case
+# These are read in any letter case.
+_WORDS = ("algorithm", "mode", "difficulty", "reveal", "backend", "skills", "generated")
+_AGENT_KEYS = ("start_from", "rival", "partner", "opponents", "observer")
+_CHAMPION = re.compile(r"(^|(?<!name)=)champion(?=,|$)", re.IGNORECASE)  # alone, or as an option
 
 
 def shipped() -> dict[str, Path]:
@@ -64,6 +59,21 @@ def load_recipe(
             changed.add(key)
         recipe = _build(content, defaults or {})
     return replace(recipe, overridden=tuple(sorted({*recipe.overridden, *changed})))
+
+
+def migrations(stored: Path) -> dict[str, Any]:
+    """The changes with which a run of release 0.1.0 goes on against the champion that it knew."""
+    content = files.read_toml(stored)
+    if "features_version" in content:  # which every later release writes
+        return {}
+
+    def first_champion(spec: Any) -> Any:
+        if isinstance(spec, list):
+            return [first_champion(item) for item in spec]
+        return _CHAMPION.sub(r"\1champion-1", spec) if isinstance(spec, str) else spec
+
+    named = {key: first_champion(content[key]) for key in _AGENT_KEYS if key in content}
+    return {key: spec for key, spec in named.items() if spec != content[key]}
 
 
 def algorithm(name: str) -> ModuleType:

@@ -16,7 +16,7 @@ from small_islands_env.toolkit import checks, files
 from small_islands_train.runs import evaluation
 from small_islands_train.runs.folder import RunFolder
 from small_islands_train.runs.recipe import Recipe
-from small_islands_train.runs.recipe_files import algorithm, load_recipe
+from small_islands_train.runs.recipe_files import algorithm, load_recipe, migrations
 from small_islands_train.runs.run import Run
 from small_islands_train.runtime.process import tuned
 from small_islands_train.runtime.progress import progress_bar
@@ -106,7 +106,9 @@ def train_with_defaults(
 
 
 def _continued(folder: RunFolder, changes: Mapping[str, Any] | None) -> Recipe:
-    before, after = load_recipe(folder.recipe).resolved(), load_recipe(folder.recipe, changes)
+    migrated = migrations(folder.recipe)
+    before = load_recipe(folder.recipe, migrated).resolved()
+    after = load_recipe(folder.recipe, migrated | dict(changes or {}))
     for key, value in after.resolved().items():
         if value != before.get(key) and key not in (*Recipe.CHANGEABLE, "overridden"):
             raise InvalidInput(
