@@ -53,7 +53,7 @@ class _Notice(event.Listener):
 
 @cache
 def _say_compiling(part: str) -> None:
-    message = "small-islands: compiling the %s; this takes up to half a minute, and is then cached"
+    message = "small-islands: compiling the %s; this takes up to a minute, and is then cached"
     logging.getLogger("small_islands").warning(message, part)
 
 

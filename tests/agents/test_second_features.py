@@ -59,7 +59,7 @@ def test_merging_moves_changes_no_probability(rules, shape):
 
 @pytest.mark.parametrize("tiles", [17, 24, 30])
 def test_the_rounds_left_are_those_that_the_pile_allows(tiles):
-    rules = si.Rules(components=generate_components(0, "fewer-tiles", tiles=tiles))
+    rules = si.Rules(components=generate_components(0, "edited", tiles=tiles))
     observations, masks = positions(rules, 1)
     seen = si.Observation(rules, observations)
     left = context(rules, observations, masks)["rounds_left"].argmax(axis=1)
