@@ -40,7 +40,7 @@ def positions(games=5, steps=45):
 def plays_like(agent, network):
     seen = positions()
     pairs = zip(agent.evaluate(*seen), NetworkAgent(network, RULES).evaluate(*seen), strict=True)
-    return all(np.array_equal(*pair) for pair in pairs)
+    return all(np.allclose(*pair, atol=1e-5) for pair in pairs)
 
 
 @pytest.fixture

@@ -70,13 +70,14 @@ def test_the_rounds_left_are_those_that_the_pile_allows(tiles):
 
 
 def test_large_rewards_change_the_point_and_not_the_islands_worth():
-    content = standard_content()
-    for card in content["objectives"].values():
-        card["reward"] = {"plus": 5}
-    small = si.Rules(components=content)
-    for card in content["objectives"].values():
-        card["reward"] = {"plus": 15}
-    large = si.Rules(components=content)
+    def paying(points):
+        content = standard_content()
+        for card in content["objectives"].values():
+            card["reward"] = {"plus": points}
+        content["rewards"] = {name: {"plus": points} for name in content["rewards"]}
+        return si.Rules(components=content)
+
+    small, large = paying(5), paying(15)
     observations, masks = positions(small, 1)
     few, many = (features.extract(rules, observations, masks) for rules in (small, large))
     assert features.point_scale(large) == pytest.approx(3 * features.point_scale(small))

@@ -1,6 +1,7 @@
 """A network as a `torch.export` program, which runs without its Python class."""
 
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
 import torch
@@ -47,5 +48,9 @@ class _Flat(nn.Module):
         view = dict(tensors)
         moves = [view.pop(name) for name in ("position", "action", "prior")]
         size = next(iter(view.values())).shape[0]
-        read = Features(**tensors) if view_of(self.network) == FEATURES else view
+        read: Features | dict[str, Any] = view
+        if view_of(self.network) == FEATURES:
+            # Version 1 lacks some arrays, and a program cannot store their empty defaults.
+            empty = tensors["prior"].new_zeros(0, 0)
+            read = Features(**{f.name: tensors.get(f.name, empty) for f in fields(Features)})
         return Inputs(read, size, *moves).run(self.network)[:2]

@@ -33,6 +33,7 @@ KNOBS: dict[str, tuple[tuple[Any, ...], str]] = {
     "spots": ((0.0, 4.0), "mean number of house spots on a new tile's region"),
     "cards": ((3, MAX_DECK), "cards in each deck; a game needs 3 for each player"),
     "new_cards": ((0.0, 1.0), "share of the cards that are new; the rest are standard"),
+    "new_decks": (("all", "objectives"), "weights of the decks that get the new cards"),
     "demand": ((1, MAX_NUMBER), "the most symbols that a new mission asks for"),
     "points": ((1, MAX_NUMBER), "points that a new reward pays for each symbol"),
     "bonus_tokens": ((0, 4), "bonus tokens for each player"),
@@ -55,6 +56,7 @@ class Knobs:
     spots: Span = (0.6, 1.6)
     cards: Span = (12, 12)
     new_cards: Span = (0, 0)
+    new_decks: Mapping[str, float] | None = None
     demand: Span = (4, 5)
     points: Span | None = None
     bonus_tokens: Span = (4, 4)
@@ -73,19 +75,20 @@ class Knobs:
 
 _NEEDED_BY = {
     "new_tiles": {"shapes", "symbols", "symbol_mix", "spots"},
-    "new_cards": {"demand", "points"},
+    "new_cards": {"new_decks", "demand", "points"},
 }
 _ALL: Any = (1, 1)
+_EITHER = {"all": 1, "objectives": 1}
 _NEW = Knobs(new_tiles=_ALL, new_cards=_ALL, cards=(12, 18), demand=(3, 6))
 
 # Each family's knobs, and its weight in "mixed".
 FAMILY_KNOBS = {
-    "new-objectives": (Knobs(new_cards=_ALL, points=(1, 3)), 2),
-    "large-rewards": (Knobs(new_cards=_ALL, points=(8, 19)), 2),
+    "new-objectives": (Knobs(new_cards=_ALL, new_decks=_EITHER, points=(1, 3)), 2),
+    "large-rewards": (Knobs(new_cards=_ALL, new_decks=_EITHER, points=(8, 19)), 3),
     "30-tiles": (Knobs(tiles=(30, 30)), 1),
     "17-tiles": (Knobs(tiles=(17, 17)), 1),
     "new-tiles": (Knobs(tiles=(40, 56), new_tiles=_ALL), 1),
-    "edited": (Knobs(tiles=(17, 56), new_tiles=(0, 1), new_cards=(0, 1)), 4),
+    "edited": (Knobs(tiles=(17, 56), new_tiles=(0, 1), new_cards=(0, 1), new_decks=_EITHER), 4),
     "new-all": (replace(_NEW, tiles=(31, 56)), 4),
     "small": (replace(_NEW, tiles=(17, 30)), 2),
     "extreme": (

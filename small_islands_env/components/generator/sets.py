@@ -54,19 +54,21 @@ def _content(dice: Dice, knobs: Knobs) -> Content:
     )
     points, card_share = knobs.points or dice.pick(_SCALES), dice.between(*knobs.new_cards)
     maker = CardMaker(dice, supply, dice.whole(*knobs.demand), points)
+    only_objectives = knobs.new_decks and dice.weighted(knobs.new_decks) == "objectives"
 
-    def mixed(old: Sequence[Any] | Content, size: int, make: Callable[[], Any]) -> list[Any]:
-        kept = _kept(dice, old, size, card_share)
+    def mixed(deck: str, size: int, make: Callable[[], Any]) -> list[Any]:
+        share = 0 if only_objectives and deck != "objectives" else card_share
+        kept = _kept(dice, standard[deck], size, share)
         return kept + [make() for _ in range(size - len(kept))]
 
-    tokens = mixed(standard["discovery_tokens"], dice.whole(*knobs.discoveries), maker.discovery)
+    tokens = mixed("discovery_tokens", dice.whole(*knobs.discoveries), maker.discovery)
     makers: dict[str, Callable[[], Content]] = {
         "objectives": maker.objective,
         "missions": maker.mission,
         "rewards": partial(maker.reward, with_discoveries=bool(tokens)),
     }
     cards = dice.whole(*knobs.cards)
-    decks = {d: _named(d[0], mixed(standard[d], cards, make)) for d, make in makers.items()}
+    decks = {d: _named(d[0], mixed(d, cards, make)) for d, make in makers.items()}
     # The automaton's head start grows roughly as scores do: with the rewards and the game's length.
     scale = (1 + card_share * (sum(points) / 2 - 1) * 0.7) * min(1, count / 40)
     return {
