@@ -46,7 +46,7 @@ def main() -> None:
     seeds = parser.parse_args().seeds
     keep_freed_memory()
     torch.set_num_threads(1)
-    recipe = load_recipe("champion", {"start_from": "champion", "learning_rate": 1e-5})
+    recipe = load_recipe("champion", {"start_from": "champion-1", "learning_rate": 1e-5})
     learner = Learner(recipe, {})
     weights = sum(weight.numel() for weight in learner.network.parameters())
 

@@ -94,11 +94,13 @@ def _in_worlds(
     reader = shipped_beliefs(trials.rules)
     beliefs = reader.predict(trials.observations) if reader else None
     size, width = trials.actions.shape
+    backend = "numba" if advice.HAS_NETWORKS else "numpy"  # the networks' extra brings Numba
     trial_of_world, parts = np.arange(size).repeat(worlds), []
     for first in range(0, len(trial_of_world), step := max(1, _GAMES_AT_ONCE // width)):
         rows = trial_of_world[first : first + step]
         seen, believed = trials.observations[rows], None if beliefs is None else beliefs[rows]
-        imagined = Batch.imagine(trials.rules, seen, derive_seed(seed, first), beliefs=believed)
+        drawn = derive_seed(seed, first)
+        imagined = Batch.imagine(trials.rules, seen, drawn, beliefs=believed, backend=backend)
         batch = imagined.select(np.arange(len(rows)).repeat(width))
         movers = batch.seat
         batch.step(trials.actions[rows].ravel())

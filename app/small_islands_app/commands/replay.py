@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--beliefs",
         metavar="MODEL",
-        help="adds guesses at rivals' cards (default with --agent: champion, where that fits)",
+        help="adds guesses at rivals' cards (default with --agent: champion)",
     )
     group.add_argument(
         "--worlds", type=int, default=64, metavar="N", help="to imagine (default: %(default)s)"
