@@ -13,7 +13,7 @@ from small_islands_train import study, train_beliefs
 from small_islands_train.studies import figures
 from small_islands_train.studies.estimates import as_share, mean, resampled
 from small_islands_train.studies.report import Report
-from support import step_randomly
+from support import DATA, step_randomly
 
 pytestmark = pytest.mark.slow
 RULES = si.Rules()
@@ -145,7 +145,7 @@ def test_a_stopped_study_resumes_to_the_same_tables(name, monkeypatch, tmp_path)
 def test_an_agents_own_files_are_not_written_over(tmp_path, capsys):
     (tmp_path / "hidden").mkdir()
     weights = tmp_path / "hidden" / "agent.safetensors"
-    weights.write_bytes(agents.network.agent_files.CHAMPION_FILE.read_bytes())
+    weights.write_bytes((DATA / "formats" / "run-1" / "agent.safetensors").read_bytes())
     assert main(["study", "information", "hidden", "--out", "."]) == 2
     assert "hidden: is read by this command" in capsys.readouterr().err
     with pytest.raises(si.InvalidInput, match="is read by this command"):

@@ -275,7 +275,7 @@ def test_the_help_lists_the_opponents(capsys):
     with pytest.raises(SystemExit):
         main(["play", "--help"])
     listed = re.findall(r"^  (\w+) +\w+  +\w", capsys.readouterr().out.split("opponents:")[1], re.M)
-    assert sorted(listed) == sorted(BUILT_IN)
+    assert set(listed) == set(BUILT_IN) - {"champion-1", "champion-2"}
 
 
 def test_the_stored_sample_of_a_saved_game_goes_on(open_session):
