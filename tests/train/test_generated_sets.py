@@ -30,6 +30,12 @@ def test_each_item_of_players_has_its_own_set_and_its_own_deals():
     assert [len({rules.component_set.name for rules in s.games}) for s in shares] == [1] * 3
 
 
+def test_a_repeated_value_weighs_as_it_does_without_generated_sets():
+    recipe = PPORecipe(generated="mixed", players=(2, 3, 2), mode=("normal", "normal", "advanced"))
+    drawn, plain = ([(r.players, r.mode) for r in s] for s in (recipe.setups_for(0), recipe.setups))
+    assert drawn == plain
+
+
 def test_knobs_and_the_share_are_honoured():
     recipe = load_recipe("quick", {"generated": "New-All", "generated_knobs.tiles": 21})
     assert len(recipe.setups_for(0)[0].component_set.tiles) == 21

@@ -100,7 +100,8 @@ class PPORecipe(Recipe):
         """Each item of `players` draws its own components, the same for all workers."""
         rng, setups = np.random.default_rng([self.seed, iteration, 3]), []
         for players in self.players:
-            own = [rules for rules in dict.fromkeys(self.setups) if rules.players == players]
+            own = [rules for rules in self.setups if rules.players == players]
+            own = own[: len(own) // self.players.count(players)]
             if self.generated and rng.random() < self.generated_share:
                 drawn = self._generated_set(int(rng.integers(TRAINING_SEEDS)))
                 own = [replace(rules, components=drawn) for rules in own]
