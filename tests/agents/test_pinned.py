@@ -1,4 +1,4 @@
-"""The shipped networks and their features, held to what release 0.1.0 computed.
+"""The shipped networks and their features, held to what they computed when released.
 
 The stored positions are from games of champion-1 with a fifth of its moves made at random, under
 every player count and mode, and under component sets that reach the rare rules.
@@ -20,12 +20,15 @@ from support import DATA
 pytestmark = pytest.mark.filterwarnings("ignore:champion.* was trained on other components")
 FOLDER = DATA / "pinned"
 SETUPS = json.loads((FOLDER / "rules.json").read_text())
+ANSWERS = {"champion-1": "positions", "champion-2": "second-champion"}
 
 
 @cache
-def pinned(name):
-    with np.load(FOLDER / "positions.npz") as stored:
-        arrays = {key.split("/")[1]: stored[key] for key in stored if key.startswith(f"{name}/")}
+def pinned(name, answers="positions"):
+    arrays = {}
+    for file in ("positions", answers):
+        with np.load(FOLDER / f"{file}.npz") as stored:
+            arrays |= {k.split("/")[1]: stored[k] for k in stored if k.startswith(f"{name}/")}
     rules = si.Rules.from_dict(SETUPS[name])
     masks = np.unpackbits(arrays["masks"], axis=1, count=si.layout(rules).action_size).view(bool)
     return rules, arrays["observations"], masks, arrays
@@ -50,9 +53,20 @@ def test_features_are_unchanged(name, version):
 
 
 @pytest.mark.parametrize("name", SETUPS)
-def test_the_first_champion_is_unchanged(name):
-    rules, observations, masks, expected = pinned(name)
-    champion = agents.load("champion-1", rules)
+def test_the_features_that_version_2_adds_are_unchanged(name):
+    rules, observations, masks, expected = pinned(name, "second-champion")
+    features = extract(rules, observations, masks, version=2)
+    added = {key: values for key, values in asdict(features).items() if key.startswith("more_")}
+    assert added
+    for key, values in added.items():
+        np.testing.assert_allclose(values, expected[key], rtol=1e-5, atol=1e-5, err_msg=key)
+
+
+@pytest.mark.parametrize("name", SETUPS)
+@pytest.mark.parametrize("agent", ANSWERS)
+def test_the_champions_are_unchanged(name, agent):
+    rules, observations, masks, expected = pinned(name, ANSWERS[agent])
+    champion = agents.load(agent, rules)
     log_probs, values = champion.evaluate(observations, masks)
     np.testing.assert_allclose(np.exp(log_probs[masks]), expected["probabilities"], atol=1e-4)
     np.testing.assert_allclose(values, expected["values"], atol=1e-4)
@@ -70,7 +84,8 @@ def test_greedy_is_unchanged(name):
 
 
 @pytest.mark.parametrize("name", [name for name in SETUPS if name[0] in "234"])
-def test_beliefs_are_unchanged(name):
-    rules, observations, _, expected = pinned(name)
-    beliefs = load_beliefs("champion-1", rules).predict(observations)
+@pytest.mark.parametrize("agent", ANSWERS)
+def test_beliefs_are_unchanged(name, agent):
+    rules, observations, _, expected = pinned(name, ANSWERS[agent])
+    beliefs = load_beliefs(agent, rules).predict(observations)
     np.testing.assert_allclose(beliefs, expected["beliefs"], atol=1e-3)

@@ -13,7 +13,7 @@ from small_islands_env.envs import ask
 from small_islands_env.toolkit import checks
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
-ROLLOUTS = 96
+ROLLOUTS = 160
 CANDIDATES = 5
 HORIZON = 6
 LEAST_ODDS = 0.005  # against the policy's favourite; a move below that is not tried
