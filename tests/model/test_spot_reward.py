@@ -36,7 +36,7 @@ def test_a_house_pays_for_the_spots_that_were_free_and_never_less_than_nothing(b
 
 
 @pytest.mark.filterwarnings("ignore:.*was trained on other components")
-@pytest.mark.parametrize("name", ["greedy", "champion"])
+@pytest.mark.parametrize("name", ["greedy", "champion-1"])
 def test_agents_place_tiles_for_it(name):
     rules = paying_by({"spot": 2})
     batch, placing = step_randomly(si.Batch(rules, 100), 30), []
@@ -56,6 +56,12 @@ def test_agents_place_tiles_for_it(name):
 
     unaware = agents.load(name, paying_by({"port": 2}))
     assert mean_gain(agents.load(name, rules)) > mean_gain(unaware) + 0.2
+
+
+def test_the_champion_beats_itself_playing_for_another_reward():
+    unaware = agents.load("champion", paying_by({"port": 2}))
+    result = agents.match(["champion", unaware], paying_by({"spot": 2}), games=100, backend="numba")
+    assert result.standings[0].win_share.low > 0.5
 
 
 def test_it_has_words():
