@@ -25,8 +25,8 @@ class Referee:
     def step(self, game: Game, action: Any, rng: np.random.Generator) -> bool:
         """Returns whether the action was replaced. One outside the action space never is."""
         excused = False
-        with suppress(TypeError):  # the game says what is wrong with anything but a number
-            if self.lenient and not isinstance(action, bool):
+        if self.lenient and not isinstance(action, bool):
+            with suppress(TypeError):  # the game says what is wrong with anything but a number
                 mask = game.mask()
                 excused = 0 <= operator.index(action) < len(mask) and not mask[int(action)]
         game.step(self.replace(game.mask()[None], rng)[0] if excused else action)

@@ -110,7 +110,8 @@ class Game:
     @property
     def seat(self) -> int:
         """The seat to move; 0 once the game is over."""
-        return int(self._state.seat[0])
+        seat: int = self._state.seat.item()
+        return seat
 
     @property
     def phase(self) -> str:
@@ -122,7 +123,8 @@ class Game:
 
     @property
     def done(self) -> bool:
-        return int(self._state.phase[0]) == OVER
+        done: bool = self._state.phase.item() == OVER
+        return done
 
     @property
     def scores(self) -> list[int]:
@@ -133,7 +135,7 @@ class Game:
     @property
     def rewards(self) -> list[float]:
         """What the last move paid each seat."""
-        rewards: list[float] = self._state.rewards[0, : self.rules.seats].tolist()
+        rewards: list[float] = self._rewards.tolist()
         return rewards
 
     def observe(self, seat: int | None = None) -> Bytes:
@@ -146,8 +148,7 @@ class Game:
     def mask(self, seat: int | None = None) -> Bools:
         """[A] True for the legal actions. All false for a seat not to move, and at the end."""
         waiting = seat is not None and self._check_seat(seat) != self.seat
-        legal: Bools = self._state.legal[0]
-        return np.zeros_like(legal) if waiting or self.done else legal.copy()
+        return np.zeros_like(self._allowed) if waiting or self.done else self._allowed.copy()
 
     def legal_moves(self) -> list[str]:
         """In plain string order."""
@@ -185,8 +186,14 @@ class Game:
         twin = object.__new__(type(self))
         return twin._wrap(self._batch.select([0]), self._actions.copy(), self._imagined)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._wrap(self._batch, self._actions, self._imagined)  # copying has detached the views
+
     def _wrap(self, batch: Batch, actions: list[int], imagined: bool = False) -> Self:
         self._batch, self._state = batch, batch._state
+        self._allowed: Bools = self._state.legal[0]  # views, since indexing is much of a step
+        self._rewards = self._state.rewards[0, : self.rules.seats]
         self._action = np.zeros(1, np.intp)
         self._actions, self._imagined = actions, imagined
         self._spelled = None
@@ -211,8 +218,7 @@ class Game:
             raise IllegalMove(f"an action is a whole number, not {checks.show(action)}")
         if self.done:
             raise IllegalMove(f"action {checks.show(number)} is not legal: the game is over")
-        legal = self._state.legal
-        if not (0 <= number < legal.shape[1] and legal[0, number]):
+        if not (0 <= number < len(self._allowed) and self._allowed[number]):
             raise IllegalMove(why_masked(self._state, 0, number))
         return number
 
