@@ -17,8 +17,8 @@ _PLAIN = {
     "greedy": ("medium", "takes the best move for its own card, and ignores yours"),
 }
 _NETWORKS = {
-    "champion": ("hard", "a trained network; wins 94% against greedy"),
-    "search": ("hardest", "the champion with look-ahead; wins 62% against it"),
+    "champion": ("hard", "a trained network; wins 95% against greedy"),
+    "search": ("hardest", "the champion with look-ahead; takes its time"),
 }
 _STRENGTHS = _PLAIN | _NETWORKS
 _OWN = ("yours", "as named on the command line")
