@@ -71,7 +71,7 @@ def test_the_budget_is_kept_and_a_sure_policy_is_not_searched(monkeypatch):
     class Sure(CountsPoints):
         def evaluate(self, observations, masks):
             log_probs, values = super().evaluate(observations, masks)
-            log_probs -= 10
+            log_probs -= 20
             log_probs[np.arange(len(masks)), masks.argmax(axis=1)] = 0
             return log_probs, values
 
@@ -112,7 +112,7 @@ def test_a_wish_to_land_that_is_spread_over_cells_is_tried():
 
     class Explorer(Random):
         def evaluate(self, observations, masks):
-            chances = np.where(np.arange(masks.shape[1]) < spans["take"].stop, 0.3, 0.0008)
+            chances = np.where(np.arange(masks.shape[1]) < spans["take"].stop, 0.3, 1e-5)
             return np.log(chances)[None], np.zeros(1)
 
     moves, priors = Search(rules, policy=Explorer)._propose(None, masks)

@@ -47,15 +47,25 @@ def test_the_shipped_model_reads_the_champion():
     assert {row["per round"]: row["value"] for row in summary}["bits given away by play"].low > 0.5
 
 
-def test_search_imagines_the_cards_that_it_believes_in(monkeypatch):
+@pytest.mark.parametrize(
+    ("options", "believes"),
+    [
+        ("policy=random,beliefs=champion", True),
+        ("policy=Champion", True),
+        ("beliefs=uniform", False),
+        ("policy=champion-1", False),
+    ],
+)
+def test_search_imagines_the_cards_that_it_believes_in(monkeypatch, options, believes):
     rules, given = si.Rules(), []
     imagine = rollouts.imagine
     monkeypatch.setattr(rollouts, "imagine", lambda *args: given.append(args) or imagine(*args))
     batch = step_randomly(si.Batch(rules, 5), 14)
-    search = agents.load("search,policy=random,rollouts=10,beliefs=champion", rules)
+    search = agents.load(f"search,rollouts=6,horizon=1,{options}", rules)
     batch.step(search.act(batch.observe(), batch.mask()))
     ((_, observations, _, beliefs),) = given
-    assert beliefs == pytest.approx(load_beliefs("champion", rules).predict(observations), abs=1e-4)
+    expected = load_beliefs("champion", rules).predict(observations)
+    assert beliefs == (pytest.approx(expected, abs=1e-4) if believes else None)
 
 
 def test_a_model_for_odd_components_is_saved_and_kept_to_them(tmp_path):

@@ -5,10 +5,13 @@ from pathlib import Path
 
 import pytest
 import rich
+import torch
 from PIL import Image
 from scipy import stats
 
 import small_islands_env as si
+from cluster import two_nodes
+from small_islands_agents.network import load_network
 from small_islands_app import cli
 from small_islands_train import Sweep, sweep
 from small_islands_train.script import parse_choices
@@ -154,3 +157,16 @@ def test_a_stored_sweep_of_format_1_is_known_again(tmp_path):
     assert json.loads((tmp_path / "sweep.json").read_text())["format"] == 1
     with pytest.raises(si.InvalidInput, match="was trained with players"):
         sweep("quick", {"clip": [0.1]}, out=tmp_path, changes=TINY | {"players": 4})
+
+
+@pytest.mark.slow
+def test_a_sweep_on_a_cluster_trains_what_one_process_would(tmp_path):
+    def weights(out, **where):
+        found = sweep("quick", None, 2, tmp_path / out, TINY, quiet=True, **where)
+        return [run.folder for run in found.runs]
+
+    with two_nodes() as cluster:
+        there = weights("there", address=cluster.address)
+    here = weights("here", workers=0)
+    for files in zip(there, here, strict=True):
+        assert all(map(torch.equal, *(load_network(f).state_dict().values() for f in files)))

@@ -5,19 +5,20 @@ from typing import cast
 import numpy as np
 
 from small_islands_agents.agent import Policy, checked, derive_seed
-from small_islands_agents.belief_models import belief_model
-from small_islands_agents.loading import Spec, load, name_of
+from small_islands_agents.belief_models import BeliefModel, belief_model
+from small_islands_agents.loading import CHAMPIONS, Spec, load, name_of
 from small_islands_agents.search.worlds import GAMES_AT_ONCE, MAX_ROLLOUTS, imagine
 from small_islands_env import Batch, InvalidInput, Observation, Rules, layout
 from small_islands_env.envs import ask
 from small_islands_env.toolkit import checks
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
-ROLLOUTS = 160
-CANDIDATES = 5
-HORIZON = 6
-LEAST_ODDS = 0.005  # against the policy's favourite; a move below that is not tried
+ROLLOUTS = 60
+CANDIDATES = 6
+HORIZON = 12
+LEAST_ODDS = 1e-4  # against the favourite; low, as a trained policy is surer than it should be
 PRIOR_WEIGHT = 0.08  # one nat of the policy's preference counts as this much reward in one world
+UNIFORM = "uniform"  # as beliefs: every card that a rival may hold is equally likely
 
 
 class Search:
@@ -27,7 +28,8 @@ class Search:
     rollouts: the budget for one move, shared among the candidates.
     candidates: the most moves to try. Where the policy has only one likely move, that is played.
     horizon: a rollout stops at the seat's first decision after so many moves, or in a new round.
-    beliefs: whatever `belief_model` takes, by which rivals' cards are imagined; else evenly.
+    beliefs: how rivals' cards are imagined: "uniform", or whatever `belief_model` takes. By default
+        `champion` uses its own belief model, and any other policy is uniform.
     """
 
     def __init__(
@@ -51,7 +53,7 @@ class Search:
         if not hasattr(loaded, "evaluate"):
             raise InvalidInput(f"policy: {name} has no `evaluate`, which search needs")
         self._rules, self._policy = rules, cast(Policy, loaded)
-        self._beliefs = None if beliefs is None else belief_model(beliefs, rules)
+        self._beliefs = _beliefs_for(policy, beliefs, rules)
         self._kinds = list(layout(rules).actions.values())
         self.reseed(seed)
 
@@ -123,3 +125,11 @@ class Search:
             _, firsts, twin = np.unique(rows, return_index=True, return_inverse=True)
             batch.step(ask(self._policy, seen[firsts], masks[firsts])[twin])
             played += 1
+
+
+def _beliefs_for(policy: Spec, beliefs: object, rules: Rules) -> BeliefModel | None:
+    if beliefs is None:
+        shipped = CHAMPIONS.get(policy.lower()) if isinstance(policy, str) else None
+        beliefs = shipped if shipped == CHAMPIONS["champion"] else UNIFORM
+    is_uniform = isinstance(beliefs, str) and beliefs.lower() == UNIFORM
+    return None if is_uniform else belief_model(beliefs, rules)
