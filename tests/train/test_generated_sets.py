@@ -1,9 +1,12 @@
 import warnings
 
+import numpy as np
 import pytest
+import torch
 
 import small_islands_agents as agents
 import small_islands_env as si
+from small_islands_agents.network import Network
 from small_islands_env.components import generate_components
 from small_islands_train import train
 from small_islands_train.ppo import rollout
@@ -34,6 +37,17 @@ def test_a_repeated_value_weighs_as_it_does_without_generated_sets():
     recipe = PPORecipe(generated="mixed", players=(2, 3, 2), mode=("normal", "normal", "advanced"))
     drawn, plain = ([(r.players, r.mode) for r in s] for s in (recipe.setups_for(0), recipe.setups))
     assert drawn == plain
+
+
+def test_a_set_with_unpredictable_scores_counts_no_more_than_others():
+    def spread(**changes):
+        torch.manual_seed(0)
+        recipe = PPORecipe(games=4, win_weight=0, gae_lambda=1, value_lambda=1, **changes)
+        samples, _, _ = rollout.play(rollout.shares(recipe, 0)[0], recipe, Network())
+        return np.sqrt(np.mean(samples.advantages**2))
+
+    assert spread(generated="large-rewards") == pytest.approx(rollout.USUAL_ERROR, rel=1e-3)
+    assert spread() > rollout.USUAL_ERROR  # a run on one set learns in plain points
 
 
 def test_knobs_and_the_share_are_honoured():

@@ -35,6 +35,7 @@ from small_islands_train.ppo.statistics import Statistics
 from small_islands_train.runs.recipe import TRAINING_SEEDS
 
 _MOST_STORED = 20_000  # games times moves kept; beyond it, features would fill gigabytes
+USUAL_ERROR = 0.2  # of a trained network's predicted margin on the built-in set, in MARGIN_UNIT
 
 
 class Share(NamedTuple):
@@ -176,11 +177,14 @@ class _Actor:
 
     def samples(self, outcomes: Array, costs: list[Array] | None) -> Samples:
         recipe, players, values = self._recipe, self.steps.pop("players"), self.steps.pop("values")
+        errors = gae.advantages(players, values, outcomes, recipe.value_lambda, costs)
         units = np.array([1, recipe.margin_scale(self._rules)], np.float32)  # WIN, MARGIN
+        if recipe.generated:  # or the few sets whose scores swing wildly would drown the rest
+            spread = np.sqrt(np.mean(errors[:, MARGIN] ** 2))
+            units[MARGIN] = max(units[MARGIN], spread / USUAL_ERROR)
         weights = np.array([recipe.win_weight, recipe.margin_weight], np.float32) / units
         advantages = gae.advantages(players, values, outcomes, recipe.gae_lambda, costs) @ weights
-        targets = gae.advantages(players, values, outcomes, recipe.value_lambda, costs)
-        targets += np.concatenate(values)
+        targets = errors + np.concatenate(values)
         targets[:, MARGIN] -= np.concatenate(self.steps.pop("margins"))
         if self._features:  # then the update needs no observations, which are large
             self.steps["observations"] = [rows[:, :0] for rows in self.steps["observations"]]
