@@ -42,7 +42,7 @@ def across_seeds(shares: list[float]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("runs/ingredients"))
-    parser.add_argument("--steps", type=int, default=400_000)
+    parser.add_argument("--steps", type=int, default=250_000)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--workers", type=int, help="runs at a time (default: one for each core)")
     arguments = parser.parse_args()

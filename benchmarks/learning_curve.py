@@ -5,7 +5,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.stats import binomtest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -29,6 +29,7 @@ def main() -> None:
     axes.plot(steps, shares, marker="o", markersize=3, label=f"{games} games")
     axes.set(xlabel="million steps", ylabel=f"wins against {recipe.rival}", xlim=0)
     axes.axhline(0.5, color="grey", linewidth=0.8)
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False, loc="lower right")

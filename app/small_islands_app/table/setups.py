@@ -17,7 +17,7 @@ _PLAIN = {
     "greedy": ("medium", "takes the best move for its own card, and ignores yours"),
 }
 _NETWORKS = {
-    "champion": ("hard", "a trained network; wins 95% against greedy"),
+    "champion": ("hard", "a trained network; wins 19 games in 20 against greedy"),
     "search": ("hardest", "the champion with look-ahead; takes its time"),
 }
 _STRENGTHS = _PLAIN | _NETWORKS
