@@ -53,6 +53,8 @@ def main() -> None:
         changes |= keys
         out, workers = arguments.out / name, arguments.workers
         runs = sweep("quick", None, arguments.seeds, out, changes, workers=workers, quiet=True).runs
+        if failures := [run.failure for run in runs if run.failure]:
+            raise SystemExit(f"{name}: {failures[0]}")
         standard = across_seeds([run.win_share for run in runs])
         held_out = across_seeds([held_out_share(run.folder) for run in runs])
         print(f"| {name} | {standard} | {held_out} |", flush=True)

@@ -170,3 +170,14 @@ def test_a_sweep_on_a_cluster_trains_what_one_process_would(tmp_path):
     here = weights("here", workers=0)
     for files in zip(there, here, strict=True):
         assert all(map(torch.equal, *(load_network(f).state_dict().values() for f in files)))
+
+
+@pytest.mark.slow
+def test_a_runs_win_share_is_that_of_its_final_match(tmp_path):
+    changes = TINY | {"players": 2, "rival": "greedy", "final_games": 4}
+    (run,) = sweep("quick", None, 1, tmp_path, changes, workers=0, quiet=True).runs
+    learner, _ = json.loads((run.folder / "results.json").read_text())["matches"]["greedy"][
+        "agents"
+    ]
+    assert (run.failure, run.games, run.win_share) == ("", 4, learner["win_share"])
+    assert (learner["name"], run.win_share < 0.5) == ("learner", True)

@@ -107,7 +107,7 @@ class _Job:
             curve = {int(row["steps"]): _win_share(row) for row in rows}
             games, final = self.setting.recipe.evaluation_games, math.nan
             for match in results["matches"].values():  # the one against `rival` is the last
-                final, games = (match["standings"][0][key] for key in ("win_share", "games"))
+                final, games = (match["agents"][0][key] for key in ("win_share", "games"))
             if math.isnan(final) and curve:
                 final = curve[max(curve)]
             scores = {int(row["steps"]): float(row.get("play/score") or "nan") for row in rows}
