@@ -39,7 +39,7 @@ def test_each_seat_is_charged_the_bits_that_its_rival_learns(monkeypatch):
         paid.append((seat, before - log_loss(seat) if explores else 0))
     to_come = [sum(bits for s, bits in paid[at:] if s == seat) for at, (seat, _) in enumerate(paid)]
     costs = free.targets - charged.targets
-    assert to_come[0] > 1
+    assert np.abs(to_come).max() > 1  # a single game may also mislead
     assert costs[:, MARGIN] == pytest.approx(5 * np.array(to_come) / 10, abs=1e-3)
     assert not costs[:, WIN].any()
 
