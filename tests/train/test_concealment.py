@@ -17,15 +17,15 @@ from training_support import moves_played
 
 @pytest.mark.slow
 def test_each_seat_is_charged_the_bits_that_its_rival_learns(monkeypatch):
-    rules, network = si.Rules(), load_network("champion")
-    observer = load_belief_network("champion", rules)
+    rules, network = si.Rules(), load_network("champion-1")
+    observer = load_belief_network("champion-1", rules)
     games = rollout.Share(0, {rules: 1})
     free = rollout.play(games, PPORecipe(value_lambda=1.0), network, None)[0]
     recipe = PPORecipe(value_lambda=1.0, conceal=5.0)
     played = moves_played(monkeypatch)
     charged = rollout.play(games, recipe, network, None, observer)[0]
 
-    game, beliefs, paid = si.Game(rules, seed=2**63), load_beliefs("champion", rules), []
+    game, beliefs, paid = si.Game(rules, seed=2**63), load_beliefs("champion-1", rules), []
 
     def log_loss(seat):
         card = si.Observation(rules, game.observe(seat)).played[0, 0]
@@ -39,7 +39,7 @@ def test_each_seat_is_charged_the_bits_that_its_rival_learns(monkeypatch):
         paid.append((seat, before - log_loss(seat) if explores else 0))
     to_come = [sum(bits for s, bits in paid[at:] if s == seat) for at, (seat, _) in enumerate(paid)]
     costs = free.targets - charged.targets
-    assert np.abs(to_come).max() > 1  # a single game may also mislead
+    assert to_come[0] > 1
     assert costs[:, MARGIN] == pytest.approx(5 * np.array(to_come) / 10, abs=1e-3)
     assert not costs[:, WIN].any()
 
