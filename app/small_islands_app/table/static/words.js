@@ -21,7 +21,9 @@ const MOVES = {
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 export const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${points(share)}%`);
-export const points = (share) => Math.round(100 * share);
+// Halves round as in Python, so that a page and the terminal show the same figure.
+const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0, roundingMode: "halfEven" });
+export const points = (share) => Number(WHOLE.format(100 * share));
 export const tokenName = (token) => (token === "any" ? "star" : token);
 
 export function describe(notation, lastRound = false) {
