@@ -60,7 +60,7 @@ def test_agents_place_tiles_for_it(name):
 
 def test_the_champion_beats_itself_playing_for_another_reward():
     unaware = agents.load("champion", paying_by({"port": 2}))
-    result = agents.match(["champion", unaware], paying_by({"spot": 2}), games=100, backend="numba")
+    result = agents.match(["champion", unaware], paying_by({"spot": 2}), games=400, backend="numba")
     assert result.standings[0].win_share.low > 0.5
 
 
