@@ -11,7 +11,7 @@ from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
 
 import small_islands_agents as agents
 import small_islands_env as si
-from small_islands_agents.toolkit import private_cluster
+from small_islands_agents.workers import private_cluster
 
 RULES = si.Rules(players=2)
 ARENA_SEED = 1_000_001  # other deals than those of training

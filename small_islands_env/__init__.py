@@ -1,17 +1,17 @@
 """Small Islands: the rules of the board game, as environments for reinforcement learning."""
 
+from small_islands_env._plumbing.checks import IllegalMove, InvalidInput
 from small_islands_env.components.model import DIFFICULTIES
 from small_islands_env.engine.constants import PHASES
 from small_islands_env.envs import SmallIslandsAEC as env
 from small_islands_env.envs import SmallIslandsParallel as parallel_env
-from small_islands_env.games.backends import BACKENDS
-from small_islands_env.games.batch import Batch
-from small_islands_env.games.game import Game
-from small_islands_env.games.sampling import random_actions
+from small_islands_env.game.backends import BACKENDS
+from small_islands_env.game.batch import Batch
+from small_islands_env.game.game import Game
+from small_islands_env.game.sampling import random_actions
 from small_islands_env.model.layouts import layout
 from small_islands_env.observation import Observation
 from small_islands_env.rules import MODES, Rules
-from small_islands_env.toolkit.errors import IllegalMove, InvalidInput
 
 __all__ = [
     "BACKENDS",

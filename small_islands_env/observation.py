@@ -5,14 +5,14 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
+from small_islands_env._plumbing import checks
+from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.engine.blocks import bind, fields
 from small_islands_env.engine.capacity import Capacity
 from small_islands_env.engine.fields import Public, Seat, Secrets, Viewpoint
 from small_islands_env.engine.lookup import lookup_for
 from small_islands_env.engine.observing import BLOCKS, observation_dtype
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit import checks
-from small_islands_env.toolkit.errors import InvalidInput
 from small_islands_env.typing import Array, Bytes
 
 

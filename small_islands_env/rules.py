@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from small_islands_env._plumbing import checks, files
+from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.components import BUILT_IN, Components, load_components
 from small_islands_env.components.load import Source
 from small_islands_env.components.model import DIFFICULTIES
-from small_islands_env.toolkit import checks, files
-from small_islands_env.toolkit.errors import InvalidInput
 
 MODES = ("normal", "advanced")
 KEYS = ("players", "mode", "components", "house_spots", "difficulty", "reveal")

@@ -7,7 +7,7 @@ from unittest import mock
 
 import pytest
 
-from small_islands_agents.toolkit import private_cluster
+from small_islands_agents.workers import private_cluster
 
 # So that a dead node is given up after a few seconds.
 HEALTH_CHECKS = {

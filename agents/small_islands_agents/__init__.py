@@ -1,19 +1,19 @@
 """Things that play Small Islands, and the arena where they meet."""
 
-from small_islands_agents.agent import Agent, Policy
 from small_islands_agents.arena.benchmark import Benchmark, benchmark
-from small_islands_agents.arena.intervals import Estimate
 from small_islands_agents.arena.matches import AgentFailed, match
 from small_islands_agents.arena.results import Result, Standing
 from small_islands_agents.arena.transfer import Transfer, transfer
-from small_islands_agents.belief_models import BeliefModel, belief_model
+from small_islands_agents.baselines.skills import SKILLS
 from small_islands_agents.decisions.reading import Decisions, Positions, load_decisions
+from small_islands_agents.interfaces.agent import Agent, Policy
+from small_islands_agents.interfaces.belief_model import BeliefModel, belief_model
+from small_islands_agents.interfaces.openspiel import from_openspiel
+from small_islands_agents.interfaces.player import Player, Turn
+from small_islands_agents.interfaces.policy import from_policy
+from small_islands_agents.interfaces.text import from_text
 from small_islands_agents.loading import BUILT_IN, Spec, combine, load, name_of
-from small_islands_agents.openspiel import from_openspiel
-from small_islands_agents.players import Player, Turn
-from small_islands_agents.policies import from_policy
-from small_islands_agents.skills import SKILLS
-from small_islands_agents.text import from_text
+from small_islands_agents.reports.intervals import Estimate
 
 __all__ = [
     "BUILT_IN",

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from small_islands_env import InvalidInput, Rules
-from small_islands_env.toolkit import checks
+from small_islands_env._plumbing import checks
 
 _REFERENCE = re.compile(r"(\w[\w.]*|.+\.py):[^\W\d][\w.]*")
 _OWN_FILES = (__file__, importlib.__file__, inspect.getfile(Rules))

@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any, cast
 
 from small_islands_agents import factories, specs
-from small_islands_agents.agent import Agent, derive_seed
-from small_islands_agents.combined import by_skill
-from small_islands_agents.players import Player, Players
-from small_islands_agents.random_agents import Noisy
-from small_islands_agents.skills import SKILLS
+from small_islands_agents.baselines.random import Noisy
+from small_islands_agents.baselines.skills import SKILLS, by_skill
+from small_islands_agents.interfaces.agent import Agent, derive_seed
+from small_islands_agents.interfaces.player import Player, Players
 from small_islands_env import InvalidInput, Rules
-from small_islands_env.toolkit import checks, extras, files
+from small_islands_env._plumbing import checks, extras, files
 
 Spec = str | os.PathLike[str] | Agent | Callable[..., Agent | Player]
 
@@ -22,8 +21,8 @@ CHAMPIONS = {"champion": "champion-2", "champion-1": "champion-1", "champion-2":
 
 # Each is imported only when it is asked for.
 BUILT_IN = {
-    "random": "small_islands_agents.random_agents:Random",
-    "greedy": "small_islands_agents.greedy:Greedy",
+    "random": "small_islands_agents.baselines.random:Random",
+    "greedy": "small_islands_agents.baselines.greedy:Greedy",
     "champion": "small_islands_agents.network.agent_files:load_champion",
     "champion-1": "small_islands_agents.network.agent_files:load_champion_1",
     "champion-2": "small_islands_agents.network.agent_files:load_champion",

@@ -4,7 +4,7 @@ import os
 import re
 
 from small_islands_env import InvalidInput
-from small_islands_env.toolkit import checks
+from small_islands_env._plumbing import checks
 
 MAX_LENGTH = 4_000
 MAX_NESTING = 8

@@ -9,9 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Self, TypeVar
 
-from small_islands_agents.loopback import private_cluster
 from small_islands_env import InvalidInput
-from small_islands_env.toolkit import checks, extras
+from small_islands_env._plumbing import checks, extras
 
 MAX_WORKERS = 1_024
 RETRIES = 5
@@ -140,3 +139,30 @@ def _run_in(task: Any, folder: str, function: Callable[..., Any], *shared: Any) 
 
 def _first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0]
+
+
+# Despite its name, the first setting keeps Ray on loopback on Linux too.
+_SETTINGS = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+
+
+@contextmanager
+def private_cluster() -> Iterator[None]:
+    """A Ray cluster that is started in here listens on loopback and contacts no other host."""
+    from ray._private import node, ray_constants
+
+    # Even with statistics and dashboard off, the API server asks the clouds' metadata addresses
+    # where it is running. Tasks do not need it.
+    patches = [
+        (node.Node, "start_api_server", lambda *_, **__: None),
+        (ray_constants, "ENABLE_RAY_CLUSTER", False),
+    ]
+    with ExitStack() as undo:
+        # A name that Ray has dropped fails here, before anything starts.
+        for owner, name, value in patches:
+            undo.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, value)
+        undo.callback(os.environ.update, {k: v for k, v in os.environ.items() if k in _SETTINGS})
+        for key, setting in _SETTINGS.items():
+            undo.callback(os.environ.pop, key, None)
+            os.environ[key] = setting
+        yield

@@ -10,10 +10,10 @@ from typing import TypeGuard
 import numpy as np
 
 import small_islands_agents as agents
-from small_islands_agents.toolkit import ask, enter, naming_failures
+from small_islands_agents.arena.playing import enter, naming_failures
 from small_islands_env import Game, InvalidInput, Rules
-from small_islands_env.envs import Entrant
-from small_islands_env.toolkit import checks, extras
+from small_islands_env._plumbing import checks, extras
+from small_islands_env.envs import NamedAgent, ask
 from small_islands_env.typing import Array, Bools, Bytes
 
 HAS_NETWORKS = all(map(find_spec, extras.FOR_NETWORKS))
@@ -29,7 +29,7 @@ class Choice:
     rank: int  # from 1. Moves that the agent holds equal share a rank
 
 
-def adviser(spec: str, rules: Rules, seed: int) -> Entrant:
+def adviser(spec: str, rules: Rules, seed: int) -> NamedAgent:
     entrant = enter(spec, rules, seed)
     if hasattr(entrant.agent, "new_memory"):
         name = checks.show(entrant.name)
@@ -38,7 +38,7 @@ def adviser(spec: str, rules: Rules, seed: int) -> Entrant:
 
 
 @contextmanager
-def consulting(adviser: Entrant) -> Iterator[agents.Agent]:
+def consulting(adviser: NamedAgent) -> Iterator[agents.Agent]:
     """Whatever the agent raises in here becomes one line that names it."""
     with naming_failures(), adviser.blamed():
         yield adviser.agent

@@ -12,9 +12,12 @@ from typing import Self
 import numpy as np
 
 import small_islands_agents as agents
-from small_islands_agents.toolkit import ask, derive_seed, enter, play_out, wilson
+from small_islands_agents.arena.playing import enter, play_out
+from small_islands_agents.interfaces.agent import derive_seed
+from small_islands_agents.reports.intervals import wilson
 from small_islands_app import advice
 from small_islands_env import Batch, Game, Rules, model
+from small_islands_env.envs import ask
 from small_islands_env.typing import Array, Bytes, Index
 
 MAX_WORLDS = 10_000

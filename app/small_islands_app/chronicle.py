@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from small_islands_env import Game, Observation, model
-from small_islands_env.toolkit import files
+from small_islands_env._plumbing import files
 from small_islands_env.typing import Array
 
 _AUTOMATON = 0, 1  # its row and seat in the player's observation

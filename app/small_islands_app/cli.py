@@ -125,7 +125,7 @@ def _overview(words: list[str]) -> int:
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)
     if words and not words[0].startswith("-"):
-        from small_islands_env.toolkit import checks
+        from small_islands_env._plumbing import checks
 
         checks.one_of(words[0], "command", COMMANDS)
     parser.parse_args(words[:1])

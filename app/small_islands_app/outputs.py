@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from small_islands_agents.toolkit import files_of
+from small_islands_agents.loading import files_of
 from small_islands_env import InvalidInput
-from small_islands_env.toolkit import files
+from small_islands_env._plumbing import files
 
 _STDOUT = ("-", "/dev/stdout")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from PIL import Image
 
 from small_islands_env import InvalidInput, render
-from small_islands_env.toolkit import checks, files
+from small_islands_env._plumbing import checks, files
 from small_islands_env.typing import Bytes
 
 STILLS = (".svg", ".png")

@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 
 import small_islands_agents as agents
-from small_islands_agents.toolkit import derive_seed
+from small_islands_agents.interfaces.agent import derive_seed
 from small_islands_app import advice, chances
 from small_islands_app.chances import Trials
 from small_islands_app.chronicle import Chronicle

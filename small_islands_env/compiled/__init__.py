@@ -3,6 +3,6 @@
 Every file and every rule here has a namesake in `engine`, whose docstring holds for both.
 """
 
-from small_islands_env.toolkit import extras
+from small_islands_env._plumbing import extras
 
 extras.require("fast", "backend='numba'", "numba")  # also where a pickled batch arrives

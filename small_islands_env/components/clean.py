@@ -6,10 +6,10 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
+from small_islands_env._plumbing import checks
+from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.components import model
 from small_islands_env.components.model import CORNERS, MAX_PORTS_ON_TILE, SYMBOLS, TOKENS
-from small_islands_env.toolkit import checks
-from small_islands_env.toolkit.errors import InvalidInput
 
 FORMAT = 1
 MAX_DECK = 32

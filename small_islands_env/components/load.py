@@ -7,11 +7,11 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
+from small_islands_env._plumbing import checks, files
+from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.components import model
 from small_islands_env.components.clean import Content, clean
 from small_islands_env.components.model import DECKS, SYMBOLS, TOKENS, Components
-from small_islands_env.toolkit import checks, files
-from small_islands_env.toolkit.errors import InvalidInput
 
 BUILT_IN = ("standard-1",)
 
@@ -54,6 +54,8 @@ def _build(content: Content) -> Components:
         bonus_tokens=tuple(token for token in TOKENS if token in content["bonus_tokens"]),
         discovery_tokens=tuple(content["discovery_tokens"]),
         solo=tuple(content["solo"][level] for level in model.DIFFICULTIES if "solo" in content),
+        numbers=model.Numbers(),
+        board=model.Board(),
         _source=json.dumps(content),
     )
 

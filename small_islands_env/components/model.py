@@ -57,6 +57,28 @@ class Card:
 
 
 @dataclass(frozen=True)
+class Numbers:
+    """The table `[rules]` of a component file. The defaults are the standard game."""
+
+    rounds: int = 4
+    navigation: int = 6  # explores before a ship may land
+    hand: int = 2  # tiles that a seat holds between turns
+    market: int = 3
+    cards: int = 3  # of each deck, that a seat is topped up to
+    houses: int = 8
+    houses_per_round: int = 4
+    port_tokens: bool = True
+
+
+@dataclass(frozen=True)
+class Board:
+    """The table `[board]` of a component file."""
+
+    tiles: tuple[tuple[int, int, int], ...] = ()  # each starting tile's x, y and rotation, if fixed
+    cells: tuple[tuple[int, int], ...] | None = None  # the only ones that a move may use, sorted
+
+
+@dataclass(frozen=True)
 class Components:
     """Tiles and cards are sorted by name, since their order in a file carries no meaning."""
 
@@ -67,6 +89,8 @@ class Components:
     bonus_tokens: tuple[str, ...] = field(repr=False)
     discovery_tokens: tuple[int, ...] = field(repr=False)
     solo: tuple[int, ...] = field(repr=False)  # by DIFFICULTIES; empty if the set has no solo game
+    numbers: Numbers = field(repr=False)
+    board: Board = field(repr=False)
     _source: str = field(repr=False, compare=False)  # the cleaned file, as JSON
 
     def content(self) -> dict[str, Any]:
@@ -77,10 +101,16 @@ class Components:
     def deck(self, name: str) -> tuple[Card, ...]:
         return tuple(card for card in self.cards if card.deck == name)
 
+    @property
+    def is_variant(self) -> bool:
+        """Whether the set changes the game's numbers or fixes its board."""
+        return (self.numbers, self.board) != (Numbers(), Board())
+
     @cached_property
     def fingerprint(self) -> str:
         """The same for two sets that play alike, whatever they are called."""
-        starting, tiles, cards, *rest = astuple(self)[1:-1]
+        starting, tiles, cards, *rest, numbers, board = astuple(self)[1:-1]
+        rest += [numbers, board] * self.is_variant
         # An unused `per_spot` is left out, so that sets from before it keep their fingerprints.
         cards = [(*card, r and (r if r[-1] else r[:-1])) for *card, r in cards]
         return hashlib.sha256(json.dumps([starting, tiles, cards, *rest]).encode()).hexdigest()[:16]

@@ -5,8 +5,8 @@ from typing import Any
 
 import tomli_w
 
+from small_islands_env._plumbing import files
 from small_islands_env.components.load import Source, load_components
-from small_islands_env.toolkit import files
 
 
 def save_components(path: files.PathLike, components: Source) -> None:

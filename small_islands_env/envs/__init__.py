@@ -7,15 +7,14 @@ import gymnasium
 import pettingzoo
 
 from small_islands_env.envs.aec import SmallIslandsAEC
-from small_islands_env.envs.asking import Entrant, ask, check_actions
-from small_islands_env.envs.lineup import Lineup
+from small_islands_env.envs.agents import NamedAgent, SeatedAgents, ask, check_actions
 from small_islands_env.envs.parallel import SmallIslandsParallel
 from small_islands_env.envs.single import SmallIslandsEnv
 from small_islands_env.envs.vector import SmallIslandsVectorEnv
 
 __all__ = [
-    "Entrant",
-    "Lineup",
+    "NamedAgent",
+    "SeatedAgents",
     "SmallIslandsAEC",
     "SmallIslandsEnv",
     "SmallIslandsParallel",

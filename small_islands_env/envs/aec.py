@@ -6,6 +6,8 @@ import numpy as np
 from gymnasium import Space
 from pettingzoo import AECEnv
 
+from small_islands_env._plumbing import checks
+from small_islands_env._plumbing.checks import IllegalMove
 from small_islands_env.envs import privileged
 from small_islands_env.envs.display import RENDER_FPS, RENDER_MODES, Display
 from small_islands_env.envs.options import Dealer, rules_from
@@ -13,10 +15,8 @@ from small_islands_env.envs.order import SET_BY_RESET, CopiedWhole, ResetNeeded
 from small_islands_env.envs.referee import Referee
 from small_islands_env.envs.seeding import Seeding
 from small_islands_env.envs.viewer import Viewer, ViewOption, own_spaces, with_mask
-from small_islands_env.games.game import Game
+from small_islands_env.game.game import Game
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit import checks
-from small_islands_env.toolkit.errors import IllegalMove
 from small_islands_env.typing import Bytes
 
 MaskedObservation = dict[str, Any]

@@ -5,11 +5,11 @@ import time
 import warnings
 
 from small_islands_env import render
-from small_islands_env.games.game import Game
+from small_islands_env._plumbing import checks
+from small_islands_env.game.game import Game
 from small_islands_env.render.position import check_seat
 from small_islands_env.render.window import Window
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit import checks
 from small_islands_env.typing import Bytes
 
 RENDER_MODES = ("ansi", "rgb_array", "human")

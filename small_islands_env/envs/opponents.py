@@ -9,14 +9,13 @@ from typing import Protocol, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from small_islands_env.envs.asking import Entrant
-from small_islands_env.envs.lineup import Lineup
-from small_islands_env.games.batch import Batch
-from small_islands_env.games.game import Game
-from small_islands_env.games.sampling import random_actions
+from small_islands_env._plumbing import checks
+from small_islands_env._plumbing.checks import IllegalMove, InvalidInput
+from small_islands_env.envs.agents import NamedAgent, SeatedAgents
+from small_islands_env.game.batch import Batch
+from small_islands_env.game.game import Game
+from small_islands_env.game.sampling import random_actions
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit import checks
-from small_islands_env.toolkit.errors import IllegalMove, InvalidInput
 from small_islands_env.typing import Bools, Bytes, Index
 
 LOADERS = "small_islands.agents"  # the entry point `load` of this group finds agents by name
@@ -58,8 +57,8 @@ class Opponents:
         self._given = list(
             checks.items(opponent if several else [opponent], "opponent", 1, MAX_OPPONENTS)
         )
-        entrants = [Entrant(_name(given), _load(given, rules, 0)) for given in self._given]
-        self._lineup = Lineup(entrants, np.full((size, rules.players), LEARNER))
+        entrants = [NamedAgent(_name(given), _load(given, rules, 0)) for given in self._given]
+        self._lineup = SeatedAgents(entrants, np.full((size, rules.players), LEARNER))
         self._memory_seeds = np.random.default_rng(0)
 
     def reseed(self, rng: np.random.Generator) -> None:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from small_islands_env.games.deals import Deal
-from small_islands_env.games.game import Game
+from small_islands_env._plumbing import checks
+from small_islands_env._plumbing.checks import InvalidInput
+from small_islands_env.game.deals import Deal
+from small_islands_env.game.game import Game
 from small_islands_env.rules import KEYS, Rules
-from small_islands_env.toolkit import checks
-from small_islands_env.toolkit.errors import InvalidInput
 
 _OPTIONS = ("view", "reward", "backend", "on_illegal", "render_mode", "render_view")
 

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import gymnasium
 
-from small_islands_env.toolkit.errors import InvalidInput
+from small_islands_env._plumbing.checks import InvalidInput
 
 
 class CopiedWhole:

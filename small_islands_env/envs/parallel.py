@@ -5,12 +5,12 @@ from typing import Any
 from gymnasium import Space
 from pettingzoo import ParallelEnv
 
+from small_islands_env._plumbing import checks
+from small_islands_env._plumbing.checks import IllegalMove
 from small_islands_env.envs.aec import MaskedObservation, SmallIslandsAEC
 from small_islands_env.envs.order import SET_BY_RESET, CopiedWhole, ResetNeeded
-from small_islands_env.games.game import Game
+from small_islands_env.game.game import Game
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit import checks
-from small_islands_env.toolkit.errors import IllegalMove
 from small_islands_env.typing import Bytes
 
 Observations = dict[str, MaskedObservation]

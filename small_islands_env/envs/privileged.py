@@ -8,7 +8,7 @@ from small_islands_env.engine.constants import MAX_SEATS
 from small_islands_env.engine.fields import Hidden, Secrets
 from small_islands_env.engine.lookup import lookup_for
 from small_islands_env.engine.observing import clockwise
-from small_islands_env.games.game import Game
+from small_islands_env.game.game import Game
 from small_islands_env.model.layouts import layout
 from small_islands_env.rules import Rules
 from small_islands_env.typing import Bytes

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from small_islands_env.games.game import Game
-from small_islands_env.games.sampling import random_actions
-from small_islands_env.toolkit import checks
+from small_islands_env._plumbing import checks
+from small_islands_env.game.game import Game
+from small_islands_env.game.sampling import random_actions
 from small_islands_env.typing import Array, Bools
 
 ON_ILLEGAL = ("raise", "random")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from small_islands_env import views
+from small_islands_env._plumbing import checks
 from small_islands_env.engine.scoring import win_shares
 from small_islands_env.envs.display import Display
 from small_islands_env.envs.opponents import LEARNER, Opponent, Opponents
@@ -13,10 +14,9 @@ from small_islands_env.envs.options import rules_from
 from small_islands_env.envs.order import ResetNeeded
 from small_islands_env.envs.referee import Referee
 from small_islands_env.envs.viewer import ViewOption
-from small_islands_env.games.batch import MAX_GAMES, Batch
-from small_islands_env.games.game import Game
+from small_islands_env.game.batch import MAX_GAMES, Batch
+from small_islands_env.game.game import Game
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit import checks
 from small_islands_env.typing import Array, Bools, Index
 
 _VECTOR_OPTIONS = ("autoreset_mode", "max_episode_steps")

@@ -7,7 +7,7 @@ from gymnasium import Env
 from gymnasium.utils import seeding
 from gymnasium.vector import VectorEnv
 
-from small_islands_env.toolkit import checks
+from small_islands_env._plumbing import checks
 
 _ASSIGNED = -1  # Gymnasium's `np_random_seed` once `np_random` was set by hand
 

@@ -14,7 +14,7 @@ from small_islands_env.envs.order import SET_BY_RESET, CopiedWhole, ResetNeeded
 from small_islands_env.envs.referee import Referee
 from small_islands_env.envs.seeding import Seeding
 from small_islands_env.envs.viewer import Viewer, ViewOption, own_spaces
-from small_islands_env.games.game import Game
+from small_islands_env.game.game import Game
 from small_islands_env.rules import Rules
 from small_islands_env.typing import Bools
 

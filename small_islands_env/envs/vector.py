@@ -7,14 +7,14 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from small_islands_env._plumbing import checks
+from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.envs.order import CopiedWhole, ResetNeeded
 from small_islands_env.envs.seated import SeatedBatch
 from small_islands_env.envs.seeding import Seeding
 from small_islands_env.envs.single import SmallIslandsEnv
 from small_islands_env.envs.viewer import own_spaces
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit import checks
-from small_islands_env.toolkit.errors import InvalidInput
 from small_islands_env.typing import Array, Bools
 from small_islands_env.views.view import whole_numbers
 

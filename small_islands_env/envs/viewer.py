@@ -7,10 +7,10 @@ import numpy as np
 from gymnasium import spaces
 
 from small_islands_env import views
-from small_islands_env.games.game import Game
+from small_islands_env._plumbing import checks
+from small_islands_env._plumbing.checks import IllegalMove
+from small_islands_env.game.game import Game
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit import checks
-from small_islands_env.toolkit.errors import IllegalMove
 from small_islands_env.typing import Bools, Bytes
 from small_islands_env.views.raw import Raw
 

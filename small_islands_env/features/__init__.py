@@ -3,7 +3,7 @@
 Needs the extra `fast`.
 """
 
-from small_islands_env.toolkit import extras as _extras
+from small_islands_env._plumbing import extras as _extras
 
 _extras.require("fast", "Computing features", "numba")
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from small_islands_env._plumbing import checks
 from small_islands_env.compiled.records import without_bools
 from small_islands_env.engine.actions import CHOOSE_CARDS, KINDS
 from small_islands_env.engine.lookup import lookup_for
@@ -25,7 +26,6 @@ from small_islands_env.features.scratch import RECORD, scratch
 from small_islands_env.model.moves import legal_moves
 from small_islands_env.observation import Observation, check_bounds, records_of
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit import checks
 from small_islands_env.typing import Array, Index
 
 _NO_SECRETS = np.zeros((0, 3, 2, 2), np.uint8)

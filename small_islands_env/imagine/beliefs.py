@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.observation import Observation
-from small_islands_env.toolkit.errors import InvalidInput
 from small_islands_env.typing import Array, Bools
 
 _TRIES = 64  # to give the rivals different cards by independent draws

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from random import Random
 
+from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.engine.constants import HAND
-from small_islands_env.toolkit.errors import InvalidInput
 
 FIRST_TILES = 2  # each seat draws these in secret
 _CANDIDATES = 32

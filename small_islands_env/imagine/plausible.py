@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.engine.constants import HIDDEN_TILE
 from small_islands_env.engine.reveal import in_turns, sees_cards
 from small_islands_env.observation import Observation, check_bounds
-from small_islands_env.toolkit.errors import InvalidInput
 
 
 def check(seen: Observation) -> None:

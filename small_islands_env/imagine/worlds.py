@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.engine import chance, constants, legal
 from small_islands_env.engine.flow import among
 from small_islands_env.engine.observing import clockwise
@@ -13,7 +14,6 @@ from small_islands_env.imagine.cards import draw_cards
 from small_islands_env.imagine.discoveries import draw_discoveries
 from small_islands_env.imagine.plausible import check
 from small_islands_env.observation import Observation
-from small_islands_env.toolkit.errors import InvalidInput
 
 _ALLOW = {
     constants.SETUP: legal.allow_placing,

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from small_islands_env import engine
+from small_islands_env._plumbing import checks
+from small_islands_env._plumbing.checks import IllegalMove
 from small_islands_env.engine.constants import HOUSES, PORT
 from small_islands_env.engine.indexing import gather, where_true
 from small_islands_env.engine.reveal import show_cards
@@ -14,8 +16,6 @@ from small_islands_env.imagine import imagine
 from small_islands_env.model.board import Islands, IslandState, islands
 from small_islands_env.model.moves import Moves
 from small_islands_env.model.terms import Kind
-from small_islands_env.toolkit import checks
-from small_islands_env.toolkit.errors import IllegalMove
 from small_islands_env.typing import Array, Bytes, Index
 
 

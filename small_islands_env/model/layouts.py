@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from small_islands_env._plumbing import checks
 from small_islands_env.engine.actions import KINDS
 from small_islands_env.engine.fields import LAYOUT_VERSION
 from small_islands_env.engine.lookup import lookup_for
 from small_islands_env.observation import observation_high
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit import checks
 from small_islands_env.typing import Bytes
 
 

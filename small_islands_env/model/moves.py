@@ -4,6 +4,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.components.model import TOKENS
 from small_islands_env.engine.actions import PAIRS, Actions
 from small_islands_env.engine.constants import ANY_TOKEN, coordinates
@@ -12,7 +13,6 @@ from small_islands_env.engine.lookup import lookup_for
 from small_islands_env.model.terms import Kind
 from small_islands_env.observation import Observation
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit.errors import InvalidInput
 from small_islands_env.typing import Array, Index
 
 _KINDS = (  # the arguments that make up an action's number, and the notation

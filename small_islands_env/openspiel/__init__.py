@@ -3,7 +3,7 @@
 Importing this package registers it: `pyspiel.load_game("small_islands", {"players": 2})`.
 """
 
-from small_islands_env.toolkit import extras as _extras
+from small_islands_env._plumbing import extras as _extras
 
 _extras.require("openspiel", "The OpenSpiel game", "pyspiel")
 

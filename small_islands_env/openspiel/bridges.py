@@ -5,7 +5,9 @@ from random import Random
 
 from numpy.typing import ArrayLike
 
-from small_islands_env.games.game import Game
+from small_islands_env._plumbing import checks
+from small_islands_env._plumbing.checks import InvalidInput
+from small_islands_env.game.game import Game
 from small_islands_env.observation import Observation
 from small_islands_env.openspiel.game import SmallIslandsGame
 from small_islands_env.openspiel.parameters import parameters_of
@@ -13,8 +15,6 @@ from small_islands_env.openspiel.resampling import Resampler
 from small_islands_env.openspiel.state import SmallIslandsState
 from small_islands_env.openspiel.tree import CHANCE
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit import checks
-from small_islands_env.toolkit.errors import InvalidInput
 
 
 def load_game(rules: Rules | None = None, reward: str = "win") -> SmallIslandsGame:

@@ -7,16 +7,16 @@ import numpy as np
 import pyspiel
 
 from small_islands_env import model
+from small_islands_env._plumbing import checks
 from small_islands_env.components import TOKENS
 from small_islands_env.engine.constants import MAX_EXPEDITION
-from small_islands_env.games.game import MAX_MOVES
+from small_islands_env.game.game import MAX_MOVES
 from small_islands_env.model.layouts import layout
 from small_islands_env.openspiel.observer import Observer
 from small_islands_env.openspiel.parameters import DEFAULTS, REWARDS, parameters_of, rules_from
 from small_islands_env.openspiel.state import SmallIslandsState
 from small_islands_env.openspiel.tree import Node, root_of
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit import checks
 
 NAME = "small_islands"
 

@@ -7,12 +7,12 @@ import numpy as np
 import pyspiel
 
 from small_islands_env import render
-from small_islands_env.games.game import Game
+from small_islands_env._plumbing.checks import InvalidInput
+from small_islands_env.game.game import Game
 from small_islands_env.model.layouts import layout
 from small_islands_env.openspiel import recall
 from small_islands_env.openspiel.tree import Node
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit.errors import InvalidInput
 
 
 class Observer:

@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from small_islands_env._plumbing import checks, files
+from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit import checks, files
-from small_islands_env.toolkit.errors import InvalidInput
 
 DEFAULTS = {**Rules().to_dict(), "reveal": "none", "reward": "win"}
 REWARDS = ("win", "margin")

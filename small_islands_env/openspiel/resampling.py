@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.engine.actions import PAIRS
 from small_islands_env.model import HAND, Kind
 from small_islands_env.model.layouts import layout
@@ -14,7 +15,6 @@ from small_islands_env.observation import Observation
 from small_islands_env.openspiel.recall import moves_to
 from small_islands_env.openspiel.secrets import RuledOut, Secrets
 from small_islands_env.openspiel.tree import CHANCE, Node
-from small_islands_env.toolkit.errors import InvalidInput
 from small_islands_env.typing import Bytes
 
 _MOST_TRIES = 1_000

@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 
 from small_islands_env.engine.constants import STARTING_TILES
-from small_islands_env.games.batch import Batch
+from small_islands_env.game.batch import Batch
 from small_islands_env.imagine import past
 from small_islands_env.model import Phase
 from small_islands_env.observation import Observation

@@ -7,10 +7,10 @@ from typing import Any
 import pyspiel
 
 from small_islands_env import model
+from small_islands_env._plumbing import checks
 from small_islands_env.openspiel.observer import described
 from small_islands_env.openspiel.resampling import Resampler
 from small_islands_env.openspiel.tree import CHANCE, TERMINAL, Node
-from small_islands_env.toolkit import checks
 
 
 class SmallIslandsState(pyspiel.State):  # type: ignore[misc]

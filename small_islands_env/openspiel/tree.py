@@ -14,14 +14,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from small_islands_env._plumbing import checks
+from small_islands_env._plumbing.checks import IllegalMove
 from small_islands_env.engine.constants import MAX_EXPEDITION, OVER, SETUP
 from small_islands_env.engine.state import State
-from small_islands_env.games.batch import Batch
+from small_islands_env.game.batch import Batch
 from small_islands_env.model import legal_moves
 from small_islands_env.observation import Observation
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit import checks
-from small_islands_env.toolkit.errors import IllegalMove
 from small_islands_env.typing import Array, Bytes
 
 STATE_FORMAT = 1

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from small_islands_env import model
+from small_islands_env._plumbing import checks
+from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.components import Tile
 from small_islands_env.engine.constants import ENDINGS, PHASES
 from small_islands_env.observation import Observation
@@ -11,8 +13,6 @@ from small_islands_env.render.outlooks import Outlook, outlooks
 from small_islands_env.render.pieces import Board
 from small_islands_env.render.players import Player, is_last_round, read_player
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit import checks
-from small_islands_env.toolkit.errors import InvalidInput
 from small_islands_env.typing import Bytes
 
 ALL = "all"  # in place of a seat: what they all know, and the top of the pile

@@ -2,9 +2,9 @@
 
 from importlib import import_module
 
+from small_islands_env._plumbing import checks
+from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit import checks
-from small_islands_env.toolkit.errors import InvalidInput
 from small_islands_env.views.text import describe, primer
 from small_islands_env.views.view import Encoded, View
 

@@ -7,10 +7,10 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
+from small_islands_env._plumbing import checks
 from small_islands_env.model.layouts import layout
 from small_islands_env.observation import Observation
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit import checks
 from small_islands_env.typing import Array
 from small_islands_env.views.entity_tables import TABLES, Rows
 from small_islands_env.views.view import Encoded, View

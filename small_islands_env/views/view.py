@@ -9,11 +9,11 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
+from small_islands_env._plumbing import checks
+from small_islands_env._plumbing.checks import IllegalMove, InvalidInput
 from small_islands_env.model.layouts import layout
 from small_islands_env.observation import Observation
 from small_islands_env.rules import Rules
-from small_islands_env.toolkit import checks
-from small_islands_env.toolkit.errors import IllegalMove, InvalidInput
 from small_islands_env.typing import Array, Bools, Index
 
 

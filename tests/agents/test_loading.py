@@ -6,7 +6,7 @@ import pytest
 import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_agents import specs
-from small_islands_agents.random_agents import Noisy
+from small_islands_agents.baselines.random import Noisy
 from support import step_randomly
 
 RULES = si.Rules()

@@ -11,9 +11,10 @@ import pytest
 import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_agents.arena import schedule
-from small_islands_agents.random_agents import Noisy
+from small_islands_agents.arena.seat import Seat
+from small_islands_agents.baselines.random import Noisy
 from small_islands_agents.search import Search
-from small_islands_agents.toolkit import Seat, ask
+from small_islands_env.envs import ask
 
 RULES = si.Rules()
 

@@ -3,7 +3,7 @@ import pytest
 
 import small_islands_agents as agents
 import small_islands_env as si
-from small_islands_agents.random_agents import Random
+from small_islands_agents.baselines.random import Random
 from small_islands_agents.search import Search, rollouts
 from small_islands_agents.search.ismcts import move_keys
 from small_islands_env.model import Moves, leads

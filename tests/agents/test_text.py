@@ -8,7 +8,7 @@ import pytest
 
 import small_islands_agents as agents
 import small_islands_env as si
-from small_islands_agents.text.replies import read_move
+from small_islands_agents.interfaces.text import read_move
 from small_islands_app.cli import main
 from small_islands_env import views
 from support import DATA, ROOT, odd_rules, play_randomly

@@ -8,9 +8,9 @@ import torch
 
 import small_islands_agents as agents
 import small_islands_env as si
+from small_islands_agents.baselines.skills import SKILLS
 from small_islands_agents.network import Network, Shape
 from small_islands_agents.network.model import MARGIN, WIN
-from small_islands_agents.skills import SKILLS
 from small_islands_train.ppo import gae, rollout
 from small_islands_train.ppo.recipe import PPORecipe
 from small_islands_train.ppo.samples import chances_to_keep, subsample_moves

@@ -9,8 +9,7 @@ import pytest
 
 import small_islands_env as si
 from small_islands_app import cli, options
-from small_islands_train import script, train
-from small_islands_train.runtime import process
+from small_islands_train import process, script, train
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,13 @@
 """Things that learn Small Islands, and studies of how they play. Needs the extra `train`."""
 
-from small_islands_env.toolkit import extras as _extras
+from small_islands_env._plumbing import extras as _extras
 
 _extras.require("train", "Training", "torch", "numba", "safetensors", "tensorboard", "tomli_w")
 
 from small_islands_train.beliefs.training import train_beliefs
 from small_islands_train.runs.training import Outcome, train
-from small_islands_train.studies import STUDIES, Report, study
+from small_islands_train.studies.report import Report
+from small_islands_train.studies.running import STUDIES, study
 from small_islands_train.sweeps.results import Sweep
 from small_islands_train.sweeps.running import sweep
 

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from small_islands_env import InvalidInput, Rules
+from small_islands_train.process import keep_freed_memory
 from small_islands_train.runs.recipe_files import parse_changes, parse_choices, shipped
 from small_islands_train.runs.training import Outcome, train_with_defaults
-from small_islands_train.runtime.process import keep_freed_memory
 
 __all__ = [
     "add_arguments",

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from small_islands_agents.toolkit import Checkpoint, Tape, derive_seed, steps
+from small_islands_agents.arena.checkpoints import Checkpoint, Tape
+from small_islands_agents.arena.playing import steps
+from small_islands_agents.interfaces.agent import derive_seed
 from small_islands_env import Batch, Rules
-from small_islands_env.envs import Entrant
+from small_islands_env.envs import NamedAgent
 from small_islands_env.typing import Index
 
 AGENT, RIVAL = range(2)  # in a seating
@@ -21,12 +23,12 @@ def dealt(rules: Rules, games: range, seed: int) -> Batch:
 class Pairing:
     """An agent in all seats; or in one, with a rival in the others."""
 
-    agent: Entrant
-    rival: Entrant | None = None
+    agent: NamedAgent
+    rival: NamedAgent | None = None
     checkpoint: Checkpoint | None = None
 
     @property
-    def entrants(self) -> list[Entrant]:
+    def entrants(self) -> list[NamedAgent]:
         return [self.agent, self.rival or self.agent]
 
     def seating(self, players: int, seats: Index | range) -> Index:

@@ -17,11 +17,11 @@ from typing import Any
 
 import numpy as np
 
-from small_islands_agents.agent import derive_seed
+from small_islands_agents.interfaces.agent import derive_seed
 from small_islands_agents.loading import files_of
 from small_islands_env import InvalidInput, Rules, layout
-from small_islands_env.envs import Entrant, Lineup
-from small_islands_env.toolkit import checks, files
+from small_islands_env._plumbing import checks, files
+from small_islands_env.envs import NamedAgent, SeatedAgents
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
 CHECKPOINT_FORMAT = 1
@@ -155,11 +155,11 @@ class Tape:
             self._checkpoint.write(self.file, instead or {"answers": self._answers})
 
 
-class TapedLineup(Lineup):
+class TapedLineup(SeatedAgents):
     """Takes its answers from a tape while that lasts, and then adds to it."""
 
     def __init__(
-        self, entrants: Sequence[Entrant], seating: Index, seeds: Array | None, tape: Tape | None
+        self, entrants: Sequence[NamedAgent], seating: Index, seeds: Array | None, tape: Tape | None
     ) -> None:
         super().__init__(entrants, seating, seeds)
         self._tape, self.replaced = tape, np.zeros(len(entrants), np.int64)
@@ -170,7 +170,7 @@ class TapedLineup(Lineup):
         agent, began = self.entrants[number].agent, time.perf_counter()
         if self._tape and (taped := self._tape.next_answer(masks)):
             seconds, replaced, actions = taped
-            self.relive(number, place, observations, masks, actions)
+            self.catch_up(number, place, observations, masks, actions)
             self.seconds[number] += seconds - (time.perf_counter() - began)
         else:
             before = getattr(agent, "replaced_moves", 0)

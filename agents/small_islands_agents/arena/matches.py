@@ -10,12 +10,12 @@ from small_islands_agents.arena.checkpoints import Checkpoint
 from small_islands_agents.arena.play import AUTOMATON, Failure, Plan, Played, play
 from small_islands_agents.arena.records import Record, RecordFolder
 from small_islands_agents.arena.results import Result
-from small_islands_agents.arena.sequential import order_is_decided
 from small_islands_agents.decisions.writing import DecisionFile
 from small_islands_agents.loading import Spec, load, name_of
+from small_islands_agents.reports.intervals import order_is_decided
 from small_islands_agents.workers import Workers
 from small_islands_env import Batch, InvalidInput, Rules
-from small_islands_env.toolkit import checks, files
+from small_islands_env._plumbing import checks, files
 
 MAX_AGENTS = 100
 MAX_GAMES = 5_000_000

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from small_islands_agents.agent import derive_seed
 from small_islands_agents.arena.checkpoints import Checkpoint, Tape, TapedLineup
+from small_islands_agents.arena.playing import cause_of, reseed
 from small_islands_agents.arena.records import Record, write_down
 from small_islands_agents.arena.schedule import Schedule
 from small_islands_agents.decisions.rows import Columns, tabulate
+from small_islands_agents.interfaces.agent import derive_seed
 from small_islands_agents.loading import Spec, load
-from small_islands_agents.playing import cause_of, reseed
 from small_islands_env import Batch, Rules
-from small_islands_env.envs import Entrant
+from small_islands_env.envs import NamedAgent
 from small_islands_env.typing import Array, Index
 
 AUTOMATON = "automaton"
@@ -91,16 +91,16 @@ def play(deals: range, plan: Plan) -> Played | Failure:
     return Played(deal, seating, records=records, decisions=decisions, **totals)
 
 
-def _entrants(deals: range, plan: Plan) -> list[Entrant] | Failure:
+def _entrants(deals: range, plan: Plan) -> list[NamedAgent] | Failure:
     entrants = []
     for number, (spec, name) in enumerate(zip(plan.specs, plan.names, strict=False)):
         seed = derive_seed(plan.seed, deals.start, number)
         try:
-            entrants.append(Entrant(name, load(spec, plan.rules, seed)))
+            entrants.append(NamedAgent(name, load(spec, plan.rules, seed)))
             reseed(entrants[-1], seed)  # it may be an object that has played before
         except (Exception, SystemExit) as error:
             return Failure(name, f"before deal {deals.start}, {cause_of(error)}")
-    return entrants + [Entrant(AUTOMATON, None)] * plan.rules.solo  # the engine moves for it
+    return entrants + [NamedAgent(AUTOMATON, None)] * plan.rules.solo  # the engine moves for it
 
 
 def _restored(tape: Tape, deal: Index, seating: Index, agents: int) -> Played:

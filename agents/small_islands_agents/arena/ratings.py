@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from small_islands_agents.arena.intervals import ERROR_RATE, LEAST_SAMPLES, Estimate
+from small_islands_agents.reports.intervals import ERROR_RATE, LEAST_SAMPLES, Estimate
 from small_islands_env.typing import Array, Index
 
 RESAMPLES = 500

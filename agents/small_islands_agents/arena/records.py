@@ -7,7 +7,7 @@ from typing import Any
 
 from small_islands_agents.decisions.rows import replay
 from small_islands_env import Batch, Game, InvalidInput
-from small_islands_env.toolkit import files
+from small_islands_env._plumbing import files
 from small_islands_env.typing import Array, Index
 
 Record = dict[str, Any]

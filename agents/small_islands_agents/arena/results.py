@@ -8,11 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from small_islands_agents.arena.export import csv_text, flat, heading
-from small_islands_agents.arena.intervals import Estimate, mean_estimate, share_estimate
 from small_islands_agents.arena.play import Played
 from small_islands_agents.arena.ratings import Meetings, rate
-from small_islands_agents.arena.sequential import anytime_estimate
+from small_islands_agents.reports.export import csv_text, flat, heading
+from small_islands_agents.reports.intervals import (
+    Estimate,
+    anytime_estimate,
+    mean_estimate,
+    share_estimate,
+)
 from small_islands_env import Rules
 from small_islands_env.model import leads, win_shares
 from small_islands_env.typing import Array, Index

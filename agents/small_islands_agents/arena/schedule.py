@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from small_islands_agents.agent import derive_seed
+from small_islands_agents.interfaces.agent import derive_seed
 from small_islands_env.typing import Index
 
 # Chunks begin small, so that a failing or a slow agent shows early. Agents are seeded for each

@@ -11,7 +11,7 @@ from small_islands_agents.arena.results import Result
 from small_islands_agents.loading import Spec
 from small_islands_agents.workers import Workers
 from small_islands_env import InvalidInput, Rules
-from small_islands_env.toolkit import checks, files
+from small_islands_env._plumbing import checks, files
 
 
 @contextmanager

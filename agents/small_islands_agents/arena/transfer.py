@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from small_islands_agents.arena import export
-from small_islands_agents.arena.intervals import Estimate, share_estimate
 from small_islands_agents.arena.results import Result
 from small_islands_agents.arena.series import series
 from small_islands_agents.loading import Spec, name_of
+from small_islands_agents.reports import export
+from small_islands_agents.reports.intervals import Estimate, share_estimate
 from small_islands_agents.workers import Workers
 from small_islands_env import InvalidInput, Rules
+from small_islands_env._plumbing import checks, files
 from small_islands_env.components import GENERATOR_VERSION, generate_components
-from small_islands_env.toolkit import checks, files
 from small_islands_env.typing import Array
 
 # A change to any of these, to the generator or to the schedule needs a new version.

@@ -1,6 +1,6 @@
 """Reading rivals' cards from their play. Needs the extra `train`."""
 
-from small_islands_env.toolkit import extras as _extras
+from small_islands_env._plumbing import extras as _extras
 
 _extras.require("train", "A belief model", *_extras.FOR_NETWORKS)
 

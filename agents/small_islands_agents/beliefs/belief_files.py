@@ -8,7 +8,7 @@ from small_islands_agents.beliefs.predictor import Beliefs
 from small_islands_agents.loading import CHAMPIONS
 from small_islands_agents.network.tensor_files import fit_tensors, read_tensors, write_tensors
 from small_islands_env import InvalidInput, Rules
-from small_islands_env.toolkit import checks, files
+from small_islands_env._plumbing import checks, files
 
 BELIEF_FORMAT = 1
 _KIND = "beliefs"

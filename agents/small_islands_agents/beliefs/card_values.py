@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from small_islands_agents.greedy.worth import pay_once_met, typical_points
+from small_islands_agents.baselines.greedy import pay_once_met, typical_points
 from small_islands_env import Rules, model
 from small_islands_env.model import Count
 from small_islands_env.typing import Array, Bools

@@ -8,7 +8,7 @@ import numpy as np
 
 from small_islands_agents.decisions.schema import require_pyarrow, rules_of, schema_for
 from small_islands_env import Batch, Game, InvalidInput, Rules, layout
-from small_islands_env.toolkit import checks, files
+from small_islands_env._plumbing import checks, files
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
 if TYPE_CHECKING:

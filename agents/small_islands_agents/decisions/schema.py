@@ -4,7 +4,7 @@ import json
 from typing import TYPE_CHECKING
 
 from small_islands_env import InvalidInput, Rules, layout
-from small_islands_env.toolkit import checks, extras, files
+from small_islands_env._plumbing import checks, extras, files
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -11,7 +11,7 @@ from typing import Self
 from small_islands_agents.decisions.rows import Columns
 from small_islands_agents.decisions.schema import require_pyarrow, schema_for
 from small_islands_env import InvalidInput, Rules
-from small_islands_env.toolkit import checks, files
+from small_islands_env._plumbing import checks, files
 
 
 class DecisionFile:

@@ -1,6 +1,6 @@
 """Networks that play: per-move features, the model, and agent files. Needs the extra `train`."""
 
-from small_islands_env.toolkit import extras as _extras
+from small_islands_env._plumbing import extras as _extras
 
 _extras.require("train", "A network", *_extras.FOR_NETWORKS)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from torch import nn
 
-from small_islands_agents.agent import checked
+from small_islands_agents.interfaces.agent import checked
 from small_islands_agents.network.inputs import Inputs, evaluating
 from small_islands_agents.network.model import WIN
 from small_islands_env import InvalidInput, Observation, Rules

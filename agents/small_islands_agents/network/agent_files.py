@@ -11,7 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from small_islands_agents import factories
-from small_islands_agents.agent import Agent
+from small_islands_agents.baselines.skills import SKILLS
+from small_islands_agents.interfaces.agent import Agent
 from small_islands_agents.loading import BUILT_IN, CHAMPIONS, combine
 from small_islands_agents.network import architectures
 from small_islands_agents.network.agent import NetworkAgent
@@ -19,10 +20,9 @@ from small_islands_agents.network.architectures import STOCK, Architecture
 from small_islands_agents.network.inputs import FEATURES, VIEWS, features_version, view_of
 from small_islands_agents.network.model import Network, Shape
 from small_islands_agents.network.tensor_files import fit_tensors, read_tensors, write_tensors
-from small_islands_agents.skills import SKILLS
 from small_islands_env import InvalidInput, Rules, layout, views
+from small_islands_env._plumbing import checks, files
 from small_islands_env.features import FEATURES_VERSION
-from small_islands_env.toolkit import checks, files
 
 AGENT_FORMAT = 2
 AGENT_FILE = "agent.safetensors"  # within a run folder

@@ -14,7 +14,7 @@ from small_islands_agents import factories
 from small_islands_agents.network.inputs import VIEWS, Inputs, evaluating
 from small_islands_agents.network.model import Network, Output, Shape
 from small_islands_env import Batch, InvalidInput, Rules, random_actions
-from small_islands_env.toolkit import checks
+from small_islands_env._plumbing import checks
 from small_islands_env.typing import Bools, Bytes
 
 Architecture = str | type[nn.Module]  # a class, "module:Class" or "folder/file.py:Class"

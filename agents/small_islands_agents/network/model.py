@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from small_islands_env import InvalidInput
+from small_islands_env._plumbing import checks
 from small_islands_env.features import (
     CONTEXT,
     FEATURES_VERSION,
@@ -21,7 +22,6 @@ from small_islands_env.features import (
     Features,
     width,
 )
-from small_islands_env.toolkit import checks
 
 WIN, MARGIN = range(2)  # the columns of a value
 MARGIN_UNIT = 10  # points

@@ -9,7 +9,7 @@ import safetensors.torch
 from torch import Tensor, nn
 
 from small_islands_env import InvalidInput
-from small_islands_env.toolkit import checks, files
+from small_islands_env._plumbing import checks, files
 
 MAX_BYTES = 500_000_000
 

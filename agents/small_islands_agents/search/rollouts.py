@@ -4,13 +4,13 @@ from typing import cast
 
 import numpy as np
 
-from small_islands_agents.agent import Policy, checked, derive_seed
-from small_islands_agents.belief_models import BeliefModel, belief_model
+from small_islands_agents.interfaces.agent import Policy, checked, derive_seed
+from small_islands_agents.interfaces.belief_model import BeliefModel, belief_model
 from small_islands_agents.loading import CHAMPIONS, Spec, load, name_of
 from small_islands_agents.search.worlds import GAMES_AT_ONCE, MAX_ROLLOUTS, imagine
 from small_islands_env import Batch, InvalidInput, Observation, Rules, layout
+from small_islands_env._plumbing import checks
 from small_islands_env.envs import ask
-from small_islands_env.toolkit import checks
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
 ROLLOUTS = 60

@@ -18,7 +18,7 @@ from small_islands_app import advice, chances, outputs, standings
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.cli import printable
 from small_islands_env import Game, InvalidInput, render
-from small_islands_env.toolkit import checks
+from small_islands_env._plumbing import checks
 
 FORMAT = 1
 

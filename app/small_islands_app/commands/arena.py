@@ -35,11 +35,12 @@ from small_islands_agents import (
     match,
     transfer,
 )
-from small_islands_agents.toolkit import Checkpoint, export
+from small_islands_agents.arena.checkpoints import Checkpoint
+from small_islands_agents.reports import export
 from small_islands_app import options, outputs, standings
 from small_islands_app.cli import printable
 from small_islands_env import InvalidInput, render
-from small_islands_env.toolkit import files
+from small_islands_env._plumbing import files
 
 DEFAULT_GAMES = 1_000
 _FIXED_BY_BENCHMARK = ("games", "seed", "stop_early", "records", "decisions", "heatmap")

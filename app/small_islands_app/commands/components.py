@@ -12,6 +12,7 @@ from typing import Any
 from small_islands_app import outputs, pictures
 from small_islands_app.cli import printable
 from small_islands_env import MODES, InvalidInput, Rules, render
+from small_islands_env._plumbing import checks, files
 from small_islands_env.components import (
     BUILT_IN,
     FAMILIES,
@@ -21,7 +22,6 @@ from small_islands_env.components import (
     load_components,
     save_components,
 )
-from small_islands_env.toolkit import checks, files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -23,7 +23,7 @@ from small_islands_app.cli import printable
 from small_islands_app.table import saves, setups
 from small_islands_app.table.session import Session
 from small_islands_env import Game, InvalidInput
-from small_islands_env.toolkit import checks, extras
+from small_islands_env._plumbing import checks, extras
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -19,7 +19,7 @@ from small_islands_app.cli import printable
 from small_islands_app.review import review
 from small_islands_app.table.page import replay_page
 from small_islands_env import InvalidInput, Rules, render
-from small_islands_env.toolkit import checks, files
+from small_islands_env._plumbing import checks, files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

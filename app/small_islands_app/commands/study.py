@@ -15,7 +15,7 @@ from pathlib import Path
 
 from small_islands_app import options, outputs, standings
 from small_islands_app.cli import printable
-from small_islands_env.toolkit import checks
+from small_islands_env._plumbing import checks
 from small_islands_train import STUDIES, study
 from small_islands_train.script import keep_freed_memory
 

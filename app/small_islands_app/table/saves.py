@@ -10,7 +10,7 @@ from typing import Any
 from small_islands_app import outputs
 from small_islands_app.chronicle import Chronicle
 from small_islands_env import Game, render
-from small_islands_env.toolkit import checks, files
+from small_islands_env._plumbing import checks, files
 
 DEFAULT_PATH = Path("games/game.json")
 

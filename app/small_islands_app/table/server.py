@@ -15,7 +15,7 @@ from small_islands_app.table.page import replay_page
 from small_islands_app.table.saves import Save
 from small_islands_app.table.session import Session
 from small_islands_env import InvalidInput, render
-from small_islands_env.toolkit import checks, files
+from small_islands_env._plumbing import checks, files
 
 HOST, USUAL_PORT = "127.0.0.1", 8642
 MAX_REQUEST_BYTES = 2_000

@@ -6,13 +6,14 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from small_islands_agents import BUILT_IN
-from small_islands_agents.toolkit import Seat, derive_seed
+from small_islands_agents.arena.seat import Seat
+from small_islands_agents.interfaces.agent import derive_seed
 from small_islands_app import advice
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.table import saves
 from small_islands_app.table.setups import Setups
 from small_islands_env import Game, IllegalMove, InvalidInput, Observation, render
-from small_islands_env.envs import Entrant
+from small_islands_env.envs import NamedAgent
 
 HINTS = 3
 
@@ -104,7 +105,7 @@ class Session:
             raise InvalidInput("the game is not over; until then its record stays on the server")
         return self.save
 
-    def _wake(self, save: saves.Save, seed: int) -> tuple[dict[int, Seat], Entrant]:
+    def _wake(self, save: saves.Save, seed: int) -> tuple[dict[int, Seat], NamedAgent]:
         """The opponents by seat, and the adviser."""
         rules, seating = save.chronicle.game.rules, save.seating.items()
         rivals = {seat: Seat(spec, rules, derive_seed(seed, seat), seat) for seat, spec in seating}

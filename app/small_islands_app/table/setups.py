@@ -8,7 +8,7 @@ from small_islands_agents import name_of
 from small_islands_app import advice
 from small_islands_app.table.saves import Save
 from small_islands_env import DIFFICULTIES, MODES, Rules
-from small_islands_env.toolkit import checks
+from small_islands_env._plumbing import checks
 
 # From weak to strong, each with a level and what is behind it. The figures are docs/agents.md's.
 _PLAIN = {

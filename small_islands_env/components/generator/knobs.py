@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from small_islands_env._plumbing import checks
+from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.components.clean import MAX_DECK, MAX_NUMBER
 from small_islands_env.components.model import SYMBOLS
-from small_islands_env.toolkit import checks
-from small_islands_env.toolkit.errors import InvalidInput
 
 # The corners of each region of a tile.
 SHAPES = {

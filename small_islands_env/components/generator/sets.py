@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from small_islands_env._plumbing import checks
 from small_islands_env.components.clean import FORMAT, MAX_HEAD_START, Content
 from small_islands_env.components.generator.cards import CardMaker
 from small_islands_env.components.generator.dice import Dice
@@ -12,7 +13,6 @@ from small_islands_env.components.generator.knobs import FAMILY_KNOBS, Knobs
 from small_islands_env.components.generator.tiles import new_tiles
 from small_islands_env.components.load import load_components
 from small_islands_env.components.model import TOKENS, Components
-from small_islands_env.toolkit import checks
 
 GENERATOR_VERSION = 1  # a change to any generated set needs a new one
 FAMILIES = ("mixed", *FAMILY_KNOBS)

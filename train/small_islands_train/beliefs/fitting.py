@@ -12,7 +12,7 @@ from small_islands_env import InvalidInput
 from small_islands_env.typing import Index
 from small_islands_train.beliefs.rounds import Rounds
 from small_islands_train.optimizer import Soap
-from small_islands_train.runtime.progress import Pace
+from small_islands_train.studies.pace import Pace
 
 EPOCHS, MINIBATCH, LEARNING_RATE = 3, 64, 0.006
 VALIDATIONS = 6  # looks at the held-out games, in the course of a fit

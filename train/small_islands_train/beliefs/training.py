@@ -5,17 +5,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from small_islands_agents import Spec
+from small_islands_agents.arena.playing import enter
 from small_islands_agents.beliefs import Beliefs, save_belief_network
-from small_islands_agents.toolkit import enter, files_of
+from small_islands_agents.loading import files_of
 from small_islands_env import InvalidInput, Rules
+from small_islands_env._plumbing import checks, files
+from small_islands_env._plumbing.progress import progress_bar
 from small_islands_env.components import generate_components
-from small_islands_env.toolkit import checks, files
 from small_islands_train.beliefs.fitting import fit
 from small_islands_train.beliefs.rounds import Rounds, watch
+from small_islands_train.process import tuned
 from small_islands_train.runs.recipe import TRAINING_SEEDS
-from small_islands_train.runtime.process import tuned
-from small_islands_train.runtime.progress import Pace, progress_bar
 from small_islands_train.selfplay import Pairing
+from small_islands_train.studies.pace import Pace
 
 GAMES, LEAST_GAMES, MOST_GAMES = 4_000, 8, 50_000  # a game's features take 60 to 200 kB
 GAMES_A_SET = 48

@@ -13,9 +13,9 @@ from typing import IO, Any, cast
 
 import cloudpickle
 
-from small_islands_agents.toolkit import Workers
+from small_islands_agents.workers import Workers
 from small_islands_env import InvalidInput
-from small_islands_train.runtime.process import keep_freed_memory
+from small_islands_train.process import keep_freed_memory
 
 _PLACEMENT_SECONDS = 300
 

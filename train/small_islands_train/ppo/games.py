@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from small_islands_agents.baselines.skills import PLACEMENT, SHIP_TIMING, Router
 from small_islands_agents.network import MARGIN_UNIT
-from small_islands_agents.toolkit import PLACEMENT, SHIP_TIMING, Router
 from small_islands_env import Batch, Observation, Rules, layout
-from small_islands_env.envs import Entrant, Lineup
+from small_islands_env.envs import NamedAgent, SeatedAgents
 from small_islands_env.model import MAX_SEATS, margins
 from small_islands_env.typing import Array, Bools, Index
 from small_islands_train.beliefs.rounds import RoundRecorder
@@ -18,9 +18,9 @@ class TrainingGames:
         self,
         batch: Batch,
         first: int,  # its first game's place in the rollout
-        opponents: Lineup,  # of one agent or none; the learner has the seats marked -1
+        opponents: SeatedAgents,  # of one agent or none; the learner has the seats marked -1
         learned: Bools,  # [skills]
-        partner: Entrant | None,
+        partner: NamedAgent | None,
     ) -> None:
         self.batch, self.rows = batch, slice(first, first + len(batch))
         self.learner_seats = np.zeros((len(batch), MAX_SEATS), np.bool_)

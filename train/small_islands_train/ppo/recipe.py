@@ -11,14 +11,15 @@ from torch import nn
 
 from small_islands_agents import SKILLS, load
 from small_islands_agents.beliefs import load_belief_network
+from small_islands_agents.loading import CHAMPIONS
 from small_islands_agents.network import Network, grow, load_network, make_network, settings_of
-from small_islands_agents.toolkit import CHAMPIONS, Workers
+from small_islands_agents.workers import Workers
 from small_islands_env import InvalidInput, Rules
+from small_islands_env._plumbing import checks, files
 from small_islands_env.components import GENERATOR_VERSION, KNOBS, Components, generate_components
 from small_islands_env.features import point_scale
-from small_islands_env.toolkit import checks, files
+from small_islands_train.process import usable_cores
 from small_islands_train.runs.recipe import TRAINING_SEEDS, Recipe, between
-from small_islands_train.runtime.process import usable_cores
 
 AUTO = "auto"  # as a number of workers: as many as there are cores for
 LEAST_GAMES_EACH = 8  # for `AUTO`: with fewer, a worker costs more than it saves

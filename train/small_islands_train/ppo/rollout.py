@@ -10,6 +10,7 @@ import torch
 from torch import nn
 
 from small_islands_agents import SKILLS
+from small_islands_agents.arena.playing import enter, naming_failures
 from small_islands_agents.beliefs import BeliefNetwork
 from small_islands_agents.network import (
     MARGIN,
@@ -20,9 +21,8 @@ from small_islands_agents.network import (
     NetworkAgent,
     best_by,
 )
-from small_islands_agents.toolkit import enter, naming_failures
 from small_islands_env import Batch, InvalidInput, Observation, Rules
-from small_islands_env.envs import Lineup
+from small_islands_env.envs import SeatedAgents
 from small_islands_env.features import Features
 from small_islands_env.model import MAX_SEATS, in_turns, margins, now
 from small_islands_env.typing import Array, Index
@@ -112,7 +112,7 @@ def _deal(
             seating[lone, rng.integers(rules.players, size=len(lone))] = -1
             spec = opponent if isinstance(opponent, str) else NetworkAgent(opponent, rules, seed)
             rivals.append(enter(spec, rules, seed))
-        lineup = Lineup(rivals, seating, rng.integers(2**32, size=size))
+        lineup = SeatedAgents(rivals, seating, rng.integers(2**32, size=size))
         partner = None if learned.all() else enter(recipe.partner, rules, seed)
         groups.append(TrainingGames(batch, first, lineup, learned, partner))
         first += size

@@ -11,7 +11,7 @@ from torch import nn
 from small_islands_agents.beliefs import BeliefNetwork, load_belief_network
 from small_islands_agents.network import Shape, grow, load_network, make_network
 from small_islands_env import InvalidInput
-from small_islands_env.toolkit import files
+from small_islands_env._plumbing import files
 from small_islands_train.beliefs.fitting import new_network
 from small_islands_train.checkpoints import Checkpointed, Tensors, Trainable
 from small_islands_train.parallel.group import Group

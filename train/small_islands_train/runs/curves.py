@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from small_islands_env.toolkit import files
+from small_islands_env._plumbing import files
 from small_islands_train.runs.folder import RunFolder
 
 CURVES_FORMAT = 1

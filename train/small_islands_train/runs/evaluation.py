@@ -8,7 +8,7 @@ from torch import nn
 
 from small_islands_agents import SKILLS, Agent, AgentFailed, Result, combine, match
 from small_islands_agents.network import NetworkAgent
-from small_islands_env.toolkit import checks
+from small_islands_env._plumbing import checks
 from small_islands_train.runs.recipe import Recipe
 
 CURVE_SEED, FINAL_SEED = 2**61, 2**61 + 1  # deals that no training uses

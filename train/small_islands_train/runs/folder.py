@@ -10,10 +10,10 @@ from pathlib import Path
 import filelock
 import tomli_w
 
+from small_islands_agents.loading import files_of
 from small_islands_agents.network import AGENT_FILE
-from small_islands_agents.toolkit import files_of
 from small_islands_env import InvalidInput
-from small_islands_env.toolkit import checks, files
+from small_islands_env._plumbing import checks, files
 from small_islands_train.runs.recipe import Recipe
 
 RUNS = Path("runs")

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 from small_islands_agents import SKILLS, load
 from small_islands_agents.network import Shape
 from small_islands_env import BACKENDS, InvalidInput, Rules
-from small_islands_env.toolkit import checks, files
+from small_islands_env._plumbing import checks, files
 
 RECIPE_FORMAT = 1
 EACH = "each"

@@ -10,8 +10,8 @@ from types import ModuleType
 from typing import Any
 
 from small_islands_env import InvalidInput
+from small_islands_env._plumbing import checks, files
 from small_islands_env.components import BUILT_IN
-from small_islands_env.toolkit import checks, files
 from small_islands_train.runs.recipe import RECIPE_FORMAT, Recipe
 
 # Each is a package with `RECIPE`, a subclass of `Recipe`, and `learn(recipe, run)`.

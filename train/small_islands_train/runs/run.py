@@ -11,7 +11,7 @@ from rich.progress import Progress
 
 from small_islands_agents.network import read_tensors, save_agent, write_tensors
 from small_islands_env import InvalidInput
-from small_islands_env.toolkit import checks, files
+from small_islands_env._plumbing import checks, files
 from small_islands_train.checkpoints import Checkpointed, Tensors
 from small_islands_train.runs import evaluation
 from small_islands_train.runs.curves import Curves

@@ -12,14 +12,14 @@ import torch
 
 from small_islands_agents import Result
 from small_islands_env import InvalidInput, Rules
-from small_islands_env.toolkit import checks, files
+from small_islands_env._plumbing import checks, files
+from small_islands_env._plumbing.progress import progress_bar
+from small_islands_train.process import tuned
 from small_islands_train.runs import evaluation
 from small_islands_train.runs.folder import RunFolder
 from small_islands_train.runs.recipe import Recipe
 from small_islands_train.runs.recipe_files import algorithm, load_recipe, migrations
 from small_islands_train.runs.run import Run
-from small_islands_train.runtime.process import tuned
-from small_islands_train.runtime.progress import progress_bar
 
 RESULTS_FORMAT = 1
 

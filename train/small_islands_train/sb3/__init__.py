@@ -1,6 +1,6 @@
 """Stable-Baselines3: a native `VecEnv`, a policy that suits the game, and self-play with them."""
 
-from small_islands_env.toolkit import extras as _extras
+from small_islands_env._plumbing import extras as _extras
 
 _extras.require("train", "The algorithm 'sb3'", "stable_baselines3", "sb3_contrib")
 

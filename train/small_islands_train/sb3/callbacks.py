@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env import SubprocVecEnv
 
 from small_islands_agents.network import WIN, Network, NetworkAgent
 from small_islands_env import InvalidInput, Observation, Rules, random_actions
-from small_islands_env.toolkit import checks
+from small_islands_env._plumbing import checks
 from small_islands_env.typing import Array, Bools, Bytes, Index
 from small_islands_train.sb3.policy import MovePolicy
 

@@ -6,8 +6,8 @@ import numpy as np
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
+from small_islands_agents.interfaces.agent import derive_seed
 from small_islands_agents.network import MARGIN_UNIT
-from small_islands_agents.toolkit import derive_seed
 from small_islands_train.checkpoints import Checkpointed, Trainable
 from small_islands_train.runs.recipe import TRAINING_SEEDS
 from small_islands_train.runs.run import Run

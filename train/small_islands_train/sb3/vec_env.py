@@ -12,8 +12,8 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from small_islands_env import InvalidInput, Rules
+from small_islands_env._plumbing import checks
 from small_islands_env.envs import SmallIslandsVectorEnv
-from small_islands_env.toolkit import checks
 from small_islands_env.typing import Array, Bools
 
 Info = dict[str, Any]

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from small_islands_agents import Agent
-from small_islands_agents.toolkit import Wrapper, ask
+from small_islands_agents.baselines.random import Wrapper
+from small_islands_agents.reports import charts
 from small_islands_env import Batch, Observation, Rules, layout, model
-from small_islands_env.envs import Entrant
+from small_islands_env.envs import NamedAgent, ask
 from small_islands_env.model import ROUNDS, Moves, Phase, margins, win_shares
 from small_islands_env.typing import Array, Bools, Bytes, Index
 from small_islands_train.studies import figures
@@ -43,7 +44,7 @@ def run(job: Job) -> Findings:
         "keeping": [_handicapped(job, *named) for named in _HANDICAPS.items()],
         "seats": _by_seat(np.concatenate(finals)),
     }
-    figure, (chosen, earned, dealt, seats) = figures.panels(
+    figure, (chosen, earned, dealt, seats) = charts.panels(
         "Of the times that it is held",
         "What a card earns when played",
         "What being dealt it is worth",
@@ -54,7 +55,7 @@ def run(job: Job) -> Findings:
     figures.dots(earned, tables["cards"], "points")
     figures.dots(dealt, tables["cards"], "lead when dealt", even=0)
     figures.dots(seats, tables["seats"], "win share", even=1 / job.rules.players)
-    return tables, figures.png(figure)
+    return tables, charts.png(figure)
 
 
 def _watch(batch: Batch, steps: Iterator[Index], first: int) -> tuple[Array, ...]:
@@ -107,7 +108,7 @@ def _carried(choices: Choices) -> list[Row]:
 
 
 def _handicapped(job: Job, name: str, handicap: Callable[..., Agent]) -> Row:
-    other = Entrant(job.agent.name, handicap(job.agent.agent, job.rules))
+    other = NamedAgent(job.agent.name, handicap(job.agent.agent, job.rules))
     return {"an agent that": name, **job.duel(name, 0.3, other, job.agent)}
 
 

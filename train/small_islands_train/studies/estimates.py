@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from small_islands_agents import Estimate
-from small_islands_agents.toolkit import ERROR_RATE, LEAST_SAMPLES, wilson
+from small_islands_agents.reports.intervals import ERROR_RATE, LEAST_SAMPLES, wilson
 from small_islands_env.typing import Array, Bools, Index
 
 RESAMPLES = 400

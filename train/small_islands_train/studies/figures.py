@@ -1,31 +1,18 @@
 """Charts of a study's tables."""
 
-import io
 import math
 from collections.abc import Sequence
 from dataclasses import astuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from small_islands_agents import Estimate
+from small_islands_agents.reports.charts import COLOURS, GREY
 from small_islands_env.typing import Array
 from small_islands_train.studies.estimates import Share
 from small_islands_train.studies.report import Row
-
-COLOURS = ("#1f6f8b", "#e07b39", "#5a9e4b")
-GREY = "#777777"
-
-
-def panels(*titles: str, height: float = 3.6) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(4.2 * len(titles), height), layout="constrained")
-    row = list(figure.subplots(1, len(titles), squeeze=False)[0])
-    for axes, title in zip(row, titles, strict=True):
-        axes.set_title(title, loc="left", fontsize=11)
-        axes.spines[["top", "right"]].set_visible(False)
-    return figure, row
 
 
 def dots(axes: Axes, rows: Sequence[Row], *columns: str, even: float | None = None) -> None:
@@ -63,12 +50,6 @@ def lines(axes: Axes, rows: Sequence[Row], *columns: str) -> None:
         axes.legend(frameon=False)
     else:
         axes.set_ylabel(columns[0])
-
-
-def png(figure: Figure) -> bytes:
-    content = io.BytesIO()
-    figure.savefig(content, format="png", dpi=100, metadata={"Software": None})
-    return content.getvalue()
 
 
 def _numbers(rows: Sequence[Row], column: str) -> tuple[Array, Array]:

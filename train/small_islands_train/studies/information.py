@@ -7,11 +7,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from small_islands_agents.arena.playing import enter
 from small_islands_agents.network import load_network
-from small_islands_agents.toolkit import enter
+from small_islands_agents.reports import charts
 from small_islands_env import InvalidInput, Observation
-from small_islands_env.envs import Entrant
-from small_islands_env.toolkit import checks, files
+from small_islands_env._plumbing import checks, files
+from small_islands_env.envs import NamedAgent
 from small_islands_train.runs.training import train
 from small_islands_train.studies import figures
 from small_islands_train.studies.estimates import mean
@@ -40,21 +41,21 @@ def run(job: Job, *, steps: int = STEPS) -> Findings:
         for name, sides in duels.items()
     ]
     play = [_play(job, name, agents[name]) for name in ("hidden", "open")]
-    figure, (wins, points) = figures.panels("The informed seat's wins", "Its lead", height=2.4)
+    figure, (wins, points) = charts.panels("The informed seat's wins", "Its lead", height=2.4)
     figures.dots(wins, worth, "win share", even=1 / job.rules.players)
     figures.dots(points, worth, "lead in points", even=0)
     points.tick_params(labelleft=False)
-    return {"worth": worth, "play": play}, figures.png(figure)
+    return {"worth": worth, "play": play}, charts.png(figure)
 
 
-def _trained(job: Job, folder: Path, steps: int) -> dict[str, Entrant]:
+def _trained(job: Job, folder: Path, steps: int) -> dict[str, NamedAgent]:
     if not isinstance(job.spec, str | os.PathLike):
         raise InvalidInput("agent: this study trains it further, so name its file or run folder")
     with files.naming('this study needs "champion", an agent file or a run folder'):
         load_network(job.spec)
     changes = job.rules.to_dict() | {"start_from": os.fspath(job.spec), "steps": steps}
     changes |= {"seed": job.seed % 2**32, "evaluations": 0, "final_games": 0}
-    agents: dict[str, Entrant] = {}
+    agents: dict[str, NamedAgent] = {}
     for name, reveal in CONDITIONS.items():
         with job.pace.paused(f"Agent {len(agents) + 1} of {len(CONDITIONS)}, for {name} cards"):
             recipe = changes | {"reveal": reveal}
@@ -65,7 +66,7 @@ def _trained(job: Job, folder: Path, steps: int) -> dict[str, Entrant]:
     return agents
 
 
-def _play(job: Job, name: str, agent: Entrant) -> Row:
+def _play(job: Job, name: str, agent: NamedAgent) -> Row:
     """How the game goes between agents that were trained for it."""
     rules, columns = replace(job.rules, reveal=CONDITIONS[name]), []
     job = replace(job, rules=rules, pairing=replace(job.pairing, agent=agent))

@@ -8,12 +8,12 @@ import numpy as np
 
 from small_islands_agents import Spec
 from small_islands_env import Batch, Rules
-from small_islands_env.envs import Entrant
+from small_islands_env.envs import NamedAgent
 from small_islands_env.model import margins, win_shares
 from small_islands_env.typing import Index
-from small_islands_train.runtime.progress import Pace
 from small_islands_train.selfplay import Pairing, dealt
 from small_islands_train.studies.estimates import Cell, mean, share
+from small_islands_train.studies.pace import Pace
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Job:
     notes: list[str] = field(default_factory=list)  # for the report
 
     @property
-    def agent(self) -> Entrant:
+    def agent(self) -> NamedAgent:
         return self.pairing.agent
 
     def batches(self, stage: str, time_share: float) -> Iterator[tuple[range, Batch]]:
@@ -42,7 +42,13 @@ class Job:
         return self.pairing.steps(batch, seating, self.seed, stage, str(games))
 
     def duel(
-        self, stage: str, time_share: float, one: Entrant, rest: Entrant, *, informed: bool = False
+        self,
+        stage: str,
+        time_share: float,
+        one: NamedAgent,
+        rest: NamedAgent,
+        *,
+        informed: bool = False,
     ) -> dict[str, Cell]:
         """How one agent fares in each seat of each deal. If `informed`, it sees rivals' cards."""
         players, parts = self.rules.players, []

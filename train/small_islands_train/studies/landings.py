@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from small_islands_agents.toolkit import Tape, ask, enter, steps
+from small_islands_agents.arena.checkpoints import Tape
+from small_islands_agents.arena.playing import enter, steps
 from small_islands_env import Batch, InvalidInput, Observation, Rules, layout
-from small_islands_env.envs import Entrant
+from small_islands_env.envs import NamedAgent, ask
 from small_islands_env.model import Kind, Phase, action_kinds, margins, win_shares
 from small_islands_env.typing import Array, Bools, Bytes, Index
 from small_islands_train.selfplay import AGENT
@@ -74,7 +75,7 @@ def gains_of_landing(job: Job, turns: Opportunities, chosen: Index) -> Array:
     return gains
 
 
-def remembers(entrant: Entrant) -> bool:
+def remembers(entrant: NamedAgent) -> bool:
     return hasattr(entrant.agent, "new_memory")
 
 
@@ -91,8 +92,8 @@ class _Narrowed:
             self.agent.reseed(seed)
 
 
-def _only(entrant: Entrant, allowed: Bools) -> Entrant:
-    return Entrant(entrant.name, _Narrowed(entrant.agent, allowed))
+def _only(entrant: NamedAgent, allowed: Bools) -> NamedAgent:
+    return NamedAgent(entrant.name, _Narrowed(entrant.agent, allowed))
 
 
 def _kinds(rules: Rules) -> tuple[Bools, Bools]:
@@ -101,7 +102,7 @@ def _kinds(rules: Rules) -> tuple[Bools, Bools]:
 
 
 def _land_now(
-    batch: Batch, entrants: list[Entrant], seating: Index, tape: Tape | None
+    batch: Batch, entrants: list[NamedAgent], seating: Index, tape: Tape | None
 ) -> tuple[Array, Array, Array]:
     """Land in these copies and score them. Returns the last three columns of `Opportunities`."""
     rules = batch.rules

@@ -5,6 +5,7 @@ import torch
 
 from small_islands_agents import belief_model
 from small_islands_agents.beliefs import MOVE_KINDS, Beliefs
+from small_islands_agents.reports import charts
 from small_islands_env.model import HAND, cards
 from small_islands_env.typing import Array, Bools, Index
 from small_islands_train.beliefs.fitting import fit
@@ -33,13 +34,13 @@ def run(job: Job, *, beliefs: object = None) -> Findings:
         "turns": _by_turn(rounds, rounds.leaks(log_loss)),
         "calibration": _calibration(*guesses),
     }
-    figure, (turns, kinds, calibration) = figures.panels(
+    figure, (turns, kinds, calibration) = charts.panels(
         "Bits given away in a turn", "Bits given away by one move", "The best guess at the landing"
     )
     figures.lines(turns, tables["turns"], "taking", "placing", "tokens")
     figures.dots(kinds, [row for row in tables["kinds"] if row["moves"]], "bits a move", even=0)
     figures.lines(calibration, tables["calibration"], "expected", "right")
-    return tables, figures.png(figure)
+    return tables, charts.png(figure)
 
 
 def _judge(job: Job, beliefs: object) -> tuple[Rounds, torch.Tensor]:

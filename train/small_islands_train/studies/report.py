@@ -14,9 +14,9 @@ from rich.table import Table
 from rich.text import Text
 
 from small_islands_agents import Estimate
-from small_islands_agents.toolkit import export
+from small_islands_agents.reports import export
 from small_islands_env import Rules
-from small_islands_env.toolkit import files
+from small_islands_env._plumbing import files
 from small_islands_train.studies.estimates import Cell, Share
 
 STUDY_FORMAT = 1

@@ -6,15 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from small_islands_agents import Spec, name_of
-from small_islands_agents.toolkit import Checkpoint, derive_seed, enter
+from small_islands_agents.arena.checkpoints import Checkpoint
+from small_islands_agents.arena.playing import enter
+from small_islands_agents.interfaces.agent import derive_seed
 from small_islands_env import InvalidInput, Rules
-from small_islands_env.toolkit import checks, extras, files
+from small_islands_env._plumbing import checks, extras, files
+from small_islands_env._plumbing.progress import progress_bar
 from small_islands_train.beliefs.training import LEAST_GAMES, MOST_GAMES, check_rivals, check_unread
+from small_islands_train.process import tuned
 from small_islands_train.runs.recipe import TRAINING_SEEDS
-from small_islands_train.runtime.process import tuned
-from small_islands_train.runtime.progress import Pace, progress_bar
 from small_islands_train.selfplay import Pairing
 from small_islands_train.studies.job import Job
+from small_islands_train.studies.pace import Pace
 from small_islands_train.studies.report import Report
 
 STUDIES = {

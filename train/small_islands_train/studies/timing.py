@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from small_islands_agents.reports import charts
 from small_islands_env import Observation
 from small_islands_env.model import ROUNDS, leads
 from small_islands_env.typing import Array, Bools, Index
@@ -39,7 +40,7 @@ def run(job: Job) -> Findings:
         "slopes": _slopes(turns, causes, round_),
         "regret": _regret(job, turns),
     }
-    figure, (lead, own, rivals, regret) = figures.panels(
+    figure, (lead, own, rivals, regret) = charts.panels(
         "Landing, by the lead in points",
         "By the points that it would score",
         "By the points that a rival would",
@@ -48,7 +49,7 @@ def run(job: Job) -> Findings:
     for axes, name in ((lead, "lead"), (own, "own"), (rivals, "rivals")):
         figures.lines(axes, tables[name], "lands")
     figures.dots(regret, tables["regret"], "other choice in points", even=0)
-    return tables, figures.png(figure)
+    return tables, charts.png(figure)
 
 
 def _landings(turns: Opportunities, heading: str, label: str | int, among: Bools) -> Row:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from small_islands_env import InvalidInput
-from small_islands_env.toolkit import checks, files
+from small_islands_env._plumbing import checks, files
 from small_islands_train.runs.recipe import Recipe
 from small_islands_train.runs.recipe_files import load_recipe
 

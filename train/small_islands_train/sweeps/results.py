@@ -15,8 +15,9 @@ from rich.text import Text
 from scipy.special import stdtr, stdtrit
 
 from small_islands_agents import Estimate
-from small_islands_agents.toolkit import ERROR_RATE, export
-from small_islands_env.toolkit import checks, files
+from small_islands_agents.reports import export
+from small_islands_agents.reports.intervals import ERROR_RATE
+from small_islands_env._plumbing import checks, files
 from small_islands_train.sweeps.plan import SWEEP_FORMAT
 
 LEAST_SEEDS, ENOUGH_SEEDS = 3, 5

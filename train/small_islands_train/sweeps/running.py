@@ -12,13 +12,13 @@ from threading import Lock
 from typing import Any
 
 from small_islands_env import InvalidInput
-from small_islands_env.toolkit import checks, files
+from small_islands_env._plumbing import checks, files
+from small_islands_env._plumbing.progress import progress_bar
 from small_islands_train.parallel.workers import Worker, WorkerLost, cluster, start_worker
+from small_islands_train.process import usable_cores
 from small_islands_train.runs.evaluation import WIN_RATE
 from small_islands_train.runs.folder import RUNS, RunFolder
 from small_islands_train.runs.training import train
-from small_islands_train.runtime.process import usable_cores
-from small_islands_train.runtime.progress import progress_bar
 from small_islands_train.sweeps import plan
 from small_islands_train.sweeps.results import Sweep, SweepRun
 

@@ -1,0 +1,1 @@
+"""How every figure is reported: intervals, files and charts."""

@@ -1,0 +1,143 @@
+"""Reading files as people save them, and writing files whole or not at all."""
+
+import json
+import os
+import shutil
+import stat
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from small_islands_env._plumbing.checks import InvalidInput, T, lost_backslash, show, show_path
+from small_islands_env._plumbing.syntax import MAX_TEXT_BYTES, parse_json, parse_toml
+
+__all__ = [
+    "PathLike", "check_file", "check_writable", "naming", "parse_json", "parse_toml",
+    "put_in_place", "read_json", "read_toml", "write_whole",
+]  # fmt: skip
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put the name of a file or an entry before any complaint about its content."""
+    try:
+        yield
+    except InvalidInput as error:
+        raise type(error)(f"{source}: {error}") from None
+
+
+def check_file(path: PathLike, most_bytes: int) -> Path:
+    """The path, if it is a plain file within the limit."""
+    file = _expanded(path)
+    try:
+        size = file.stat().st_size
+    except OSError as error:
+        hint = lost_backslash(path)
+        raise InvalidInput(f"{show_path(path)}: {error.strerror}{hint and f'; {hint}'}") from None
+    if not file.is_file():
+        raise InvalidInput(f"{path}: is not a file")
+    if size > most_bytes:
+        raise InvalidInput(f"{path}: is larger than the limit of {most_bytes // 10**6} MB")
+    return file
+
+
+def read_toml(path: PathLike) -> dict[str, Any]:
+    return _read(path, parse_toml)
+
+
+def read_json(path: PathLike) -> Any:
+    return _read(path, parse_json)
+
+
+def _read(path: PathLike, parse: Callable[[str], T]) -> T:
+    file = check_file(path, MAX_TEXT_BYTES)
+    with naming(path):
+        try:
+            return parse(_decode(file.read_bytes()))
+        except OSError as error:
+            raise InvalidInput(error.strerror) from None
+        except UnicodeError:
+            raise InvalidInput("is not text; save it as UTF-8") from None
+
+
+def check_writable(path: PathLike) -> None:
+    """Refuse, before long work, a place where `write_whole` would fail."""
+    if cause := _obstacle(path):
+        raise InvalidInput(f"{show_path(path)}: cannot be written: {cause}")
+
+
+def write_whole(path: PathLike, content: str | bytes) -> None:
+    """Replace a file in one step, so that a crash leaves the old content or the new."""
+    check_writable(path)
+    file = Path(os.path.realpath(_expanded(path)))  # a link stays a link
+    draft = file.parent / f".{uuid.uuid4().hex}.part"
+    try:
+        data = content.encode() if isinstance(content, str) else content
+        file.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(data)
+            put_in_place(draft, file)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InvalidInput(f"{path}: cannot be written: {error.strerror}") from None
+    except UnicodeEncodeError as error:
+        wrong = show(error.object[max(0, error.start - 20) : error.end])
+        raise InvalidInput(f"{path}: cannot be written: {wrong} is not valid Unicode") from None
+
+
+def put_in_place(draft: Path, file: Path) -> None:
+    """Rename a finished draft to `file`. Both steps reach the disk, in case the power fails."""
+    _sync(draft, os.O_RDWR)
+    if file.exists():
+        shutil.copymode(file, draft)
+    draft.replace(file)
+    with suppress(OSError):  # Windows and some network drives cannot sync a folder
+        _sync(file.parent, os.O_RDONLY)
+
+
+def _sync(path: Path, flags: int) -> None:
+    descriptor = os.open(path, flags)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _obstacle(path: PathLike) -> str | None:
+    file = Path(os.path.realpath(_expanded(path)))
+    folder = next(filter(os.path.exists, file.parents), file.parent)
+    if os.fspath(path).endswith(("/", os.sep)):
+        return "it names a folder, not a file"
+    if not folder.is_dir():
+        return f"{folder} is not a folder"
+    if not os.access(folder, os.W_OK | os.X_OK):
+        return f"{folder} is read-only"
+    try:
+        for name in file.relative_to(folder).parts:  # fails if a name is too long, even a new one
+            with suppress(FileNotFoundError):
+                (folder / name).lstat()
+        if not stat.S_ISREG(file.stat().st_mode):
+            return "it is not a plain file"
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        return error.strerror
+    return None if os.access(file, os.W_OK) else "it is read-only"
+
+
+def _expanded(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in os.fspath(path):
+        raise InvalidInput(f"{show(path)} is not a path")
+    return Path(os.path.expanduser(path))
+
+
+def _decode(data: bytes) -> str:
+    try:
+        return data.decode(json.detect_encoding(data))  # UTF-8, -16 or -32, with or without a mark
+    except UnicodeDecodeError:
+        return data.decode("cp1252")

@@ -1,0 +1,211 @@
+"""Asking an agent for its moves, and telling who is at fault when that goes wrong."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from small_islands_env._plumbing import checks
+from small_islands_env._plumbing.checks import IllegalMove, InvalidInput
+from small_islands_env.game.batch import Batch
+from small_islands_env.model import Kind, Moves
+from small_islands_env.observation import Observation
+from small_islands_env.typing import Array, Bools, Bytes, Index
+
+
+class NamedAgent(NamedTuple):
+    """An agent, and what messages call it."""
+
+    name: str
+    agent: Any
+
+    def ask(self, observations: Bytes, masks: Bools) -> Index:
+        with self.blamed():
+            return ask(self.agent, observations, masks)
+
+    @contextmanager
+    def blamed(self, games: Index | None = None) -> Iterator[None]:
+        """What is raised in here, Ctrl-C too, gets a note, `failed_agent` and `failed_games`."""
+        began = time.monotonic()
+        try:
+            yield
+        except BaseException as error:
+            vars(error).update(failed_agent=self.name, failed_games=games)
+            seconds = time.monotonic() - began
+            error.add_note(f"agent {checks.show(self.name)} had been at work for {seconds:.1f} s")
+            raise
+
+
+def ask(agent: Any, observations: Bytes, masks: Bools, memory: Array | None = None) -> Index:
+    """[B] The agent's actions, checked. One with memory needs its rows, and changes them."""
+    if not hasattr(agent, "new_memory"):
+        return check_actions(agent.act(observations, masks.copy()), masks)  # it may write on them
+    if memory is None:
+        name = checks.show(getattr(agent, "name", type(agent).__name__))
+        raise InvalidInput(f"agent {name} has memory, so it plays only whole games, not positions")
+    return check_actions(agent.act(observations, masks.copy(), memory), masks)
+
+
+def check_actions(answer: Any, masks: Bools) -> Index:
+    """[B] An answer as actions that the masks allow. The error has the first `failed_row`."""
+    wanted = f"act must return whole numbers of shape [{len(masks)}]"
+    if isinstance(answer, tuple) and len(answer) == 2 and not np.isscalar(answer[0]):
+        raise _illegal(f"{wanted}, not a pair; of SB3's predict(…), return the first part")
+    try:
+        given = np.asarray(answer.detach().cpu() if hasattr(answer, "detach") else answer)
+    except (ValueError, TypeError):
+        raise _illegal(f"{wanted}, not {checks.show(answer)}") from None
+    if given.shape != (len(masks),) or given.dtype.kind not in "iu":
+        raise _illegal(f"{wanted}, not {given.dtype} of shape {list(given.shape)}")
+    actions = given.astype(np.intp)
+    in_range = actions.view(np.uintp) < masks.shape[1]  # a negative number becomes huge
+    allowed = np.logical_and(in_range, masks[np.arange(len(masks)), actions * in_range])
+    if not allowed.all():
+        row = int(allowed.argmin())
+        cause = "masked" if in_range[row] else "out of range"
+        raise _illegal(f"its action {given[row]} is not legal: {given[row]} is {cause}", row)
+    return actions
+
+
+def _illegal(message: str, row: int = 0) -> IllegalMove:
+    error = IllegalMove(message)
+    vars(error)["failed_row"] = row
+    return error
+
+
+class SeatedAgents:
+    """Asks each agent once for all the games in which it is to move.
+
+    seating: [G, seats] Positions in `entrants`, or -1 for a seat that the caller plays.
+    seeds: [G] From these come the seeds of new memory.
+
+    Where a method takes `games`, its batch holds only those games of the G.
+    """
+
+    def __init__(
+        self, entrants: Sequence[NamedAgent], seating: Index, seeds: Array | None = None
+    ) -> None:
+        self.entrants, self.seating = list(entrants), np.array(seating, np.intp)
+        self.moves, self.seconds = np.zeros(len(entrants), np.int64), np.zeros(len(entrants))
+        self._seeds = np.array(np.arange(len(seating)) if seeds is None else seeds, np.uint64)
+        self._memory: dict[int, Array] = {}  # by entrant: [G, seats, …]
+        self._begun = np.zeros(self.seating.shape, np.bool_)
+        self._watchers, self._finishers = self._that_have("watch"), self._that_have("finish")
+
+    def reseat(self, games: Index, seating: Index, seeds: Array) -> None:
+        """These games were dealt anew, and nothing of the old ones is remembered."""
+        self.seating[games], self._seeds[games], self._begun[games] = seating, seeds, False
+
+    def steps(self, batch: Batch) -> Iterator[Index]:
+        """Play to the end, yielding the actions [B] before each step."""
+        while not batch.done.all():
+            yield (actions := self.act(batch, batch.mask()))
+            with self.watching(batch, actions):
+                batch.step(actions)
+
+    def act(self, batch: Batch, masks: Bools, games: Index | None = None) -> Index:
+        """[B] The actions, and `pass` where no agent is to move."""
+        observations, seats = batch.observe(), batch.seat
+        games = np.arange(len(batch)) if games is None else games
+        movers = np.where(batch.done, -1, self.seating[games, seats])
+        actions = np.full(len(batch), masks.shape[1] - 1)
+        for number in np.bincount(movers + 1)[1:].nonzero()[0].tolist():
+            rows, began = (movers == number).nonzero()[0], time.perf_counter()
+            place = games[rows], seats[rows]
+            own = slice(None) if len(rows) == len(batch) else rows  # a slice copies nothing
+            actions[own] = self.answer(number, place, observations[own], masks[own])
+            self.seconds[number] += time.perf_counter() - began
+            self.moves[number] += len(rows)
+        return actions
+
+    def answer(
+        self, number: int, place: tuple[Index, Index], observations: Bytes, masks: Bools
+    ) -> Index:
+        """[N] One entrant's actions in these games [N] and seats [N]."""
+        if not hasattr((entrant := self.entrants[number]).agent, "new_memory"):
+            with entrant.blamed(place[0]):
+                return ask(entrant.agent, observations, masks)
+        with self._lent(number, place) as (agent, memory):
+            return ask(agent, observations, masks, memory)
+
+    def catch_up(
+        self,
+        number: int,
+        place: tuple[Index, Index],
+        observations: Bytes,
+        masks: Bools,
+        actions: Index,
+    ) -> None:
+        """Bring an entrant's memory up to date with turns whose actions are known already."""
+        if not hasattr(self.entrants[number].agent, "new_memory"):
+            return
+        if number in self._watchers:  # it may be slow, and need not think about a forced move
+            masks = np.arange(masks.shape[1]) == actions[:, None]
+        with self._lent(number, place) as (agent, memory), suppress(IllegalMove):
+            agent.act(observations, masks, memory)
+
+    def watching(
+        self, batch: Batch, actions: ArrayLike, games: Index | None = None
+    ) -> AbstractContextManager[None]:
+        """Goes around every step of the batch, whoever moves, for `watch` and `finish`.
+
+        `actions` [B] are read after the step.
+        """
+        if not self._watchers and not self._finishers:
+            return nullcontext()
+        return self._watching(batch, actions, np.arange(len(batch)) if games is None else games)
+
+    @contextmanager
+    def _watching(self, batch: Batch, actions: ArrayLike, games: Index) -> Iterator[None]:
+        live, movers = np.flatnonzero(~batch.done), batch.seat
+        before = Observation(batch.rules, batch.observe())
+        yield
+        moves, seating = (
+            Moves(before, live, np.asarray(actions, np.intp)[live]),
+            self.seating[games[live]],
+        )
+        spelled = np.array(moves.notation() if self._watchers else [], object)
+        for number in self._watchers:
+            at, seats = (seating == number).nonzero()
+            if at.size:
+                secret = (moves.kind[at] == Kind.CHOOSE) & (movers[live[at]] != seats)
+                with self._lent(number, (games[live[at]], seats)) as (agent, memory):
+                    agent.watch(
+                        movers[live[at]], np.where(secret, "choose", spelled[at]).tolist(), memory
+                    )
+        for number in self._finishers:
+            at, seats = ((seating == number) & batch.done[live, None]).nonzero()
+            if at.size:
+                with self._lent(number, (games[live[at]], seats)) as (agent, memory):
+                    agent.finish(batch.select(live[at]).observe(seats), memory)
+
+    @contextmanager
+    def _lent(self, number: int, place: tuple[Index, Index]) -> Iterator[tuple[Any, Array]]:
+        """An agent and its rows of memory, which are taken back afterwards."""
+        entrant = self.entrants[number]
+        with entrant.blamed(place[0]):
+            if (new := ~self._begun[place]).any():
+                self._begin(number, place[0][new], place[1][new])
+            memory = self._memory[number][place]
+            yield entrant.agent, memory
+            self._memory[number][place] = memory
+
+    def _begin(self, number: int, games: Index, seats: Index) -> None:
+        pairs = zip(self._seeds[games].tolist(), seats.tolist(), strict=True)
+        seeds = np.concatenate([np.random.SeedSequence(pair).generate_state(1) for pair in pairs])
+        rows = self.entrants[number].agent.new_memory(seeds.astype(np.int64))
+        if not isinstance(rows, np.ndarray) or rows.shape[:1] != seeds.shape:
+            raise InvalidInput(f"new_memory must return a NumPy array of {len(seeds)} rows")
+        if number not in self._memory:
+            self._memory[number] = np.zeros(self.seating.shape + rows.shape[1:], rows.dtype)
+        self._memory[number][games, seats], self._begun[games, seats] = rows, True
+
+    def _that_have(self, method: str) -> list[int]:
+        return [
+            number
+            for number, (_, agent) in enumerate(self.entrants)
+            if hasattr(agent, "new_memory") and hasattr(agent, method)
+        ]

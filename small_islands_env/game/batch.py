@@ -1,0 +1,291 @@
+"""Many games at once."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from small_islands_env import engine
+from small_islands_env._plumbing import checks, files
+from small_islands_env._plumbing.checks import IllegalMove, InvalidInput
+from small_islands_env.engine.actions import KINDS
+from small_islands_env.engine.constants import OVER, PHASES
+from small_islands_env.engine.observing import observation_dtype
+from small_islands_env.engine.reveal import show_cards
+from small_islands_env.engine.scoring import true_scores
+from small_islands_env.game.backends import backend_named
+from small_islands_env.game.buffers import KeptBuffer, Recycler
+from small_islands_env.game.deals import Deal, read_deal, write_deal
+from small_islands_env.game.numpy_backend import Backend
+from small_islands_env.imagine import imagine
+from small_islands_env.model.outcomes import margins
+from small_islands_env.observation import Observation
+from small_islands_env.rules import Rules
+from small_islands_env.typing import Array, Bools, Bytes, Index
+
+MAX_GAMES = 250_000
+REWARDS = ("win", "score", "margin")
+
+
+class Batch:
+    """`size` games under the same rules, each in its own phase.
+
+    Observation: [B, O] bytes for the seat to move; `Observation` names their parts.
+    Action: [B] numbers below A, each allowed by `mask()`.
+    Reward: [B, seats]. "win" comes at the end and sums to zero, with +1 for a sole win. "score"
+        pays points as they become public; "margin" pays them less the mean of the rivals' points.
+    End: a finished game stays as it is, with one action that does nothing, until `reset`.
+
+    A game's deal depends on `seed`, on its index (counted from `first`) and on how often it was
+    reset. Every array that a batch returns is the caller's own.
+
+    `backend="numba"`, from the extra `fast`, gives the same arrays sooner, and can use `threads`.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        size: int,
+        seed: int | None = 0,
+        *,
+        reward: str = "win",
+        first: int = 0,
+        backend: str = "numpy",
+        threads: int = 1,
+    ) -> None:
+        size = checks.whole(size, "size", 1, MAX_GAMES)
+        first = checks.whole(first, "first", 0, 2**62)
+        self._seed = checks.seed(seed)
+        self._reward = checks.one_of(reward, "reward", REWARDS)
+        self._backend = backend_named(backend, threads)
+        self._state = state = engine.State.blank(checks.instance(rules, "rules", Rules), size)
+        index, resets = (state.games + first).astype(np.uint64), np.zeros(size, np.uint64)
+        self._backend.start(state, state.games, self._seed, index, resets)
+
+    @classmethod
+    def from_deals(
+        cls,
+        rules: Rules,
+        deals: Sequence[Deal],
+        *,
+        reward: str = "win",
+        backend: str = "numpy",
+        threads: int = 1,
+    ) -> Self:
+        """A game for each deal, given as in a record. Later resets deal from seed 0."""
+        size = len(checks.items(deals, "deals", 1, MAX_GAMES))
+        batch = cls(rules, size, reward=reward, backend=backend, threads=threads)
+        for game, deal in enumerate(deals):
+            with files.naming(f"deals[{game}]"):
+                write_deal(batch._state, game, deal)
+        return batch
+
+    @classmethod
+    def imagine(
+        cls,
+        rules: Rules,
+        observations: ArrayLike,
+        seed: int | None = 0,
+        *,
+        beliefs: ArrayLike | None = None,
+        reward: str = "win",
+        backend: str = "numpy",
+        threads: int = 1,
+    ) -> Self:
+        """A game for each observation [B, O] that looks the same, with the secrets drawn afresh.
+
+        beliefs: [B, rivals, card numbers] The chance that each rival, clockwise, plays each card.
+        """
+        seen = Observation(rules, observations)
+        checks.whole(len(seen), "number of observations", 1, MAX_GAMES)
+        seed, reward = checks.seed(seed), checks.one_of(reward, "reward", REWARDS)
+        chosen = backend_named(backend, threads)
+        return cls._around(imagine(seen, seed, beliefs), seed, reward, chosen)
+
+    @classmethod
+    def _around(cls, state: engine.State, seed: int, reward: str, backend: Backend) -> Self:
+        batch = cls.__new__(cls)
+        batch._state, batch._seed, batch._reward, batch._backend = state, seed, reward, backend
+        return batch
+
+    def __copy__(self) -> Self:
+        return self.select(self._state.games)
+
+    def __len__(self) -> int:
+        return len(self._state.rows)
+
+    @property
+    def rules(self) -> Rules:
+        return self._state.rules
+
+    @property
+    def backend(self) -> str:
+        return self._backend.name
+
+    @property
+    def seat(self) -> Index:
+        """[B] The seat to move; 0 in a finished game."""
+        return self._state.seat.copy()
+
+    @property
+    def phase(self) -> Bytes:
+        """[B] Positions in `PHASES`."""
+        return self._state.phase.copy()
+
+    @property
+    def done(self) -> Bools:
+        done: Bools = self._state.phase == OVER
+        return done
+
+    @property
+    def scores(self) -> Array:
+        """[B, seats] True totals. Privileged: they include secret discovery tokens."""
+        return true_scores(self._state)
+
+    @property
+    def rewards(self) -> Array:
+        """[B, seats] What the last step paid; 0 in a game that was reset since."""
+        return self._state.rewards[:, : self.rules.seats].copy()
+
+    def deal(self, game: int) -> dict[str, Any]:
+        """Privileged: all the chance of one game, as a record holds it."""
+        return read_deal(self._state, checks.whole(game, "game", 0, len(self) - 1))
+
+    def observe(self, seats: ArrayLike | None = None, *, out: Bytes | None = None) -> Bytes:
+        """[B, O] For the seat to move, or for one given seat, or one for each game.
+
+        out: an array to fill and return. If it was also the last `out`, only what has changed may
+            be written, so do not edit it in between.
+        """
+        observers = None
+        if seats is not None:
+            observers = _indices(np.atleast_1d(seats), "seats", self.rules.players)
+            if len(observers) not in (1, len(self)):
+                raise InvalidInput(f"seats: must be one seat or {len(self)}, not {len(observers)}")
+            observers = np.resize(observers, len(self))
+        if out is None:
+            return self._observe(observers, self._observations.empty())
+        kept = self._kept_observations
+        self._observe(observers, kept.open(out), kept.stamps)
+        kept.close()
+        return out
+
+    def mask(self, *, out: Array | None = None) -> Bools:
+        """[B, A] True for the legal actions. `out` is as in `observe`, and may be int8 too."""
+        if out is None:
+            masks = self._masks.empty().view(np.bool_)
+            masks[:] = self._state.legal
+            return masks
+        kept = self._kept_masks
+        self._backend.write_masks(self._state, kept.open(out), kept.stamps)
+        kept.close()
+        return out
+
+    def legal_actions(self) -> tuple[Index, Index]:
+        """The game [M] and the number [M] of every legal action: `mask().nonzero()`, but sooner."""
+        return self._backend.legal_actions(self._state)
+
+    def step(self, actions: ArrayLike) -> None:
+        """Play one action in every game. If any is illegal, no game changes."""
+        self._play(self._legal(actions))
+
+    def reset(self, which: ArrayLike | None = None) -> None:
+        """Deal anew: all games, or those that a mask [B] or a list of indices names."""
+        state = self._state
+        games = state.games if which is None else self._games(which)
+        if games.size:
+            index, resets = state.index[games], state.resets[games] + 1
+            self._backend.start(state, games, self._seed, index, resets)
+
+    def select(self, indices: ArrayLike) -> Self:
+        """Independent copies of the games that indices, which may repeat, or a mask [B] name."""
+        games = self._games(indices)
+        checks.whole(len(games), "number of games selected", 1, MAX_GAMES)
+        return self._around(self._state.select(games), self._seed, self._reward, self._backend)
+
+    @cached_property
+    def _observation_size(self) -> int:
+        return observation_dtype(self._state.lookup.capacity).itemsize
+
+    @cached_property
+    def _observations(self) -> Recycler:
+        return Recycler(len(self), self._observation_size)
+
+    @cached_property
+    def _masks(self) -> Recycler:
+        return Recycler(*self._state.legal.shape)
+
+    @cached_property
+    def _kept_observations(self) -> KeptBuffer:
+        return KeptBuffer((len(self), self._observation_size), ("uint8",))
+
+    @cached_property
+    def _kept_masks(self) -> KeptBuffer:
+        return KeptBuffer(self._state.legal.shape, ("bool", "int8"))
+
+    def _observe(self, observers: Index | None, seen: Bytes, stamps: Array | None = None) -> Bytes:
+        self._backend.observe(self._state, observers, seen, stamps)
+        if self._state.rules.reveal:
+            show_cards(self._state, seen)
+        return seen
+
+    def _play(self, actions: Index) -> None:
+        state = self._state
+        if self._reward == "win":
+            self._backend.step(state, actions)
+            return
+        seats = self.rules.seats
+        before = state.score[:, :seats].copy()
+        self._backend.step(state, actions)
+        gains = state.score[:, :seats] - before
+        state.rewards[:, :seats] = margins(gains) if self._reward == "margin" else gains
+
+    def _legal(self, actions: ArrayLike) -> Index:
+        state, given = self._state, _array(actions)
+        if given.shape != (len(self),) or given.dtype.kind not in "iu":
+            raise IllegalMove(
+                f"actions: must be whole numbers of shape [{len(self)}], "
+                f"not {given.dtype} of shape {list(given.shape)}"
+            )
+        chosen = given.astype(np.intp)
+        game = self._backend.first_illegal(state, chosen)
+        if game >= 0:
+            raise IllegalMove(f"game {game}: {why_masked(state, game, int(given[game]))}")
+        return chosen
+
+    def _games(self, which: ArrayLike) -> Index:
+        given = _array(which)
+        if given.dtype != np.bool_:
+            return _indices(given, "games", len(self))
+        if given.shape != (len(self),):
+            shape = list(given.shape)
+            raise InvalidInput(f"games: a mask must have shape [{len(self)}], not {shape}")
+        return given.nonzero()[0]
+
+
+def why_masked(state: engine.State, game: int, action: int) -> str:
+    actions = state.lookup.actions
+    if not 0 <= action < actions.size:
+        return f"action {checks.show(action)} is out of range; actions are 0 to {actions.size - 1}"
+    return (
+        f"action {action} ({KINDS[actions.kind[action]]}) is masked "
+        f"for seat {state.seat[game]} in phase {PHASES[state.phase[game]]!r}"
+    )
+
+
+def _array(values: ArrayLike) -> Array:
+    try:
+        return np.asarray(values)
+    except ValueError:  # ragged lists
+        return np.asarray(values, object)
+
+
+def _indices(given: Array, entry: str, size: int) -> Index:
+    if given.ndim != 1 or (given.size and given.dtype.kind not in "iu"):
+        raise InvalidInput(f"{entry}: must be a list of whole numbers, not {checks.show(given)}")
+    outside = given[(given < 0) | (given >= size)]
+    if outside.size:
+        raise InvalidInput(f"{entry}: must be from 0 to {size - 1}, not {outside[0]}")
+    return given.astype(np.intp)

@@ -1,0 +1,78 @@
+"""The arrays that a batch writes for its caller: fresh ones, and ones that the caller keeps."""
+
+import weakref
+from collections import deque
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from small_islands_env._plumbing.checks import InvalidInput
+from small_islands_env.typing import Array, Bytes
+
+_SMALL = 2**18  # bytes; the allocator recycles less than this by itself
+_last_writer: weakref.WeakValueDictionary[int, "KeptBuffer"] = weakref.WeakValueDictionary()
+
+
+class Recycler:
+    """Gives out arrays of one shape without fresh pages, which the system would have to clear.
+
+    An array's memory returns once it and all its views are gone.
+    """
+
+    def __init__(self, *shape: int) -> None:
+        self._shape, self._size = shape, prod(shape)
+        self._spare: deque[Bytes] = deque(maxlen=1)
+
+    def empty(self) -> Bytes:
+        if self._size < _SMALL:
+            return np.empty(self._shape, np.uint8)
+        try:
+            memory = self._spare.pop()
+        except IndexError:
+            memory = np.empty(self._size, np.uint8)
+        loan = np.frombuffer(memory.data, np.uint8)  # every view keeps this one alive as its base
+        weakref.finalize(loan, self._spare.append, memory)
+        return loan.reshape(self._shape)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Recycler, self._shape
+
+
+class KeptBuffer:
+    """The array that was last given as `out`, and a stamp for what each of its rows holds.
+
+    A stamp of 0 has the row written whole. All become 0 for another array, for one that another
+    batch has written since, and for one whose first row was changed.
+    """
+
+    def __init__(self, shape: tuple[int, ...], dtypes: tuple[str, ...]) -> None:
+        self._shape, self._dtypes, self._first_row = shape, dtypes, b""
+        self._out: Array | None = None
+        self.stamps = np.zeros(shape[0], np.uint64)
+
+    def open(self, out: Array) -> Bytes:
+        """`out` as bytes. Call `close` once it is written."""
+        is_known = out is self._out and _last_writer.get(id(out)) is self
+        if not is_known or self._rows[0].tobytes() != self._first_row:
+            self._rows: Bytes = self._checked(out).view(np.uint8)
+            self._out, _last_writer[id(out)], self.stamps[:] = out, self, 0
+        return self._rows
+
+    def close(self) -> None:
+        self._first_row = self._rows[0].tobytes()
+
+    def _checked(self, out: object) -> Array:
+        if not isinstance(out, np.ndarray):
+            found = type(out).__name__
+        elif out.shape != self._shape or out.dtype.name not in self._dtypes:
+            found = f"{out.dtype} of shape {list(out.shape)}"
+        elif not (out.flags.c_contiguous and out.flags.writeable):
+            found = "one that is read-only or not contiguous"
+        else:
+            return out
+        wanted = f"{' or '.join(self._dtypes)} of shape {list(self._shape)}"
+        raise InvalidInput(f"out: must be a NumPy array of {wanted}, not {found}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return KeptBuffer, (self._shape, self._dtypes)

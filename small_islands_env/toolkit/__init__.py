@@ -1,5 +1,0 @@
-"""Checking input, reading and writing files, and naming a missing extra, as the kit does."""
-
-from small_islands_env.toolkit import checks, extras, files
-
-__all__ = ["checks", "extras", "files"]

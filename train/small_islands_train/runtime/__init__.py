@@ -1,1 +1,0 @@
-"""Progress bars, time limits and the settings of the process."""
