@@ -10,7 +10,7 @@ from small_islands_env._plumbing import checks, files
 from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.components import BUILT_IN, Components, load_components
 from small_islands_env.components.load import Source
-from small_islands_env.components.model import DIFFICULTIES
+from small_islands_env.components.model import DIFFICULTIES, Board, Numbers
 
 MODES = ("normal", "advanced")
 KEYS = ("players", "mode", "components", "house_spots", "difficulty", "reveal")
@@ -53,19 +53,43 @@ class Rules:
             self._check_components_suffice()
 
     def _check_components_suffice(self) -> None:
+        components, numbers, players = self.component_set, self.numbers, self.players
+        if self.solo and {"rules", "board"} & components.content().keys():
+            raise InvalidInput("solo: a set with the table [rules] or [board] has no solo game")
+        if self.solo and not components.solo:
+            raise InvalidInput("solo: the table is missing, and a game for one player needs it")
         for deck in self.decks:
-            cards = len(self.component_set.deck(deck))
-            if cards < 3 * self.players:
+            cards = len(components.deck(deck))
+            if cards < numbers.cards * players:
                 raise InvalidInput(
                     f"{deck}: has {cards} cards, and {self.mode} mode "
-                    f"needs {3 * self.players} with players = {self.players}"
+                    f"needs {numbers.cards * players} with players = {players}"
                 )
-        if self.solo and not self.component_set.solo:
-            raise InvalidInput("solo: the table is missing, and a game for one player needs it")
+        drawn = numbers.hand * players + numbers.market
+        if len(components.tiles) < drawn:
+            raise InvalidInput(
+                f"tiles: has {len(components.tiles)} tiles, and the hands and the market "
+                f"need {drawn} with players = {players}"
+            )
 
     @cached_property
     def component_set(self) -> Components:
         return load_components(self.components)
+
+    @cached_property
+    def numbers(self) -> Numbers:
+        """The game's numbers: rounds, navigation, hand, market, cards, houses and so on."""
+        return self.component_set.numbers
+
+    @cached_property
+    def board(self) -> Board:
+        """Where the starting tiles lie, if they are fixed, and the cells that moves may use."""
+        return self.component_set.board
+
+    @cached_property
+    def grey_ships(self) -> int:
+        """The ships that anyone may land: one for each round beyond the players' own."""
+        return max(self.numbers.rounds - self.players, 0)
 
     @cached_property
     def solo(self) -> bool:
