@@ -1,5 +1,1 @@
-"""Checking input, reading and writing files, and naming a missing extra, as the kit does."""
-
-from small_islands_env._plumbing import checks, extras, files
-
-__all__ = ["checks", "extras", "files"]
+"""Private helpers that our packages share: checks on input, files, extras and the progress bar."""

@@ -20,11 +20,6 @@ class IllegalMove(InvalidInput):
     """A move or action that the rules do not allow in this position."""
 
 
-__all__ = [
-    "count", "flag", "instance", "items", "keys", "mapping", "number", "one_of", "seed", "show",
-    "suggest", "version", "whole", "word",
-]  # fmt: skip
-
 T = TypeVar("T")
 
 _MOST_CHOICES = 80
@@ -134,11 +129,17 @@ def word(value: object, entry: str, valid: Collection[str]) -> str:
     return one_of(value, entry, valid)
 
 
-def items(value: object, entry: str, least: int, most: int) -> Sequence[Any]:
-    if not isinstance(value, list | tuple):
+def is_list(value: object) -> bool:
+    """Any sequence but text, such as OmegaConf's lists and NumPy's arrays."""
+    is_array = isinstance(value, np.ndarray) and value.ndim > 0
+    return is_array or (isinstance(value, Sequence) and not isinstance(value, str | bytes))
+
+
+def items(value: Any, entry: str, least: int, most: int) -> list[Any]:
+    if not is_list(value):
         raise InvalidInput(f"{entry}: must be a list, not {show(value)}")
     count(value, entry, least, most)
-    return value
+    return list(value.tolist() if isinstance(value, np.ndarray) else value)
 
 
 def count(value: Collection[Any], entry: str, least: int, most: int) -> None:

@@ -6,8 +6,6 @@ from pathlib import Path
 
 from small_islands_env._plumbing.checks import InvalidInput
 
-__all__ = ["FOR_NETWORKS", "require"]
-
 FOR_NETWORKS = ("torch", "numba", "safetensors")  # the part of `train` that a network plays with
 
 _HOME = Path(__file__).parents[2]  # a checkout, or site-packages

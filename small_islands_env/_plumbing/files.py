@@ -11,12 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from small_islands_env._plumbing.checks import InvalidInput, T, lost_backslash, show, show_path
-from small_islands_env._plumbing.syntax import MAX_TEXT_BYTES, parse_json, parse_toml
-
-__all__ = [
-    "PathLike", "check_file", "check_writable", "naming", "parse_json", "parse_toml",
-    "put_in_place", "read_json", "read_toml", "write_whole",
-]  # fmt: skip
+from small_islands_env._plumbing.syntax import MAX_TEXT_BYTES
+from small_islands_env._plumbing.syntax import parse_json as parse_json
+from small_islands_env._plumbing.syntax import parse_toml as parse_toml
 
 PathLike = str | os.PathLike[str]
 
@@ -60,8 +57,6 @@ def _read(path: PathLike, parse: Callable[[str], T]) -> T:
             return parse(_decode(file.read_bytes()))
         except OSError as error:
             raise InvalidInput(error.strerror) from None
-        except UnicodeError:
-            raise InvalidInput("is not text; save it as UTF-8") from None
 
 
 def check_writable(path: PathLike) -> None:
@@ -137,7 +132,7 @@ def _expanded(path: PathLike) -> Path:
 
 
 def _decode(data: bytes) -> str:
-    try:
-        return data.decode(json.detect_encoding(data))  # UTF-8, -16 or -32, with or without a mark
-    except UnicodeDecodeError:
-        return data.decode("cp1252")
+    from bs4 import UnicodeDammit  # slow to import
+
+    encodings = [json.detect_encoding(data), "windows-1252", "latin-1"]  # the last never fails
+    return UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""

@@ -1,12 +1,12 @@
 """Tiles and cards: the file format, its checks, the built-in set, and random sets."""
 
-from small_islands_env.components.generator.knobs import KNOBS
-from small_islands_env.components.generator.sets import (
+from small_islands_env.components.generator import (
     FAMILIES,
     GENERATOR_VERSION,
     generate_components,
 )
-from small_islands_env.components.load import BUILT_IN, load_components
+from small_islands_env.components.knobs import KNOBS
+from small_islands_env.components.load import BUILT_IN, load_components, save_components
 from small_islands_env.components.model import (
     DECKS,
     SYMBOLS,
@@ -18,7 +18,6 @@ from small_islands_env.components.model import (
     Reward,
     Tile,
 )
-from small_islands_env.components.save import save_components
 
 __all__ = [
     "BUILT_IN",

@@ -1,4 +1,4 @@
-"""From a name, a path or a file's content to `Components`."""
+"""Loading and saving component sets."""
 
 import json
 import os
@@ -7,11 +7,12 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
+import tomli_w
+
 from small_islands_env._plumbing import checks, files
 from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.components import model
-from small_islands_env.components.clean import Content, clean
-from small_islands_env.components.model import DECKS, SYMBOLS, TOKENS, Components
+from small_islands_env.components.model import DECKS, SYMBOLS, TOKENS, Components, Content
 
 BUILT_IN = ("standard-1",)
 
@@ -28,7 +29,7 @@ def load_components(source: Source) -> Components:
         with files.naming("components"):
             source = files.parse_toml(source)
     if not isinstance(source, str | os.PathLike):
-        return _build(clean(source))
+        return _checked(source)
     if not os.path.exists(os.path.expanduser(source)):
         raise InvalidInput(
             f"components: {checks.show_path(source)} is neither a file nor a built-in set; "
@@ -36,13 +37,19 @@ def load_components(source: Source) -> Components:
         )
     content = files.read_toml(source)
     with files.naming(source):
-        return _build(clean(content))
+        return _checked(content)
 
 
 @cache
 def _built_in(name: str) -> Components:
     text = (resources.files(__package__) / f"{name}.toml").read_text(encoding="utf-8")
-    return _build(clean(files.parse_toml(text)))
+    return _build(files.parse_toml(text))  # a test holds that it is clean
+
+
+def _checked(content: object) -> Components:
+    from small_islands_env.components.schema import clean  # pydantic is slow to import
+
+    return _build(clean(content))
 
 
 def _build(content: Content) -> Components:
@@ -54,10 +61,16 @@ def _build(content: Content) -> Components:
         bonus_tokens=tuple(token for token in TOKENS if token in content["bonus_tokens"]),
         discovery_tokens=tuple(content["discovery_tokens"]),
         solo=tuple(content["solo"][level] for level in model.DIFFICULTIES if "solo" in content),
-        numbers=model.Numbers(),
-        board=model.Board(),
+        numbers=model.Numbers(**content.get("rules", {})),
+        board=_board(content.get("board", {})),
         _source=json.dumps(content),
     )
+
+
+def _board(board: Content) -> model.Board:
+    tiles: Any = tuple(map(model.coordinates, board.get("tiles", {}).values()))
+    cells: Any = tuple(sorted(map(model.coordinates, board.get("cells", ()))))
+    return model.Board(tiles, cells if "cells" in board else None)
 
 
 def _tiles(section: Content) -> tuple[model.Tile, ...]:
@@ -96,3 +109,21 @@ def _reward(reward: Content) -> model.Reward:
 
 def _by_symbol(numbers: Mapping[str, int]) -> tuple[int, ...]:
     return tuple(numbers.get(symbol, 0) for symbol in SYMBOLS)
+
+
+def save_components(path: files.PathLike, components: Source) -> None:
+    """Write any set as a component file, with a line for each tile and card."""
+    content = load_components(components).content()
+    text = tomli_w.dumps({key: content.pop(key) for key in ("format", "name")})
+    for key, value in sorted(content.items(), key=lambda item: isinstance(item[1], dict)):
+        text += f"\n[{key}]\n" * isinstance(value, dict)
+        entries = value if isinstance(value, dict) else {key: value}
+        text += "".join(f"{name} = {_inline(entry)}\n" for name, entry in entries.items())
+    files.write_whole(path, text)
+
+
+def _inline(value: Any) -> str:
+    """tomli_w would spread a tile over ten lines. All keys and words here are plain ASCII."""
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {_inline(part)}" for key, part in value.items()) + " }"
+    return f"[{', '.join(map(_inline, value))}]" if isinstance(value, list) else json.dumps(value)

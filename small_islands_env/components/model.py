@@ -13,6 +13,11 @@ TOKENS = (*RESOURCES, "any")
 DECKS = ("objectives", "missions", "rewards")
 DIFFICULTIES = ("easy", "medium", "hard")
 MAX_PORTS_ON_TILE = 2
+MAX_DECK = 32
+MAX_NUMBER = 20  # on a card or a token
+MAX_HEAD_START = 200
+
+Content = dict[str, Any]  # of a component file
 
 
 @dataclass(frozen=True)
@@ -93,27 +98,32 @@ class Components:
     board: Board = field(repr=False)
     _source: str = field(repr=False, compare=False)  # the cleaned file, as JSON
 
-    def content(self) -> dict[str, Any]:
+    def content(self) -> Content:
         """The content of a component file that gives this set."""
-        content: dict[str, Any] = json.loads(self._source)
+        content: Content = json.loads(self._source)
         return content
 
     def deck(self, name: str) -> tuple[Card, ...]:
         return tuple(card for card in self.cards if card.deck == name)
 
-    @property
+    @cached_property
     def is_variant(self) -> bool:
-        """Whether the set changes the game's numbers or fixes its board."""
-        return (self.numbers, self.board) != (Numbers(), Board())
+        """Whether the file has the table `[rules]` or `[board]`."""
+        return not self.content().keys().isdisjoint(("rules", "board"))
 
     @cached_property
     def fingerprint(self) -> str:
         """The same for two sets that play alike, whatever they are called."""
         starting, tiles, cards, *rest, numbers, board = astuple(self)[1:-1]
-        rest += [numbers, board] * self.is_variant
+        rest += [numbers, board] * ((self.numbers, self.board) != (Numbers(), Board()))
         # An unused `per_spot` is left out, so that sets from before it keep their fingerprints.
         cards = [(*card, r and (r if r[-1] else r[:-1])) for *card, r in cards]
         return hashlib.sha256(json.dumps([starting, tiles, cards, *rest]).encode()).hexdigest()[:16]
 
     def __hash__(self) -> int:
         return hash(self.fingerprint)
+
+
+def coordinates(position: str) -> tuple[int, ...]:
+    """The numbers of a clean cell or placement, such as "2,-1 r3"."""
+    return tuple(map(int, position.replace(" r", ",").split(",")))

@@ -57,7 +57,7 @@ ALLOWED = [
 REFUSED = [
     *((key, GONE, f"the key '{key}' is missing") for key in ("format", "name", "tiles")),
     ("starting_tiles", GONE, "the key 'starting_tiles' is missing"),
-    ("format", 2, "format: this release reads format 1, not 2"),
+    ("format", 3, "format: this release reads format 2, not 3"),
     ("format", True, "not True"),
     ("name", 7, "name: must be some text"),
     ("tile", {}, "unknown key 'tile'; did you mean 'tiles'?"),
@@ -69,7 +69,7 @@ REFUSED = [
     *((f"tiles.{name}", [], "must be 1 to 32 ASCII") for name in ("", "x" * 33, "a b", "é", "a\n")),
     ("tiles.s1", [], "tiles.s1: the name is already used in starting_tiles"),
     ("rewards.t01", {}, "rewards.t01: the name is already used in tiles"),
-    ("tiles.t01", land(), "tiles.t01 (regions): must be a list"),
+    ("tiles.t01", land(), "tiles.t01: must be a list"),
     ("tiles.t01", [land("NE"), land("SW"), land("SE")], "0 to 2 entries, not 3"),
     ("tiles.t01", [land("NE NE")], "tiles.t01, region a, corners: 'NE' appears twice"),
     ("tiles.t01", [land("NE"), land("NE")], "tiles.t01: 'NE' appears twice"),
@@ -111,7 +111,7 @@ REFUSED = [
     ("rewards.r01.size", [[3, 4], [3, 5]], "bands must rise in both numbers"),
     ("rewards.r01.size", [[3, 4], [4, 4]], "bands must rise in both numbers"),
     ("rewards.r01.size", [[3, 21]], "0 to 20"),
-    ("rewards.r01.size", [[3]], "a band: must have exactly 2 entries"),
+    ("rewards.r01.size", [[3]], "r01.size: must have exactly 2 entries"),
     ("solo.hard", 201, "solo.hard: must be from 0 to 200"),
     ("solo.hard", GONE, "solo: the key 'hard' is missing"),
 ]

@@ -81,7 +81,11 @@ def test_a_short_file_is_never_misread(word, encoding, tmp_path):
     ("name", "content", "cause"),
     [
         ("a.toml", b"", "the key 'format' is missing"),
-        ("a.toml", b"format = 1\nname = oops", "is not valid TOML: Invalid value (at line 2"),
+        (
+            "a.toml",
+            b"format = 1\nname = oops",
+            "is not valid TOML: string values must be quoted",
+        ),
         ("a.toml", "name = “Isles”".encode(), 'use straight quotes (")'),
         ("a.toml", b"\x89PNG\x81\x00", "is not text"),
         ("a.toml", b"a = " + b"[" * 100_000, "nested more than 32 deep"),
@@ -93,7 +97,7 @@ def test_a_short_file_is_never_misread(word, encoding, tmp_path):
         ("a.json", b"[]", "record: must be a table"),
         ("a.json", b'{"format": 1, "format": 1}', "the key 'format' appears twice"),
         ("a.json", b'{"format": 1}\n{"format": 1}\n', "holds more than one"),
-        ("a.json", b'{"format": ' + b"9" * 5000 + b"}", "a number of more than 1,000 digits"),
+        ("a.json", b'{"format": ' + b"9" * 5000 + b"}", "a number with thousands of digits"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

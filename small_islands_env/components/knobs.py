@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any
 
 from small_islands_env._plumbing import checks
 from small_islands_env._plumbing.checks import InvalidInput
-from small_islands_env.components.clean import MAX_DECK, MAX_NUMBER
-from small_islands_env.components.model import SYMBOLS
+from small_islands_env.components.model import MAX_DECK, MAX_NUMBER, SYMBOLS
 
 # The corners of each region of a tile.
 SHAPES = {
@@ -63,8 +62,7 @@ class Knobs:
     discoveries: Span = (12, 12)
 
     def changed(self, changes: Mapping[str, Any]) -> "Knobs":
-        checks.keys(changes, "knobs", KNOBS)
-        turned = replace(self, **{name: _checked(changes[name], name) for name in changes})
+        turned = replace(self, **_checked(changes)) if changes else self
         for switch, knobs in _NEEDED_BY.items():  # or these would silently do nothing
             if getattr(turned, switch) == (0, 0) and (idle := knobs & changes.keys()):
                 if switch in changes:
@@ -108,19 +106,34 @@ FAMILY_KNOBS = {
 }
 
 
-def _checked(value: Any, name: str) -> Any:
-    allowed = KNOBS[name][0]
-    if isinstance(allowed[0], str):
-        given = checks.keys(value, name, allowed)
-        weights = {
-            key: checks.number(given.get(key, 0), f"{name}.{key}", 0, 1e6) for key in allowed
-        }
-        if max(weights.values()) < 1e-6:
-            raise InvalidInput(f"{name}: needs a weight above 0")
-        return weights
-    ends = checks.items(value, name, 2, 2) if isinstance(value, list | tuple) else (value, value)
-    check = checks.whole if isinstance(allowed[0], int) else checks.number
-    low, high = (check(end, name, *allowed) for end in ends)
+def _checked(changes: Mapping[str, Any]) -> dict[str, Any]:
+    from pydantic import create_model  # slow to import
+
+    from small_islands_env._plumbing.validation import Table, by, validate
+
+    fields: Any = {
+        name: (
+            Annotated[Any, by(_weights if isinstance(allowed[0], str) else _span, allowed)],
+            None,
+        )
+        for name, (allowed, _) in KNOBS.items()
+    }
+    table = validate(create_model("Knobs", __base__=Table, **fields), changes, "knobs")
+    return table.model_dump(exclude_unset=True)
+
+
+def _weights(value: object, entry: str, keys: tuple[str, ...]) -> dict[str, float]:
+    given = checks.keys(value, entry, keys)
+    weights = {key: checks.number(given.get(key, 0), key, 0, 1e6) for key in keys}
+    if max(weights.values()) < 1e-6:
+        raise InvalidInput("needs a weight above 0")
+    return weights
+
+
+def _span(value: object, entry: str, limits: Span) -> Span:
+    ends = checks.items(value, entry, 2, 2) if checks.is_list(value) else (value, value)
+    check = checks.whole if isinstance(limits[0], int) else checks.number
+    low, high = (check(end, entry, *limits) for end in ends)
     if low > high:
-        raise InvalidInput(f"{name}: the lower end comes first, not {low:g} before {high:g}")
+        raise InvalidInput(f"the lower end comes first, not {low:g} before {high:g}")
     return low, high

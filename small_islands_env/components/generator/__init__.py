@@ -1,1 +1,0 @@
-"""Random component sets, to train on and to test transfer with."""
