@@ -4,7 +4,7 @@ import torch
 
 import small_islands_env as si
 from small_islands_agents.beliefs import load_beliefs
-from small_islands_agents.beliefs.belief_files import load_belief_network
+from small_islands_agents.beliefs.model import load_belief_network
 from small_islands_agents.network import load_network
 from small_islands_agents.network.model import MARGIN, WIN
 from small_islands_agents.network.tensor_files import read_tensors

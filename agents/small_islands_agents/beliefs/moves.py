@@ -60,11 +60,10 @@ def moves_of(seen: Observation, past: model.PastMoves, games: Index, seats: Inde
     spurned = np.sort(left * np.arange(left.shape[1], dtype=np.uint8), axis=1)[:, -2:].astype(int)
     arrival = offered.astype(np.intp) * 256 + np.arange(offered.shape[1])
     older = np.take_along_axis(arrival, spurned, 1) < np.take_along_axis(arrival, tile[:, None], 1)
-    refills = ((offered > began[subject, None]) & (offered < at)).sum(axis=1)
     return SeatMoves(
         *(subject, game, seat, moment, takes - takes[place == 0][subject], kind, tile, spurned),
         age=(older & (spurned > 0)).sum(axis=1),
         token=(used == at) & (kind >= COVER)[:, None],
         tokens=seen.tokens[game, seat] | (used >= at),
-        may_land=refills >= model.NAVIGATION,
+        may_land=at[:, 0] - began[subject] > seen.rules.numbers.navigation,
     )

@@ -77,7 +77,7 @@ def test_search_imagines_by_any_model(monkeypatch):
         (lambda n: np.ones((n, 37)), r"must return numbers of shape \[2, 1, 37\]"),
         (lambda n: -np.ones((n, 1, 37)), "must return probabilities"),
         (lambda n: np.full((n, 1, 37), np.nan), "must return probabilities"),
-        (lambda n: n // 0, "failed: ZeroDivisionError"),
+        (lambda n: n // 0, "it raised ZeroDivisionError"),
     ],
 )
 def test_a_faulty_model_is_named(answer, cause):

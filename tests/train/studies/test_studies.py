@@ -158,7 +158,7 @@ def test_an_agents_fault_is_reported_by_its_name():
         ("cards random --rival greedy", "rival: is no option"),
         ("leakage random --beliefs json:dumps", "could not be made"),
         ("cards random --steps 5", "steps: is no option"),
-        ("leakage random --beliefs none.safetensors", "No such file"),
+        ("leakage random --beliefs none.safetensors", "no such model, card or file"),
         ("information greedy", "an agent file or a run folder"),
         ("information champion --reveal all", "sets it for each condition"),
     ],

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from scipy.optimize import minimize_scalar
 
-from small_islands_agents.beliefs import BeliefNetwork, within_decks
+from small_islands_agents.beliefs.model import BeliefNetwork, within_decks
 from small_islands_env import InvalidInput
 from small_islands_env.typing import Index
 from small_islands_train.beliefs.rounds import Rounds

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from small_islands_agents.beliefs import BeliefFeatures, BeliefNetwork, belief_features
+from small_islands_agents.beliefs.features import BeliefFeatures, belief_features
+from small_islands_agents.beliefs.model import BeliefNetwork
 from small_islands_env import Batch, Observation, Rules, model
 from small_islands_env.typing import Array, Bools, Bytes, Index
 from small_islands_train.selfplay import AGENT, Pairing, dealt

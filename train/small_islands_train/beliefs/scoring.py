@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from small_islands_agents import BeliefModel
-from small_islands_agents.beliefs import MOVE_KINDS
+from small_islands_agents.beliefs.moves import MOVE_KINDS
 from small_islands_env import Batch, Observation, model
 from small_islands_env.typing import Array, Index
 from small_islands_train.beliefs.rounds import Rounds

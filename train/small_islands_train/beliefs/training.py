@@ -6,7 +6,8 @@ from pathlib import Path
 
 from small_islands_agents import Spec
 from small_islands_agents.arena.playing import enter
-from small_islands_agents.beliefs import Beliefs, save_belief_network
+from small_islands_agents.beliefs.model import load_beliefs, save_belief_network
+from small_islands_agents.interfaces.belief_model import Beliefs
 from small_islands_agents.loading import files_of
 from small_islands_env import InvalidInput, Rules
 from small_islands_env._plumbing import checks, files
@@ -60,8 +61,8 @@ def train_beliefs(
         if generated:
             sets += _on_generated_sets(agent, setups, generated, elsewhere, seed, pace)
         network = fit(sets, seed, pace)
-    save_belief_network(out, network, setups, bool(generated))
-    return Beliefs(network, setups[0])
+    save_belief_network(out, network, setups, {"any_components": bool(generated)})
+    return load_beliefs(Path(out), setups[0])
 
 
 def _on_generated_sets(

@@ -4,7 +4,9 @@ import numpy as np
 import torch
 
 from small_islands_agents import belief_model
-from small_islands_agents.beliefs import MOVE_KINDS, Beliefs
+from small_islands_agents.beliefs.model import Learned
+from small_islands_agents.beliefs.moves import MOVE_KINDS
+from small_islands_agents.interfaces.belief_model import Beliefs
 from small_islands_agents.reports import charts
 from small_islands_env.model import HAND, cards
 from small_islands_env.typing import Array, Bools, Index
@@ -52,8 +54,8 @@ def _judge(job: Job, beliefs: object) -> tuple[Rounds, torch.Tensor]:
         if not found:
             continue
         parts.append(rounds := Rounds.joined(found))
-        if isinstance(observer, Beliefs):  # it reads all moves of a round in one pass
-            log_probs.append(rounds.read_by(observer.network))
+        if isinstance(observer.source, Learned):  # it reads all moves of a round in one pass
+            log_probs.append(rounds.read_by(observer.source.network))
         else:
             again = dealt(job.rules, games, job.seed)
             log_probs.append(
@@ -65,7 +67,7 @@ def _judge(job: Job, beliefs: object) -> tuple[Rounds, torch.Tensor]:
 def _fresh_observer(job: Job) -> Beliefs:
     seed = job.seed % 2**32
     rounds = rounds_to_learn(job.pairing, job.rules, 2 * job.games, seed, job.pace, 0.4)
-    return Beliefs(fit([rounds], seed, job.pace, 0.25), job.rules)
+    return Beliefs("fresh", job.rules, Learned(fit([rounds], seed, job.pace, 0.25), job.rules))
 
 
 def _guesses(rounds: Rounds, probs: Array) -> tuple[Array, Array, Index]:
