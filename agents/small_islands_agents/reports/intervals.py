@@ -1,16 +1,24 @@
-"""95% intervals over deals. The games of one deal are not independent, so a deal is one sample."""
+"""95% intervals.
 
+Values that are not independent, such as the games of a deal or the moves of a game, count as one
+sample. `groups` [N] says which belong together; without it, each value is a sample.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
-from math import sqrt
+from math import inf, sqrt
 from statistics import NormalDist
 
 import numpy as np
 
-from small_islands_env.typing import Array
+from small_islands_env.typing import Array, Index
 
 ERROR_RATE = 0.05
 LEAST_SAMPLES = 4  # with fewer, an interval that rests on their spread is left out
 _Z = NormalDist().inv_cdf(1 - ERROR_RATE / 2)
+_RESAMPLES = 400
+_BET_SIZES = 0.9 * 0.5 ** np.arange(7)  # as fractions of the wealth
+_BISECTIONS = 30
 
 
 @dataclass(frozen=True)
@@ -22,17 +30,33 @@ class Estimate:
     high: float
 
 
-def share_estimate(shares: Array) -> Estimate:
-    """Wilson's interval for shares [deals] from 0 to 1, with as many trials as they are worth.
+def mean_estimate(
+    values: Array, groups: Index | None = None, *, least: int = LEAST_SAMPLES
+) -> Estimate:
+    """Student's interval for the mean of values [N]. Fewer than `least` samples bound nothing."""
+    mean, variance, samples = _spread(values, groups)
+    return student(mean, sqrt(variance * samples / max(samples - 1, 1)), samples, least=least)
+
+
+def student(mean: float, error: float, samples: int, *, least: int = LEAST_SAMPLES) -> Estimate:
+    """The interval around a figure whose standard error was found from so many samples."""
+    from scipy.special import stdtrit  # here, so that importing the agents stays quick
+
+    reach = float(stdtrit(samples - 1, 1 - ERROR_RATE / 2)) * error if samples >= least else inf
+    return Estimate(mean, mean - reach, mean + reach)
+
+
+def share_estimate(shares: Array, groups: Index | None = None) -> Estimate:
+    """Wilson's interval for shares [N] from 0 to 1, with as many trials as they are worth.
 
     Rotating the seats cancels luck, so a deal is worth more than one trial. The spread that shows
-    how much more is pooled with one deal of the widest spread possible, which keeps the interval
-    honest for few deals, at 0% and at 100%.
+    how much more is pooled with one sample of the widest spread possible, which keeps the interval
+    honest for few samples, at 0% and at 100%.
     """
-    deals, mean = len(shares), float(shares.mean())
+    mean, variance, samples = _spread(shares, groups)
     widest = mean * (1 - mean)
-    trials = deals * widest / (float(shares.var()) + widest / deals) if widest > 0 else deals
-    return wilson(mean, max(trials, deals))
+    trials = widest / (variance + widest / samples**2) if widest > 0 else samples
+    return wilson(mean, max(trials, samples))
 
 
 def wilson(mean: float, trials: float) -> Estimate:
@@ -41,19 +65,30 @@ def wilson(mean: float, trials: float) -> Estimate:
     return Estimate(mean, min(mean, max(0.0, centre - reach)), max(mean, min(1.0, centre + reach)))
 
 
-def mean_estimate(values: Array) -> Estimate:
-    """Student's interval for values [deals]. Too few bound nothing."""
-    from scipy.special import stdtrit  # here, so that importing the agents stays quick
+def resampled(statistic: Callable[[Array], Array], groups: Index) -> list[Estimate]:
+    """Bootstrap intervals for [K] statistics, which are computed from a weight for each value [N].
 
-    deals, mean = len(values), float(values.mean())
-    if deals < LEAST_SAMPLES:
-        return Estimate(mean, -np.inf, np.inf)
-    reach = float(stdtrit(deals - 1, 1 - ERROR_RATE / 2) * values.std(ddof=1)) / sqrt(deals)
-    return Estimate(mean, mean - reach, mean + reach)
+    The bootstrap only finds their standard errors, as its own quantiles are too narrow with few
+    groups.
+    """
+    distinct, which = np.unique(groups, return_inverse=True)
+    rng, samples = np.random.default_rng(0), len(distinct)
+    draws = [
+        statistic(np.bincount(rng.integers(samples, size=samples), minlength=samples)[which])
+        for _ in range(_RESAMPLES)
+    ]
+    errors = np.std(draws, axis=0) * sqrt(samples / max(samples - 1, 1))
+    centres = statistic(np.ones(len(groups)))
+    return [student(*pair, samples) for pair in zip(centres.tolist(), errors.tolist(), strict=True)]
 
 
-_BET_SIZES = 0.9 * 0.5 ** np.arange(7)  # as fractions of the wealth
-_BISECTIONS = 30
+def _spread(values: Array, groups: Index | None) -> tuple[float, float, int]:
+    """The mean, its variance from sample to sample, and the number of samples."""
+    mean = float(np.mean(values, dtype=np.float64))
+    residuals = np.asarray(values, np.float64) - mean
+    if groups is not None:
+        residuals = np.bincount(np.unique(groups, return_inverse=True)[1], residuals)
+    return mean, float(residuals @ residuals) / len(values) ** 2, len(residuals)
 
 
 def exceeds(shares: Array, level: float, error_rate: float) -> bool:
@@ -75,9 +110,9 @@ def order_is_decided(shares: Array) -> bool:
     """
     agents = shares.shape[1]
     ranked = shares[:, np.argsort(-shares.mean(axis=0))]
-    leads = (ranked[:, :-1] - ranked[:, 1:] + 1) / 2
+    gaps = (ranked[:, :-1] - ranked[:, 1:] + 1) / 2
     error_rate = ERROR_RATE / (agents * (agents - 1))  # shared by all ordered pairs
-    return all(exceeds(lead, 0.5, error_rate) for lead in leads.T)
+    return all(exceeds(gap, 0.5, error_rate) for gap in gaps.T)
 
 
 def _lower_bound(shares: Array) -> float:
