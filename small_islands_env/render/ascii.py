@@ -4,12 +4,12 @@ from itertools import product
 
 from small_islands_env.components import DECKS, SYMBOLS, Components, Tile
 from small_islands_env.render import words
-from small_islands_env.render.pieces import Board, Face, Mark
-from small_islands_env.render.players import Player
-from small_islands_env.render.position import Position
+from small_islands_env.render.board import Board, Face, Mark, span
+from small_islands_env.render.position import Player, Position
 
 _WIDTH, _HEIGHT = 8, 4  # of a cell, in characters
 _LAND, _SEA = ".", "~"
+_OPEN_CELL = [" +----+ ", " |open| ", " |cell| ", " +----+ "]
 _LETTERS = {"flower": "F", "fruit": "R", "leaf": "L", "temple": "T", "port": "P", "spot": "o"}
 _LEGEND = (
     ". land  ~ sea  F flower  R fruit  L leaf  T temple  P port  (lower case: from a token)",
@@ -40,8 +40,13 @@ def inventory(components: Components) -> str:
     decks = (words.counted(len(components.deck(deck)), deck.removesuffix("s")) for deck in DECKS)
     contents = words.listed([*words.symbols(symbols), spots])
     tokens = f"{len(components.bonus_tokens)} bonus, {len(components.discovery_tokens)} discovery"
-    tiles = f"4 + {len(components.tiles)}, with {contents}"
-    return f"tiles: {tiles}\ncards: {', '.join(decks)}\ntokens: {tokens}\n"
+    tiles = f"{len(components.starting_tiles)} + {len(components.tiles)}, with {contents}"
+    lines = [f"tiles: {tiles}", f"cards: {', '.join(decks)}", f"tokens: {tokens}"]
+    if components.is_variant:
+        cells, start = components.board.cells, "fixed" if components.board.tiles else "free"
+        where = "any cell" if cells is None else f"only {words.counted(len(cells), 'cell')}"
+        lines += [f"rules: {words.numbers(components)}", f"board: a {start} start, and {where}"]
+    return "\n".join(lines) + "\n"
 
 
 def _tile(tile: Tile | None) -> str:
@@ -55,8 +60,9 @@ def _player(player: Player) -> list[str]:
         holds.append(f"tokens: {' '.join(player.tokens) or 'none'}")
     if player.discoveries:
         holds.append(f"discovered {words.discoveries(player)}")
+    agent = player.agent and f", {' '.join(player.agent.split())}"
     return [
-        f"{player.name} (seat {player.seat}): {', '.join(holds)}",
+        f"{player.name} (seat {player.seat}{agent}): {', '.join(holds)}",
         *(f"  holds   {_tile(tile)}" for tile in player.hand),
         *(f"  {role:<7} {card.name} {'. '.join(words.card(card))}" for role, card in player.cards),
     ]
@@ -67,7 +73,8 @@ def _map(board: Board) -> list[str]:
     for cell, seat in board.ships.items():
         rows = ("", "|>", r"\__/", "grey" if seat is None else f"ship{seat}")
         blocks[cell] = [row.center(_WIDTH, _SEA) for row in rows]
-    xs, ys = board.span()
+    blocks |= dict.fromkeys(board.open_cells, _OPEN_CELL)
+    xs, ys = span(blocks)
     lines = [" " * 4 + "".join(f"{x:^{_WIDTH}}" for x in xs)]
     for y, row in product(reversed(ys), range(_HEIGHT)):
         cells = (blocks[x, y][row] if (x, y) in blocks else " " * _WIDTH for x in xs)

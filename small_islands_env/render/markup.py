@@ -1,13 +1,21 @@
-"""Writing SVG. Text and attributes are escaped here, so a name from a file stays text."""
+"""Writing SVG, and making pixels of it. All text is escaped here, so a user's name stays text."""
 
+import base64
 import html
+import io
 import re
+import tempfile
 import textwrap
+from functools import cache
+from pathlib import Path
 
-from small_islands_env.render import font
+import numpy as np
+
 from small_islands_env.render.colours import INK
+from small_islands_env.typing import Bytes
 
-LETTER_WIDTH = 0.48  # in font sizes: a little over the mean
+_FONTS = "Aileron, Helvetica, Arial, sans-serif"
+_LETTER_WIDTH = 0.48  # in font sizes: a little over the mean
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -66,12 +74,48 @@ def label(
     return element("text", escape(text), x=x, y=y, **style)
 
 
+def fitted(text: str, width: float, size: float) -> str:
+    """A name that is too long keeps its end, since that is where run folders and options differ."""
+    letters = int(width / (size * _LETTER_WIDTH * 1.1))
+    return text if len(text) <= letters else "…" + text[1 - letters :]
+
+
 def wrap(text: str, width: float, size: float) -> list[str]:
-    return textwrap.wrap(text, int(width / (size * LETTER_WIDTH)))
+    return textwrap.wrap(text, int(width / (size * _LETTER_WIDTH)))
 
 
 def document(width: float, height: float, title: str, *children: str) -> str:
-    head = element("title", escape(title)), element("style", font.css())
+    """It brings its font along, so that it looks the same in every browser."""
+    font = f"data:font/ttf;base64,{base64.b64encode(_font()).decode()}"
+    css = f"@font-face{{font-family:Aileron;src:url({font})}}"
+    head = element("title", escape(title)), element("style", css)
     size = {"width": width, "height": height, "viewBox": f"0 0 {number(width)} {number(height)}"}
-    style = {"font_family": font.FAMILY, "style": "max-width:100%;height:auto"}
+    style = {"font_family": _FONTS, "style": "max-width:100%;height:auto"}
     return element("svg", *head, *children, xmlns="http://www.w3.org/2000/svg", **size, **style)
+
+
+@cache
+def _font() -> bytes:
+    """Aileron, which is in the public domain and comes with Pillow."""
+    from PIL import ImageFont  # not at the top: a program that draws nothing should start quickly
+
+    font = ImageFont.load_default(12)
+    assert isinstance(font, ImageFont.FreeTypeFont)
+    return font.font_bytes
+
+
+def png(svg: str) -> bytes:
+    """The content of a PNG file, from one of this package's SVG documents."""
+    import resvg_py
+
+    with tempfile.TemporaryDirectory() as folder:  # resvg takes fonts only as files
+        file = Path(folder, "font.ttf")
+        file.write_bytes(_font())
+        return resvg_py.svg_to_bytes(svg, skip_system_fonts=True, font_files=[str(file)])
+
+
+def rgb(svg: str) -> Bytes:
+    """[H, W, 3]"""
+    from PIL import Image
+
+    return np.array(Image.open(io.BytesIO(png(svg))).convert("RGB"))

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from small_islands_env.components import Card, Components, Tile
 from small_islands_env.components.model import DECKS, DIFFICULTIES
-from small_islands_env.render import cards, icons, tiles, words
+from small_islands_env.render import icons, scene, tiles, words
+from small_islands_env.render.board import Face, span
 from small_islands_env.render.colours import MUTED, PAPER
 from small_islands_env.render.markup import at, box, document, label
-from small_islands_env.render.pieces import Face
 
 _WIDTH, _MARGIN, _GAP = 1280, 26, 12
 _TILE, _TILES_IN_ROW = 112, 10
@@ -28,6 +28,11 @@ def draw(components: Components) -> str:
 
 def _rows(components: Components) -> Iterator[Row]:
     yield label(0, 22, components.name[:80], 26, bold=True), 26
+    if components.is_variant:
+        yield label(0, 24, words.numbers(components), 15), 30
+    if components.board.tiles or components.board.cells:
+        yield _heading("The board")
+        yield _board(components)
     for title, group in (("starting tile", components.starting_tiles), ("tile", components.tiles)):
         yield _heading(words.counted(len(group), title))
         for first in range(0, len(group), _TILES_IN_ROW):
@@ -52,6 +57,16 @@ def _heading(text: str) -> Row:
     return label(0, 34, text, 18, bold=True), 46
 
 
+def _board(components: Components) -> Row:
+    board = components.board
+    pieces = dict.fromkeys(board.cells or (), tiles.open_cell())
+    places = board.tiles or [(0, 0, 0)]  # without a fixed start, only the first tile has its place
+    for tile, (x, y, rotation) in zip(components.starting_tiles, places, strict=False):
+        pieces[x, y] = tiles.tile(Face.printed(tile, rotation))
+    height = min(60 + _TILE * len(span(pieces)[1]), 800)
+    return scene.chart(pieces, _WIDTH - 2 * _MARGIN, height), height
+
+
 def _tiles(row: Sequence[Tile]) -> Row:
     drawn = ""
     for n, tile in enumerate(row):
@@ -62,7 +77,7 @@ def _tiles(row: Sequence[Tile]) -> Row:
 
 
 def _cards(row: Sequence[Card]) -> Row:
-    drawings = [cards.card(card, _CARD / 1.15) for card in row]
+    drawings = [icons.card(card, _CARD / 1.15) for card in row]
     drawn = (at(n * (_CARD + _GAP), 0, art, scale=1.15) for n, (art, _) in enumerate(drawings))
     return "".join(drawn), 1.15 * max(height for _, height in drawings) + 8
 

@@ -1,14 +1,15 @@
 """Drawings of single tiles and ships, each 100 units wide, with the origin at the top left."""
 
-from functools import lru_cache, partial
+from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
 from small_islands_env.render import coasts, icons
+from small_islands_env.render.board import Board, Cell, Face, Mark
 from small_islands_env.render.coasts import TILE, Outline
 from small_islands_env.render.colours import DEEP, FOAM, GRASS, SAND, SEA, SHALLOWS
 from small_islands_env.render.markup import at, box, element, label, line, path
-from small_islands_env.render.pieces import Board, Cell, Face, Mark
 from small_islands_env.typing import Array
 
 _WAVE = "q3 3 6 0t6 0"
@@ -30,7 +31,25 @@ def tile(face: Face) -> str:
     drawn += line(shore, SHALLOWS, 24) + line(shore, FOAM, 11) if shore else ""
     drawn += path(land, GRASS, stroke=GRASS, stroke_width=0.6) if land else ""
     drawn += line(shore, SAND, 7.5) if shore else ""
-    return drawn + _EDGE + "".join(map(partial(_marks, face), shapes, face.marks))
+    marks = (
+        at(x, y, icons.mark(mark), scale=2 * radius / icons.SIZE)
+        for letter in range(len(shapes))
+        for mark, x, y, radius in placed(face, letter)
+    )
+    return drawn + _EDGE + "".join(marks)
+
+
+def placed(face: Face, letter: int) -> Iterator[tuple[Mark, float, float, float]]:
+    """Each mark of a region, with its x, y and radius. Ports are moored off the coast."""
+    shape, marks = _shapes(face)[letter], face.marks[letter]
+    moored = [mark for mark in marks if mark.kind == "port" and len(shape.corners) < 4]
+    for group in filter(None, (moored, [mark for mark in marks if mark not in moored])):
+        if group is moored:
+            places, radius = coasts.moorings(shape, face.tile.name, len(group)), 10.5
+        else:
+            places, radius = coasts.stands(shape, len(group))
+        for mark, (x, y) in zip(group, coasts.turned(places, face.rotation).tolist(), strict=True):
+            yield mark, x, y, radius
 
 
 @lru_cache(maxsize=2048)
@@ -51,6 +70,12 @@ def laid(board: Board) -> dict[Cell, str]:
     return {cell: tile(face) for cell, face in board.faces.items()} | ships
 
 
+def open_cell() -> str:
+    """An empty cell that may be used, on a board that allows only some."""
+    edge = {"stroke": SHALLOWS, "stroke_width": 2, "stroke_dasharray": "7 5"}
+    return box(5, 5, TILE - 10, TILE - 10, "#215878", rx=6, **edge)
+
+
 def back() -> str:
     """A tile that the viewer does not know."""
     frame = box(8, 8, 84, 84, "none", stroke=SHALLOWS, stroke_width=2, rx=6)
@@ -59,24 +84,6 @@ def back() -> str:
 
 def _shapes(face: Face) -> list[Outline]:
     return [Outline(region.corners, len(face.tile.regions) > 1) for region in face.tile.regions]
-
-
-def _marks(face: Face, shape: Outline, marks: tuple[Mark, ...]) -> str:
-    moored = [mark for mark in marks if mark.kind == "port" and len(shape.corners) < 4]
-    ashore = [mark for mark in marks if mark not in moored]
-    drawn = ""
-    if moored:
-        drawn += _put(moored, coasts.moorings(shape, face.tile.name, len(moored)), 10.5, face)
-    if ashore:
-        drawn += _put(ashore, *coasts.stands(shape, len(ashore)), face)
-    return drawn
-
-
-def _put(marks: list[Mark], places: Array, radius: float, face: Face) -> str:
-    return "".join(
-        at(x, y, icons.mark(mark), scale=2 * radius / icons.SIZE)
-        for mark, (x, y) in zip(marks, coasts.turned(places, face.rotation), strict=True)
-    )
 
 
 def _waves(land: set[int]) -> str:

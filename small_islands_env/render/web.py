@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from small_islands_env.components import SYMBOLS, TOKENS, Card, Components, Tile
-from small_islands_env.render import cards, icons, tiles, words
-from small_islands_env.render.pieces import Face, Island, name_of_region
-from small_islands_env.render.players import COLOURS, Player
-from small_islands_env.render.position import Position
+from small_islands_env.render import icons, tiles, words
+from small_islands_env.render.board import Face, Island, name_of_region
+from small_islands_env.render.position import COLOURS, Player, Position
 
 Json = dict[str, Any]
 
@@ -27,7 +26,16 @@ def frame(position: Position) -> Json:
         "supply": [*words.supply(position), *words.watchers(position)],
         "watched": any(player.seat != position.observer for player in position.watchers),
         "pieces": [{"x": x, "y": y, "art": art} for (x, y), art in tiles.laid(board).items()],
-        "newest": board.last_laid,
+        "openCells": [{"x": x, "y": y, "art": tiles.open_cell()} for x, y in board.open_cells],
+        "newest": board.newest,
+        "houses": [
+            {"seat": mark.seat, "island": island.name, "cell": cell, "at": [round(x), round(y)]}
+            for island in board.islands
+            if island.builders
+            for cell, letter in island.regions
+            for mark, x, y, _ in tiles.placed(board.faces[cell], letter)
+            if mark.kind == "house"
+        ],
         "islands": [_island(position, island) for island in board.islands],
         "market": [_tile(tile) for tile in position.market],
         "upcoming": [_tile(tile) for tile in position.upcoming],
@@ -60,7 +68,7 @@ def _tile(tile: Tile, turnable: bool = False) -> Json:
 
 
 def _card(card: Card) -> Json:
-    lines = zip(cards.formulas(card), words.card(card), strict=True)
+    lines = zip(icons.formulas(card), words.card(card), strict=True)
     drawn = [{"art": drawing, "width": width, "words": text} for (drawing, width), text in lines]
     discovers = card.reward is not None and card.reward.discovery
     return {"name": card.name, "lines": drawn, "discovers": discovers}
@@ -77,7 +85,7 @@ def _island(position: Position, island: Island) -> Json:
         "name": island.name,
         "words": words.island(island.counts),
         "regions": regions,
-        "tip": outlook and words.outlook(outlook),
+        "tip": outlook and words.outlook(outlook, position.players[position.observer or 0]),
         "pays": site and site.pays,
         "discovers": site and site.discovers,
         "offer": site and words.pay(site.pays, site.discovers),
@@ -94,6 +102,7 @@ def _player(player: Player, own: bool) -> Json:
         "secretTokens": player.discoveries.count(None),
         "automaton": player.automaton,
         "hasShip": player.has_ship,
+        "canLand": player.can_land,
         "tokens": player.tokens,
         "hand": [tile and _tile(tile, turnable=own) for tile in player.hand],
         "cards": [{"role": role, **_card(card)} for role, card in player.cards],
@@ -110,7 +119,7 @@ def _round(player: Player, number: int) -> Json:
         "landed": player.landed[number - 1],
         "cards": [card.name for card in player.shown[number - 1]],
         "houses": [words.house(house) for house in houses],
-        "points": f"{points}{'+?' * secret}",
+        "points": (f"{points}+?" if points else "?") if secret else str(points),
     }
 
 

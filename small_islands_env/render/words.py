@@ -1,13 +1,11 @@
 """Cards and positions in plain words."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 
-from small_islands_env.components import Card, Mission, Reward, Tile
+from small_islands_env.components import Card, Components, Mission, Reward, Tile
 from small_islands_env.components.model import CORNERS, RESOURCES, SYMBOLS
-from small_islands_env.engine.constants import ROUNDS
-from small_islands_env.render.outlooks import Outlook
-from small_islands_env.render.players import House, Player
-from small_islands_env.render.position import Position
+from small_islands_env.render.position import House, Outlook, Player, Position
 
 _PLURALS = {"fruit": "fruit", "leaf": "leaves"}
 _PAID_FOR = (
@@ -25,7 +23,7 @@ _DOING = {
     "house": "may build a house",
 }
 ENDINGS = {
-    "ships": "the fourth round was scored",
+    "ships": "the last round was scored",
     "tiles": "the pile ran low",
     "stranded": "a seat could neither take a tile nor land",
 }
@@ -97,6 +95,11 @@ def island(counts: Mapping[str, int]) -> str:
     return ", ".join((counted(counts["size"], "tile"), *things, *houses))
 
 
+def numbers(components: Components) -> str:
+    """A variant's table `[rules]`."""
+    return ", ".join(f"{key} = {n}".lower() for key, n in asdict(components.numbers).items())
+
+
 def pay(points: int, discovery: bool) -> str:
     parts = [counted(points, "point")] * (points > 0 or not discovery)
     return listed(parts + ["a discovery token"] * discovery)
@@ -107,15 +110,19 @@ def house(house: House) -> str:
     return f"{pay(house.points, house.discovered)}{worth} on {house.island}"
 
 
-def outlook(outlook: Outlook) -> str:
+def outlook(outlook: Outlook, player: Player) -> str:
     """What a house on the island would pay the observer, or why there can be none."""
-    if outlook.buildable:
-        return f"A house here would pay you {pay(outlook.pays, outlook.discovers)}"
     if outlook.has_house:
         return "You have a house here already"
+    if not player.houses_left:
+        return "You have no house left"
+    if not player.houses_allowed:
+        return "You may build no more this round"
+    if outlook.buildable:
+        return f"A house here would pay you {pay(outlook.pays, outlook.discovers)}"
     lacks = symbols([outlook.lacks[symbol] for symbol in SYMBOLS])
     lacks += ["a free spot"] * outlook.lacks["spot"] + ["a second tile"] * outlook.lacks["size"]
-    return f"To take your house, it lacks {listed(lacks)}" if lacks else "You may build no more now"
+    return f"To take your house, it lacks {listed(lacks)}"
 
 
 def score(player: Player) -> str:
@@ -133,25 +140,38 @@ def status(position: Position) -> str:
         winners = [player.name for player in position.players if player.score == best]
         verb = "wins" if len(winners) == 1 else "share the win"
         return f"Game over: {listed(winners)} {verb} with {counted(best, 'point')}"
+    mover, rounds = position.players[position.seat], position.rules.numbers.rounds
     doing = _DOING[position.phase]
-    if position.phase == "turn" and position.navigation == 0:
-        doing = "takes a tile or lands a ship" if position.market else "lands a ship"
-    count = ", the last" if position.last_round and position.round < ROUNDS else f" of {ROUNDS}"
-    return f"Round {position.round}{count}: {position.players[position.seat].name} {doing}"
+    if position.must_discard:
+        doing = "discards a tile, as none fits"
+    if position.phase == "turn" and not position.navigation and position.ship_fits:
+        options = ["takes a tile"] * bool(position.market) + ["lands a ship"] * mover.can_land
+        doing = " or ".join(options)
+    count = ", the last" if position.last_round and position.round < rounds else f" of {rounds}"
+    return f"Round {position.round}{count}: " * (rounds > 1) + f"{mover.name} {doing}"
 
 
 def supply(position: Position) -> list[str]:
-    """The pile, the navigation count and the grey ships."""
-    if position.phase == "over":
-        landing = f"Ended as {ENDINGS[position.ending or 'ships']}"
-    elif position.phase in ("setup", "house"):
-        landing = "Setting up" if position.phase == "setup" else "Scoring the round"
-    elif position.navigation:
-        landing = f"Ships may land in {counted(position.navigation, 'turn')}"
-    else:
-        landing = "Ships may land now"
+    """When ships may land, the pile, and the grey ships if the rules have any."""
     pile = f"{counted(position.pile_size, 'tile')} in the pile"
-    return [landing, pile, f"{counted(position.grey_ships, 'grey ship')} left"]
+    grey = [f"{counted(position.grey_ships, 'grey ship')} left"] * bool(position.rules.grey_ships)
+    return [_landing(position), pile, *grey]
+
+
+def _landing(position: Position) -> str:
+    if position.phase == "over":
+        return f"Ended as {ENDINGS[position.ending or 'ships']}"
+    if position.phase in ("setup", "house"):
+        return "Setting up" if position.phase == "setup" else "Scoring the round"
+    able = [player.name for player in position.players if player.can_land]
+    if not able:
+        return "No ship is left"
+    if not position.navigation and not position.ship_fits:
+        return "No ship fits anywhere"
+    when = f"in {counted(position.navigation, 'turn')}" if position.navigation else "now"
+    if len(able) == len(position.players):
+        return f"Ships may land {when}"
+    return f"Only {listed(able)} {'has' if len(able) == 1 else 'have'} a ship left, and may land {when}"
 
 
 def watchers(position: Position) -> list[str]:

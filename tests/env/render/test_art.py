@@ -6,8 +6,8 @@ import pytest
 
 import small_islands_env as si
 from small_islands_env.components import Region, Tile, load_components
-from small_islands_env.render import coasts, markup, raster, sheet, tiles, words
-from small_islands_env.render.pieces import Face
+from small_islands_env.render import coasts, markup, sheet, tiles, words
+from small_islands_env.render.board import Face
 from support import standard_content
 
 LANDS = [corners for size in range(1, 5) for corners in combinations(range(4), size)]
@@ -20,7 +20,7 @@ def test_every_edge_looks_like_its_corners_so_that_coasts_join():
     bare += [(), (*bare[0], *bare[2])]
     faces = [Face.printed(Tile(f"t{n}", regions), n % 4) for n, regions in enumerate(bare)]
     strip = (markup.at(110 * n, 0, tiles.tile(face)) for n, face in enumerate(faces))
-    picture = raster.rgb(markup.document(110 * len(faces), 100, "", *strip)).astype(int)
+    picture = markup.rgb(markup.document(110 * len(faces), 100, "", *strip)).astype(int)
     looks = {}
     for n, face in enumerate(faces):
         land = {(c + face.rotation) % 4 for region in face.tile.regions for c in region.corners}

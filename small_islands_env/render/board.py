@@ -4,7 +4,7 @@ The rules count symbols and houses by island. A picture must put each one somewh
 settles which resource a token covers and which spot a house stands on, the same way at every move.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
 
@@ -64,7 +64,8 @@ class Board:
         self.seats = [
             (int(seen.observer[0]) + n) % seen.rules.seats for n in range(seen.rules.seats)
         ]
-        self.last_laid = cell_at(seen.last_laid[0])
+        moved = seen.played_at.any() or seen.ships.any() or not seen.rules.board.tiles
+        self.newest = cell_at(seen.last_laid[0]) if moved else None
         self.ships = dict(self._ships())  # the owner's seat by cell; None for a grey ship
         self._marks = {
             region: list(Face.printed(self._tiles[seen.region_tile[0, region]]).marks[letter])
@@ -79,10 +80,8 @@ class Board:
         self._build_houses(history)
         self.faces = dict(self._faces())
         self.islands = [self._island(r) for r in self._laid if seen.island_of[0, r] == r]
-
-    def span(self) -> list[range]:
-        """The columns and the rows that hold pieces."""
-        return [range(min(a), max(a) + 1) for a in zip(*self.faces, *self.ships, strict=True)]
+        taken = {*self.faces, *self.ships}
+        self.open_cells = [cell for cell in seen.rules.board.cells or () if cell not in taken]
 
     def region_name(self, region: int) -> str:
         return name_of_region(*self._place(region))
@@ -155,6 +154,11 @@ class Board:
             return None
         _, region, at = min(found)
         return self._marks[region], at
+
+
+def span(cells: Iterable[Cell]) -> list[range]:
+    """The columns and the rows that hold these cells."""
+    return [range(min(axis), max(axis) + 1) for axis in zip(*cells, strict=True)]
 
 
 def named(counts: Array) -> dict[str, int]:
