@@ -171,7 +171,8 @@ def _landing(position: Position) -> str:
     when = f"in {counted(position.navigation, 'turn')}" if position.navigation else "now"
     if len(able) == len(position.players):
         return f"Ships may land {when}"
-    return f"Only {listed(able)} {'has' if len(able) == 1 else 'have'} a ship left, and may land {when}"
+    has = "has" if len(able) == 1 else "have"
+    return f"Only {listed(able)} {has} a ship left, and may land {when}"
 
 
 def watchers(position: Position) -> list[str]:

@@ -16,7 +16,7 @@ from small_islands_env import render
 from small_islands_env.render import words
 from small_islands_env.render.position import position_of
 from small_islands_env.render.window import Window
-from support import play_randomly, reference_games, standard_content
+from support import DATA, play_randomly, reference_games, standard_content
 
 
 def positions(record):
@@ -134,6 +134,9 @@ def test_a_rivals_discovery_is_a_question_mark():
     assert public.discoveries == (None,)
     assert own.score == game.scores[1] == public.score + own.discoveries[0]
     assert f"White (seat 1): {public.score}+? points" in render.text(game, 0)
+    play_randomly(game)
+    assert position_of(game, 0).players[1].houses == position_of(game, 1).players[1].houses
+    assert "?" not in str(render.parts(game, 0)["rounds"])
 
 
 def test_the_text_names_what_moves_name():
@@ -143,6 +146,27 @@ def test_the_text_names_what_moves_name():
     covered = {move.split()[1] for move in game.legal_moves() if move.startswith("cover")}
     assert covered
     assert covered <= islands
+
+
+def test_pictures_say_who_plays_which_colour():
+    game, names = si.Game(), ["champion-2", f"<b>{'runs/' * 30}mine"]
+    assert "Red (seat 0, champion-2):" in render.text(game, names=names)
+    texts = [node.text for node in ElementTree.fromstring(render.svg(game, names=names)).iter()]
+    red, white = texts.index("Red"), texts.index("White")
+    assert "champion-2" in texts[:red]
+    assert [text for text in texts[red:white] if text and re.fullmatch("….{40,55}/mine", text)]
+    with pytest.raises(si.InvalidInput, match="names: must have exactly 2 entries"):
+        render.text(game, names=["champion-2"])
+
+
+def test_a_seat_without_a_ship_or_a_house_is_offered_none():
+    game = play_randomly(si.Game.load(DATA / "cases" / "table-no-house.json"), 1)
+    tips = {island["tip"] for island in render.parts(game, 0)["islands"]}
+    assert tips == {"You have no house left", "You have a house here already"}
+    game = si.Game.load(DATA / "cases" / "table-no-ship.json")
+    frame = render.parts(game)
+    assert frame["status"].endswith("Red takes a tile")
+    assert frame["supply"][0] == "Only White has a ship left, and may land now"
 
 
 def test_pixels_have_one_size_and_belong_to_the_caller():
