@@ -1,6 +1,6 @@
 """Named views of observations, and their bounds."""
 
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.engine.blocks import bind, fields
 from small_islands_env.engine.capacity import Capacity
 from small_islands_env.engine.fields import Public, Seat, Secrets, Viewpoint
-from small_islands_env.engine.lookup import lookup_for
+from small_islands_env.engine.lookup import Lookup, lookup_for
 from small_islands_env.engine.observing import BLOCKS, observation_dtype
 from small_islands_env.rules import Rules
 from small_islands_env.typing import Array, Bytes
@@ -48,21 +48,23 @@ def records_of(capacity: Capacity, observations: ArrayLike) -> Array:
     return rows.view(dtype)[:, 0]
 
 
-def check_bounds(capacity: Capacity, records: Array) -> None:
+def check_bounds(lookup: Lookup, records: Array) -> None:
     highest = records[:, None].view(np.uint8).max(axis=0, initial=0)
-    if (highest > observation_high(capacity)).any():
+    if (highest > observation_high(lookup)).any():
         raise InvalidInput("observations: a value is out of its bounds")
 
 
-@cache
-def observation_high(capacity: Capacity) -> Bytes:
+@lru_cache(maxsize=64)
+def observation_high(lookup: Lookup) -> Bytes:
     """[O] The highest value of each byte. Padding gets 1, as libraries warn of an empty range."""
-    records = np.zeros(1, observation_dtype(capacity))
+    records = np.zeros(1, observation_dtype(lookup.capacity))
     for block_name, block in BLOCKS.items():
         for name, field in fields(block):
-            high = field.bound(capacity)
+            high = field.bound(lookup.capacity)
             # Below its top byte, a wide number's bytes take every value.
             records[block_name][name] = high | (256 ** ((high.bit_length() - 1) // 8) - 1)
+    public = records["public"]
+    public["navigation"] = np.maximum(public["navigation"], lookup.numbers.navigation)
     bounds: Bytes = np.maximum(records.view(np.uint8), 1)
     bounds.flags.writeable = False
     return bounds

@@ -13,7 +13,8 @@ from small_islands_env.components.load import Source
 from small_islands_env.components.model import DIFFICULTIES, Board, Numbers
 
 MODES = ("normal", "advanced")
-KEYS = ("players", "mode", "components", "house_spots", "difficulty", "reveal")
+KEYS = ("players", "mode", "components", "house_spots", "difficulty", "reveal", "face_up")
+_SEAT_LISTS = ("reveal", "face_up")
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Rules:
     house_spots: whether an island's spots limit its houses.
     difficulty: the automaton's head start: "easy", "medium" or "hard".
     reveal: seats, or "all", that see their rivals' played cards from a round's first turn on.
+    face_up: seats, or "all", whose played cards everyone sees from then on, as they know.
     """
 
     players: int = 2
@@ -34,6 +36,7 @@ class Rules:
     house_spots: bool = True
     difficulty: str = "medium"
     reveal: Sequence[int] | str = ()  # once checked, a tuple of seats
+    face_up: Sequence[int] | str = ()
 
     def __post_init__(self) -> None:
         source = self.components
@@ -47,14 +50,15 @@ class Rules:
         }
         for key, value in checked.items():
             object.__setattr__(self, key, value)
-        object.__setattr__(self, "reveal", _seats(self.reveal, self.players))
+        for key in _SEAT_LISTS:
+            object.__setattr__(self, key, _seats(getattr(self, key), key, self.players))
         named = isinstance(source, str | os.PathLike) and "\n" not in str(source)
         with files.naming(source if named else "components"):
             self._check_components_suffice()
 
     def _check_components_suffice(self) -> None:
         components, numbers, players = self.component_set, self.numbers, self.players
-        if self.solo and {"rules", "board"} & components.content().keys():
+        if self.solo and components.is_variant:
             raise InvalidInput("solo: a set with the table [rules] or [board] has no solo game")
         if self.solo and not components.solo:
             raise InvalidInput("solo: the table is missing, and a game for one player needs it")
@@ -106,9 +110,9 @@ class Rules:
 
     def to_dict(self) -> dict[str, Any]:
         """The `rules` of a record. A set that is not built in is written out whole."""
-        content = {key: getattr(self, key) for key in KEYS if key != "reveal"}
-        if self.reveal:  # no rule of the game, so a plain game's record does not mention it
-            content["reveal"] = list(self.reveal)
+        content = {key: getattr(self, key) for key in KEYS if key not in _SEAT_LISTS}
+        # These are no rules of the game, so a plain game's record does not mention them.
+        content |= {key: list(seats) for key in _SEAT_LISTS if (seats := getattr(self, key))}
         if isinstance(self.components, Components):
             content["components"] = self.components.content()
         return content
@@ -132,14 +136,16 @@ class Rules:
             parts.append("no house spots")
         if self.reveal:
             parts.append(f"cards revealed to seat {' and '.join(map(str, self.reveal))}")
+        if self.face_up:
+            parts.append(f"cards of seat {' and '.join(map(str, self.face_up))} face up")
         return ", ".join(parts)
 
 
-def _seats(value: object, players: int) -> tuple[int, ...]:
+def _seats(value: object, key: str, players: int) -> tuple[int, ...]:
     if isinstance(value, str):
-        word = checks.word(value, "reveal", ("all", "none"))
+        word = checks.word(value, key, ("all", "none"))
         return tuple(range(players)) if word == "all" else ()
     value = [value] if isinstance(value, int) else value
     if not isinstance(value, list | tuple | set | range):
-        raise InvalidInput(f"reveal: must be a list of seats or 'all', not {checks.show(value)}")
-    return tuple(sorted({checks.whole(seat, "reveal", 0, players - 1) for seat in value}))
+        raise InvalidInput(f"{key}: must be a list of seats or 'all', not {checks.show(value)}")
+    return tuple(sorted({checks.whole(seat, key, 0, players - 1) for seat in value}))

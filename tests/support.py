@@ -15,8 +15,8 @@ SETUPS = [(players, mode) for players in (1, 2, 3, 4) for mode in ("normal", "ad
 
 
 @cache
-def reference_games():
-    with gzip.open(DATA / "games.jsonl.gz", "rt") as lines:
+def reference_games(name="games"):
+    with gzip.open(DATA / f"{name}.jsonl.gz", "rt") as lines:
         return [json.loads(line) for line in lines]
 
 
@@ -24,6 +24,12 @@ def odd_rules():
     """The rules of the reference games whose components reach the rare rules."""
     records = [game["rules"] for game in reference_games()]
     return [si.Rules(**rules) for rules in records if rules["components"] != "standard-1"]
+
+
+@cache
+def variant_rules():
+    """The rules of the reference games with other numbers or a fixed board."""
+    return [si.Rules(**game["rules"]) for game in reference_games("variant-games")]
 
 
 def standard_content():

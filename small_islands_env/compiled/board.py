@@ -51,7 +51,7 @@ def fill_cell(
     for edge in range(4):
         edges[edge] = 0
     for edge in range(4):
-        if across[edge] == 0:
+        if across[edge] == 0 and lookup.usable[position + STEPS[edge]]:
             slot = open_cells(game, position + STEPS[edge], cell)
             letter = lookup.tiles.shores[tile, rotation, edge]
             game.cells[slot] |= lookup.tiles.demands[tile, rotation, edge]

@@ -16,9 +16,9 @@ def deal(game: Record, lookup: Record, seed: np.uint64, scratch: Array) -> None:
         + game.resets * constants.GOLDEN
     )
     pile = game.pile[: lookup.pile_size]
-    orders(key, wide(constants.TILE_STREAM), wide(0), constants.STARTING_TILES + 1, pile, scratch)
+    orders(key, wide(constants.TILE_STREAM), wide(0), lookup.first_tile, pile, scratch)
     for deck in range(lookup.decks):
-        for round_ in range(constants.ROUNDS):
+        for round_ in range(lookup.rounds):
             order = game.card_orders[round_, deck][: lookup.deck_sizes[deck]]
             orders(
                 key,

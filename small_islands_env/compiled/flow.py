@@ -15,60 +15,66 @@ from small_islands_env.engine.constants import (
     FEW_TILES,
     GREY_SHIP,
     HOUSE,
-    HOUSES_PER_ROUND,
-    HOUSES_PER_SEAT,
     MAX_SEATS,
-    NAVIGATION,
     OVER,
     OWN_SHIP,
-    ROUNDS,
     STRANDED,
     TURN,
 )
 
-MOVE_AWAITED, BEGIN_TURN, FIND_BUILDER, END_ROUND, ALLOW_PLACING = range(5)
+MOVE_AWAITED, BEGIN_TURN, FIND_BUILDER, END_ROUND, BEGIN_ROUND, ALLOW_PLACING = range(6)
 
 
 @rule
 def carry_on(game: Record, mask: Record, lookup: Record, stage: int) -> None:
     """Run stages until some seat is to move, or the game is over."""
-    while stage == BEGIN_TURN:
-        stage = begin_turn(game, mask, lookup)
-    while stage == FIND_BUILDER:
-        stage = find_builder(game, mask, lookup)
-    if stage == END_ROUND:
-        end_round(game, mask, lookup)
-    if stage == ALLOW_PLACING:
-        legal.allow_placing(game, mask, lookup)
+    while stage != MOVE_AWAITED:
+        if stage == BEGIN_TURN:
+            stage = begin_turn(game, mask, lookup)
+        elif stage == ALLOW_PLACING:
+            legal.allow_placing(game, mask, lookup)
+            stage = MOVE_AWAITED
+        elif stage == FIND_BUILDER:
+            stage = find_builder(game, mask, lookup)
+        elif stage == END_ROUND:
+            stage = end_round(game, mask, lookup)
+        else:
+            stage = begin_round(game, mask, lookup)
 
 
 @rule
-def begin_first_round(game: Record, mask: Record, lookup: Record) -> None:
+def begin_first_round(game: Record, lookup: Record) -> int:
     supply.draw_first_tiles(game, lookup)
-    begin_round(game, mask, lookup)
+    return BEGIN_ROUND
 
 
 @rule
-def begin_next_round(game: Record, mask: Record, lookup: Record) -> None:
+def begin_next_round(game: Record, lookup: Record) -> int:
     game.round += 1
     game.starter = lookup.next_seat[game.lander]
-    begin_round(game, mask, lookup)
+    return BEGIN_ROUND
 
 
 @rule
-def begin_round(game: Record, mask: Record, lookup: Record) -> None:
+def begin_round(game: Record, mask: Record, lookup: Record) -> int:
     supply.deal_cards(game, lookup)
-    game.navigation = NAVIGATION
+    game.navigation = lookup.navigation
     game.round_began[game.round] = game.clock
     for player in range(lookup.players):
         seat = game.seats[player]
-        seat.houses_allowed = min(HOUSES_PER_ROUND, HOUSES_PER_SEAT - seat.houses_built)
+        seat.houses_allowed = min(lookup.houses_per_round, lookup.houses - seat.houses_built)
     if lookup.solo:
         game.seats[AUTOMATON].houses_allowed = AUTOMATON_HOUSES_PER_ROUND
         game.automaton_waited = game.least_expedition = 0
     game.seat = game.starter % lookup.players
+    if lookup.cards_held == 1:
+        for player in range(lookup.players):
+            for deck in range(lookup.decks):
+                game.secrets[player].played[deck] = game.secrets[player].cards[deck, 0]
+        return BEGIN_TURN
     game.phase = CHOOSE
-    legal.allow_cards(mask)
+    legal.allow_cards(mask, lookup)
+    return MOVE_AWAITED
 
 
 @rule
@@ -77,7 +83,7 @@ def next_chooser(game: Record, mask: Record, lookup: Record) -> int:
     if game.seat == game.starter % lookup.players:
         game.seat = game.starter
         return BEGIN_TURN
-    legal.allow_cards(mask)
+    legal.allow_cards(mask, lookup)
     return MOVE_AWAITED
 
 
@@ -123,7 +129,7 @@ def begin_bonus(game: Record, mask: Record, lookup: Record) -> int:
 
 @rule
 def end_turn(game: Record, lookup: Record) -> int:
-    supply.refill_market(game)
+    supply.refill_market(game, lookup)
     game.seat = lookup.next_seat[game.seat]
     return BEGIN_TURN
 
@@ -170,21 +176,19 @@ def next_builder(game: Record, lookup: Record) -> int:
 
 
 @rule
-def end_round(game: Record, mask: Record, lookup: Record) -> None:
+def end_round(game: Record, mask: Record, lookup: Record) -> int:
     if game.ending != STRANDED:
-        if game.round == ROUNDS - 1:
+        if game.round == lookup.rounds - 1:
             game.ending = ALL_SHIPS
-        elif game.pile_size < NAVIGATION:
+        elif game.pile_size < lookup.navigation:
             game.ending = FEW_TILES
-    if game.ending:
-        end_game(game, mask, lookup)
-    else:
-        begin_next_round(game, mask, lookup)
+    return end_game(game, mask, lookup) if game.ending else begin_next_round(game, lookup)
 
 
 @rule
-def end_game(game: Record, mask: Record, lookup: Record) -> None:
+def end_game(game: Record, mask: Record, lookup: Record) -> int:
     scoring.score_ending(game, lookup)
     game.phase = OVER
     game.seat = 0
     legal.allow_nothing(mask)
+    return MOVE_AWAITED

@@ -86,7 +86,9 @@ def start(
 ) -> None:
     for row, game in enumerate(chosen):
         copy(masks[game].all, first_mask[0].all)
-        opening.start(games[game], lookup[0], first[0], seed, index[row], resets[row], scratch)
+        opening.start(
+            games[game], masks[game], lookup[0], first[0], seed, index[row], resets[row], scratch
+        )
 
 
 @kernel

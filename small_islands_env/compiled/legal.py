@@ -24,9 +24,9 @@ def forbid_all(mask: Array, lookup: Record, phase: int) -> None:
 
 
 @rule
-def allow_cards(mask: Record) -> None:
+def allow_cards(mask: Record, lookup: Record) -> None:
     for pair in range(len(PAIRS)):
-        mask.choose[pair] = True
+        mask.choose[pair] = lookup.card_pairs[pair]
 
 
 @rule

@@ -36,7 +36,7 @@ def in_choose(game: Record, mask: Record, lookup: Record, move: Move) -> int:
     mine.kept[deck] = mine.cards[deck, actions.PAIRS[pair, 1]]
     game.deck = more = deck + 1 < lookup.decks
     if more:
-        legal.allow_cards(mask)
+        legal.allow_cards(mask, lookup)
         return MOVE_AWAITED
     return flow.next_chooser(game, mask, lookup)
 
@@ -44,7 +44,7 @@ def in_choose(game: Record, mask: Record, lookup: Record, move: Move) -> int:
 @rule
 def in_turn(game: Record, lookup: Record, move: Move) -> int:
     if move[0] == actions.TAKE_TILE:
-        return take(game, move[1])
+        return take(game, lookup, move[1])
     return flow.land(game, lookup, move[1], move[0] == actions.LAND_GREY)
 
 
@@ -55,7 +55,7 @@ def in_place(game: Record, mask: Record, lookup: Record, move: Move) -> int:
     if kind == actions.PLACE_TILE:
         board.lay_tile(game, lookup, tile, rotation, cell)
     if game.phase == constants.SETUP:
-        return continue_setup(game, mask, lookup)
+        return continue_setup(game, lookup)
     return flow.begin_bonus(game, mask, lookup)
 
 
@@ -86,21 +86,16 @@ def in_over(game: Record, mask: Record) -> int:
 
 
 @rule
-def take(game: Record, slot: int) -> int:
+def take(game: Record, lookup: Record, slot: int) -> int:
     tile = supply.take_from_market(game, slot)
-    game.secrets[game.seat].hand[constants.HAND - 1] = game.seats[game.seat].open_hand[
-        constants.HAND - 1
-    ] = tile
+    game.secrets[game.seat].hand[lookup.hand] = game.seats[game.seat].open_hand[lookup.hand] = tile
     game.phase = constants.PLACE
     return ALLOW_PLACING
 
 
 @rule
-def continue_setup(game: Record, mask: Record, lookup: Record) -> int:
-    if game.secrets[0].hand[0]:
-        return ALLOW_PLACING
-    flow.begin_first_round(game, mask, lookup)
-    return MOVE_AWAITED
+def continue_setup(game: Record, lookup: Record) -> int:
+    return ALLOW_PLACING if game.secrets[0].hand[0] else flow.begin_first_round(game, lookup)
 
 
 @rule

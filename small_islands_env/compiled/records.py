@@ -91,7 +91,7 @@ def _as_bytes(dtype: DType) -> dict[str, Any]:
 @lru_cache(maxsize=64)
 def packed_lookup(rules: Rules) -> Array:
     """[1] Padded to the largest component set, so that a new set needs no new compilation."""
-    lookup = lookup_for(rules.component_set)
+    lookup, numbers = lookup_for(rules.component_set), rules.numbers
     tiles, cards, actions = vars(lookup.tiles), vars(lookup.cards), lookup.actions
     decks = [lookup.cards.decks[name] for name in rules.decks]
     return _record(
@@ -105,6 +105,16 @@ def packed_lookup(rules: Rules) -> Array:
         board_end=span(dtypes(lookup.capacity)[2], "after_board").start,
         discoveries=len(lookup.discovery_values),
         pile_size=lookup.pile_size,
+        first_tile=lookup.pile_tiles.start,
+        card_pairs=lookup.card_pairs,
+        rounds=numbers.rounds,
+        navigation=numbers.navigation,
+        hand=numbers.hand,
+        market=numbers.market,
+        cards_held=numbers.cards,
+        houses=numbers.houses,
+        houses_per_round=numbers.houses_per_round,
+        fixed_board=bool(rules.board.tiles),
         decks=len(decks),
         deck_sizes=_pad(np.array([len(deck) for deck in decks]), len(DECKS), 0),
         first_cards=_pad(np.array([deck[0] for deck in decks]), len(DECKS), 0),
@@ -112,6 +122,7 @@ def packed_lookup(rules: Rules) -> Array:
         seats=rules.seats,
         solo=rules.solo,
         next_seat=((np.arange(MAX_SEATS) + 1) % rules.seats).astype(np.uint8),
+        usable=lookup.usable,
     )[None]
 
 

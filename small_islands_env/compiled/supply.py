@@ -9,10 +9,10 @@ from small_islands_env.typing import Array
 @rule
 def draw_first_tiles(game: Record, lookup: Record) -> None:
     for player in range(lookup.players):
-        for slot in range(2):
+        for slot in range(lookup.hand):
             game.secrets[player].hand[slot] = _draw(game)
             game.seats[player].open_hand[slot] = HIDDEN_TILE
-    for slot in range(HAND):
+    for slot in range(lookup.market):
         game.market[slot] = tile = _draw(game)
         game.offered_at[tile] = 1
 
@@ -34,16 +34,15 @@ def take_from_hand(game: Record, slot: int) -> int:
 
 
 @rule
-def refill_market(game: Record) -> None:
+def refill_market(game: Record, lookup: Record) -> None:
+    game.navigation -= game.navigation > 0
     if game.pile_size:
-        game.market[HAND - 1] = tile = _draw(game)
+        game.market[lookup.market - 1] = tile = _draw(game)
         game.offered_at[tile] = game.clock
-        game.navigation -= game.navigation > 0
 
 
 @rule
 def deal_cards(game: Record, lookup: Record) -> None:
-    held = min(game.round, 1)
     for deck in range(lookup.decks):
         order, top = game.card_orders[game.round, deck], 0
         for player in range(lookup.players):
@@ -51,7 +50,7 @@ def deal_cards(game: Record, lookup: Record) -> None:
             for slot in range(HAND):
                 mine.last_cards[deck, slot] = mine.cards[deck, slot]
             mine.cards[deck, 0] = mine.kept[deck]
-            for slot in range(held, HAND):
+            for slot in range(wide(mine.kept[deck] > 0), lookup.cards_held):
                 while _is_kept(game, deck, order[top]):
                     top += 1
                 mine.cards[deck, slot] = order[top]

@@ -44,7 +44,10 @@ def lay_ship(state: State, games: Index, cell: Array) -> Array:
 def fill_cell(state: State, games: Index, cell: Array, shores: Array, demands: Array) -> Array:
     """Take a cell out of the list, and tell its empty neighbours what now lies beside them."""
     position = state.cell_position[games, cell]
-    rows, edge = where_true(gather(state.cell_edges, games, cell) == 0)
+    empty = gather(state.cell_edges, games, cell) == 0
+    if state.rules.board.cells is not None:
+        empty &= state.lookup.usable[position[:, None] + STEPS]
+    rows, edge = where_true(empty)
     state.last_laid[games] = position
     state.cells[games, cell] = FITS_NOTHING
     state.cell_position[games, cell] = 0

@@ -11,15 +11,15 @@ from small_islands_env.typing import Array, Index
 
 def deal(state: State, games: Index, seed: int) -> None:
     """Fix all chance in these games, by the seed, each game's index and its count of resets."""
-    rules, lookup = state.rules, state.lookup
+    rules, lookup, rounds = state.rules, state.lookup, state.rules.numbers.rounds
     keys = mix(_root(seed) + state.index[games] * constants.GOLDEN)
     keys = mix(keys + state.resets[games] * constants.GOLDEN)
     order = orders(keys, constants.TILE_STREAM, 1, lookup.pile_size)[:, 0]
-    state.pile[games, : lookup.pile_size] = order + constants.STARTING_TILES + 1
+    state.pile[games, : lookup.pile_size] = order + lookup.pile_tiles.start
     for deck, name in enumerate(rules.decks):
         cards = lookup.cards.decks[name]
-        order = orders(keys, constants.CARD_STREAM + deck, constants.ROUNDS, len(cards))
-        state.card_orders[games, :, deck, : len(cards)] = cards[order]
+        order = orders(keys, constants.CARD_STREAM + deck, rounds, len(cards))
+        state.card_orders[games, :rounds, deck, : len(cards)] = cards[order]
     if rules.mode == "advanced":
         tokens = len(lookup.discovery_values)
         state.discovery_orders[games, :tokens, :tokens] = orders(

@@ -7,15 +7,13 @@ from small_islands_env.typing import Array, Bools
 MAX_SEATS = 4
 AUTOMATON = 1  # its seat
 ROUNDS = 4
-SHIPS = 4
 NAVIGATION = 6
 STARTING_TILES = 4
 HAND = 3  # also the size of the market, and of a hand of cards
 HOUSES_PER_SEAT = 8
-HOUSES_PER_ROUND = 4
 AUTOMATON_HOUSES_PER_ROUND = 2
 MIN_ISLAND_SIZE = 2
-MAX_ISLAND_SIZE = 64
+MAX_ISLAND_SIZE = 72
 MAX_EXPEDITION = 3
 
 PHASES = ("setup", "choose", "turn", "place", "bonus", "house", "over")
@@ -53,6 +51,10 @@ def some(values: Array, axis: int | tuple[int, ...] = 1) -> Bools:
     """`any` along an axis."""
     found: Bools = np.logical_or.reduce(values, axis)
     return found
+
+
+def position_of(x: int, y: int) -> int:
+    return ORIGIN + 256 * x + y
 
 
 def coordinates(position: Array) -> tuple[Array, Array]:

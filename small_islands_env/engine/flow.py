@@ -19,13 +19,9 @@ from small_islands_env.engine.constants import (
     FEW_TILES,
     GREY_SHIP,
     HOUSE,
-    HOUSES_PER_ROUND,
-    HOUSES_PER_SEAT,
-    NAVIGATION,
     NOT_ENDED,
     OVER,
     OWN_SHIP,
-    ROUNDS,
     STRANDED,
     TURN,
 )
@@ -50,10 +46,10 @@ def later(state: State, games: Index, stage: Callable[[State, Index], object]) -
 
 def carry_on(state: State) -> None:
     """Run what was put off, until every game awaits a move or is over."""
-    for stage in (end_turn, begin_turn, find_builder, end_round, begin_round, legal.allow_placing):
-        while waiting := state.agenda.pop(stage, None):
-            games = np.sort(np.concatenate(waiting), kind="stable") if waiting[1:] else waiting[0]
-            stage(state, games)
+    while state.agenda:
+        stage = next(filter(state.agenda.__contains__, _STAGES))
+        waiting = state.agenda.pop(stage)
+        stage(state, np.sort(np.concatenate(waiting), kind="stable") if waiting[1:] else waiting[0])
 
 
 def begin_first_round(state: State, games: Index) -> None:
@@ -68,18 +64,22 @@ def begin_next_round(state: State, games: Index) -> None:
 
 
 def begin_round(state: State, games: Index) -> None:
-    rules = state.rules
+    rules, numbers = state.rules, state.rules.numbers
     supply.deal_cards(state, games)
-    state.navigation[games] = NAVIGATION
+    state.navigation[games] = numbers.navigation
     state.round_began[games, state.round[games]] = state.clock[games]
-    houses_left = HOUSES_PER_SEAT - state.houses_built[games, : rules.players]
-    state.houses_allowed[games, : rules.players] = np.minimum(HOUSES_PER_ROUND, houses_left)
+    houses_left = numbers.houses - state.houses_built[games, : rules.players]
+    state.houses_allowed[games, : rules.players] = np.minimum(numbers.houses_per_round, houses_left)
     if rules.solo:
         state.houses_allowed[games, AUTOMATON] = AUTOMATON_HOUSES_PER_ROUND
         state.automaton_waited[games] = state.least_expedition[games] = 0
     state.seat[games] = state.starter[games] % rules.players  # the automaton has no cards
-    state.phase[games] = CHOOSE
-    legal.allow_cards(state, games)
+    if numbers.cards == 1:  # which leaves no choice
+        state.played[games] = state.cards[games, :, :, 0]
+        later(state, games, begin_turn)
+    else:
+        state.phase[games] = CHOOSE
+        legal.allow_cards(state, games)
 
 
 def next_chooser(state: State, games: Index) -> None:
@@ -174,8 +174,9 @@ def next_builder(state: State, games: Index) -> None:
 
 
 def end_round(state: State, games: Index) -> None:
-    ending = np.where(state.pile_size[games] < NAVIGATION, FEW_TILES, NOT_ENDED)
-    ending[state.round[games] == ROUNDS - 1] = ALL_SHIPS
+    numbers = state.rules.numbers
+    ending = np.where(state.pile_size[games] < numbers.navigation, FEW_TILES, NOT_ENDED)
+    ending[state.round[games] == numbers.rounds - 1] = ALL_SHIPS
     ending[state.ending[games] == STRANDED] = STRANDED
     state.ending[games] = ending
     among(ending == NOT_ENDED, begin_next_round, state, games)
@@ -187,3 +188,6 @@ def end_game(state: State, games: Index) -> None:
     state.phase[games] = OVER
     state.seat[games] = 0
     legal.allow_nothing(state, games)
+
+
+_STAGES = (end_turn, begin_turn, find_builder, end_round, begin_round, legal.allow_placing)

@@ -17,7 +17,7 @@ def forbid_all(state: State) -> None:
 
 
 def allow_cards(state: State, games: Index) -> None:
-    state.legal_by_kind[actions.CHOOSE_CARDS][games] = True
+    state.legal_by_kind[actions.CHOOSE_CARDS][games] = state.lookup.card_pairs
 
 
 def allow_turn(state: State, games: Index) -> Bools:

@@ -6,19 +6,26 @@ import numpy as np
 
 from small_islands_env.components import Card, Components, Tile
 from small_islands_env.components.model import DECKS, MAX_PORTS_ON_TILE, RESOURCES, SYMBOLS, TOKENS
-from small_islands_env.engine.actions import Actions
+from small_islands_env.engine.actions import PAIRS, Actions
 from small_islands_env.engine.capacity import capacity_for
-from small_islands_env.engine.constants import FITS_NOTHING, MAX_ISLAND_SIZE, PORT
+from small_islands_env.engine.constants import (
+    FITS_NOTHING,
+    HIDDEN_TILE,
+    MAX_ISLAND_SIZE,
+    PORT,
+    position_of,
+)
 
 EQUAL_PAIRS = ((0, 1), (1, 2), (2, 0))
 _actions_for = cache(Actions)
 
 
 class TileLookup:
-    """By tile number, starting tiles first. Row 0 is laid as a ship, and fits nowhere as a tile."""
+    """By tile number. Row 0 is laid as a ship, and fits nowhere as a tile."""
 
-    def __init__(self, tiles: tuple[Tile, ...]) -> None:
+    def __init__(self, tiles: tuple[Tile, ...], port_tokens: bool) -> None:
         rows = len(tiles) + 1
+        self.tiles = (Tile("", ()), *tiles)
         self.names = ("", *(tile.name for tile in tiles))
         self.clash = np.full((rows, 4), FITS_NOTHING, np.uint8)  # [tile, rotation]
         self.demands = np.zeros((rows, 4, 4), np.uint8)  # [tile, rotation, edge] on the next cell
@@ -28,9 +35,10 @@ class TileLookup:
         self.counts = np.zeros((rows, 2, 8), np.uint8)  # [tile, letter] the region as an island
         self.ports = np.zeros(rows, np.uint8)
         self.port_room = np.zeros(rows, np.uint8)
-        for number, tile in enumerate((Tile("", ()), *tiles)):
+        for number, tile in enumerate(self.tiles):
             self._add(number, tile)
         self.clash[0] = FITS_NOTHING
+        self.port_room *= port_tokens
 
     def _add(self, number: int, tile: Tile) -> None:
         owners = [0] * 4  # by corner: region 1, 2 or none
@@ -103,12 +111,22 @@ class Lookup:
     def __init__(self, components: Components) -> None:
         self.capacity = capacity_for(components)
         self.actions = _actions_for(self.capacity)
-        self.tiles = TileLookup(components.starting_tiles + components.tiles)
+        self.numbers = numbers = components.numbers
+        # Starting tiles come first, but for those that would push the pile up to `HIDDEN_TILE`.
+        starting, pile = components.starting_tiles, components.tiles
+        early = min(len(starting), HIDDEN_TILE - 1 - len(pile))
+        self.tiles = TileLookup(starting[:early] + pile + starting[early:], numbers.port_tokens)
+        self.pile_tiles = range(early + 1, early + 1 + len(pile))
         # [tile, rotation, cell] The same for every cell: NumPy copies faster than it broadcasts.
         self.clash_by_cell = self.tiles.clash[..., None].repeat(self.capacity.cells, axis=2)
         self.cards = CardLookup(components.cards)
         self.pile_size = len(components.tiles)
         self.discovery_values = np.array(components.discovery_tokens, np.uint8)
+        self.card_pairs = PAIRS.max(axis=1) < numbers.cards  # the ones that `choose` may name
+        # By position: whether a piece may ever lie there. No other cell enters the list of cells.
+        board = components.board
+        self.usable = np.full(2**16, board.cells is None)
+        self.usable[[position_of(x, y) for x, y, *_ in (*(board.cells or ()), *board.tiles)]] = True
 
 
 @lru_cache(maxsize=64)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from small_islands_env.engine import actions, board, bonus, flow, legal, scoring, supply
-from small_islands_env.engine.constants import HAND, PHASES, PLACE, SETUP
+from small_islands_env.engine.constants import PHASES, PLACE, SETUP
 from small_islands_env.engine.flow import among, later
 from small_islands_env.engine.state import State
 from small_islands_env.typing import Array, Index
@@ -68,7 +68,8 @@ def in_over(state: State, games: Index, kind: Array, arguments: Array) -> None:
 def take(state: State, games: Index, slot: Array) -> None:
     seat = state.seat[games]
     tile = supply.take_from_market(state, games, seat, slot)
-    state.hand[games, seat, HAND - 1] = state.open_hand[games, seat, HAND - 1] = tile
+    last = state.rules.numbers.hand
+    state.hand[games, seat, last] = state.open_hand[games, seat, last] = tile
     state.phase[games] = PLACE
     later(state, games, legal.allow_placing)
 

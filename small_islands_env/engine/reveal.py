@@ -1,8 +1,8 @@
-"""The option `reveal`. It changes what some seats see and no rule, so both engines share it."""
+"""The options `reveal` and `face_up`. They change what seats see, and no rule."""
 
 import numpy as np
 
-from small_islands_env.engine.constants import BONUS, TURN
+from small_islands_env.engine.constants import BONUS, MAX_SEATS, TURN
 from small_islands_env.engine.observing import clockwise
 from small_islands_env.engine.state import State
 from small_islands_env.observation import Observation
@@ -15,13 +15,19 @@ def in_turns(phase: Array) -> Bools:
     return during
 
 
-def sees_cards(seen: Observation) -> Bools:
-    """[B] Whether the option shows the observer its rivals' played cards now."""
-    return in_turns(seen.phase) & np.isin(seen.observer, seen.rules.reveal) & (seen.players > 1)
+def shown_early(seen: Observation, privileged: bool = False) -> Bools:
+    """[B, 4] The seats, from the observer on, whose played cards an option shows it now."""
+    rules, seats = seen.rules, clockwise(seen.rules.seats)
+    shown = np.isin(seats, rules.face_up)  # [observer, 4]
+    shown[slice(None) if privileged else list(rules.reveal)] |= (np.arange(MAX_SEATS) > 0) & (
+        np.arange(MAX_SEATS) < rules.players
+    )
+    now: Bools = shown[seen.observer] & in_turns(seen.phase)[:, None]
+    return now
 
 
-def show_cards(state: State, observations: Bytes) -> None:
-    seen, players = Observation(state.rules, observations), state.rules.players
-    games = sees_cards(seen).nonzero()[0]
-    rivals = clockwise(state.rules.seats)[seen.observer[games], 1:players]
-    seen.revealed[games, 1:players, seen.round[games]] = state.played[games[:, None], rivals]
+def show_cards(state: State, observations: Bytes, privileged: bool = False) -> None:
+    seen = Observation(state.rules, observations)
+    games, places = shown_early(seen, privileged).nonzero()
+    seats = clockwise(state.rules.seats)[seen.observer[games], places]
+    seen.revealed[games, places, seen.round[games]] = state.played[games, seats]

@@ -13,14 +13,16 @@ _FIRST_LEFT, _SECOND_LEFT = np.array([[1, 0, 0], [2, 2, 1]])  # by the slot take
 
 
 def draw_first_tiles(state: State, games: Index) -> None:
-    """Two tiles for each player, then three for the market."""
-    players, size = state.rules.players, state.lookup.pile_size
-    drawn = state.pile[games, size - 2 * players - HAND : size][:, ::-1]
-    state.hand[games, :players, :2] = drawn[:, :-HAND].reshape(-1, players, 2)
-    state.open_hand[games, :players, :2] = HIDDEN_TILE
-    state.market[games] = drawn[:, -HAND:]
-    state.offered_at[games[:, None], drawn[:, -HAND:]] = 1
-    state.pile_size[games] = size - drawn.shape[1]
+    """A hand for each player, then the market."""
+    players, size, numbers = state.rules.players, state.lookup.pile_size, state.rules.numbers
+    in_hands = numbers.hand * players
+    left = size - in_hands - numbers.market
+    hands, market = np.split(state.pile[games, left:size][:, ::-1], [in_hands], axis=1)
+    state.hand[games, :players, : numbers.hand] = hands.reshape(len(games), players, numbers.hand)
+    state.open_hand[games, :players, : numbers.hand] = HIDDEN_TILE
+    state.market[games, : numbers.market] = market
+    state.offered_at[games[:, None], market] = 1
+    state.pile_size[games] = left
 
 
 def take_from_market(state: State, games: Index, seat: Array, slot: Array) -> Array:
@@ -38,19 +40,19 @@ def take_from_hand(state: State, games: Index, seat: Array, slot: Array) -> Arra
 
 
 def refill_market(state: State, games: Index) -> None:
+    state.navigation[games] = np.maximum(state.navigation[games], 1) - 1
     games = games[state.pile_size[games] > 0]
     left = state.pile_size[games] - 1
     tile = state.pile[games, left]
     state.pile_size[games] = left
-    state.market[games, HAND - 1] = tile
+    state.market[games, state.rules.numbers.market - 1] = tile
     state.offered_at[games, tile] = state.clock[games]
-    state.navigation[games] = np.maximum(state.navigation[games], 1) - 1
 
 
 def deal_cards(state: State, games: Index) -> None:
-    """Top up every player to three cards of each deck. After the first round, each holds one."""
-    players, round_ = state.rules.players, state.round[games]
-    picks = _picks(players).take(round_ > 0, axis=0)
+    """Top up every player's cards of each deck. A card that it kept stays its first."""
+    players, round_, cards = state.rules.players, state.round[games], state.rules.numbers.cards
+    picks = _picks(players, cards).take(round_ > 0, axis=0)
     for deck, name in enumerate(state.rules.decks):
         size = len(state.lookup.cards.decks[name])
         order = gather(state.card_orders[:, :, deck, :size], games, round_)
@@ -59,17 +61,17 @@ def deal_cards(state: State, games: Index) -> None:
         rows = np.arange(len(games))[:, None]
         on_offer = np.concatenate([kept, order[rows, is_kept.argsort(kind="stable")]], axis=1)
         state.last_cards[games, :players, deck] = state.cards[games, :players, deck]
-        state.cards[games, :players, deck] = on_offer[rows[..., None], picks]
+        state.cards[games, :players, deck, :cards] = on_offer[rows[..., None], picks]
     state.played.view(np.uint16)[games, :players, 0] = 0  # both decks
     state.kept.view(np.uint16)[games, :players, 0] = 0
 
 
 @cache
-def _picks(players: int) -> Index:
+def _picks(players: int, cards: int) -> Index:
     """[first round or later, player, slot] Places among the kept cards, then the rest of a deck."""
-    first = players + np.arange(players * HAND).reshape(players, HAND)
-    later = np.column_stack([np.arange(players), players + np.arange(players * 2).reshape(-1, 2)])
-    return np.stack([first, later])
+    first = players + np.arange(players * cards).reshape(players, cards)
+    fresh = players + np.arange(players * (cards - 1)).reshape(players, cards - 1)
+    return np.stack([first, np.column_stack([np.arange(players), fresh]) if cards > 1 else first])
 
 
 def take_out(tiles: Array, rows: tuple[Array, ...], slot: Array) -> Array:

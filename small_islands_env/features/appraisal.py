@@ -4,12 +4,9 @@ from small_islands_env.engine.constants import (
     ANY_TOKEN,
     HOUSE,
     HOUSES,
-    HOUSES_PER_SEAT,
     MAX_ISLAND_SIZE,
     MIN_ISLAND_SIZE,
-    NAVIGATION,
     PORT,
-    ROUNDS,
     SIZE,
     SPOTS,
     TEMPLE,
@@ -99,13 +96,13 @@ def appraise(seen: Record, lookup: Record, memory: Record, counts: Array) -> Non
 
 @inner
 def pay_for(seen: Record, lookup: Record, memory: Record, reward: int) -> float:
-    """Of the site appraised last. Before a reward is chosen: the mean of the three in hand."""
+    """Of the site appraised last. Before a reward is chosen: the mean of those in hand."""
     if reward >= 0:
         return single(memory.pay[reward])
     total = ZERO
     for card in seen.secrets.cards[seen.public.advanced]:
         total += memory.pay[lookup.slot[card]] if card else ZERO
-    return single(total / 3)
+    return single(total / lookup.numbers.cards)
 
 
 @inner
@@ -120,15 +117,27 @@ def forget_rewards(seen: Record, lookup: Record, memory: Record) -> None:
 
 
 @inner
-def is_last_round(seen: Record) -> bool:
-    public = seen.public
-    return bool(public.round == ROUNDS - 1 or public.pile_size < NAVIGATION or public.ending > 0)
+def is_last_round(seen: Record, lookup: Record) -> bool:
+    public, numbers = seen.public, lookup.numbers
+    few_tiles = public.pile_size < numbers.navigation
+    return bool(public.round == numbers.rounds - 1 or few_tiles or public.ending > 0)
+
+
+@inner
+def round_of_four(seen: Record, lookup: Record) -> int:
+    """A shorter game counts as the last rounds of a full one, so that a network carries over."""
+    return wide(seen.public.round + 4 - lookup.numbers.rounds)
+
+
+@inner
+def houses_left(lookup: Record, seat: Record) -> int:
+    return wide(lookup.numbers.houses - seat.houses_built)
 
 
 @inner
 def describe(seen: Record, lookup: Record, memory: Record, site: Record, row: Record) -> None:
     """Write a site's features, under `memory.choices`."""
-    describe_plainly(seen, site, row)
+    describe_plainly(seen, lookup, site, row)
     appraise(seen, lookup, memory, site.counts)
     free = not site.settled & 1
     played, kept = memory.choices[0], memory.choices[1]
@@ -142,7 +151,7 @@ def describe(seen: Record, lookup: Record, memory: Record, site: Record, row: Re
     if lack <= 3:
         describe_next_step(seen, lookup, memory, site.counts, row)
 
-    usable = free and kept.mission >= 0 and not is_last_round(seen)
+    usable = free and kept.mission >= 0 and not is_last_round(seen, lookup)
     lack = memory.lack[kept.mission] if usable else FAR
     pay = pay_for(seen, lookup, memory, kept.reward) * usable
     row.kept_pay, row.kept_ready = pay, pay * (lack == 0)
@@ -166,7 +175,7 @@ def describe(seen: Record, lookup: Record, memory: Record, site: Record, row: Re
 
 
 @inner
-def describe_plainly(seen: Record, site: Record, row: Record) -> None:
+def describe_plainly(seen: Record, lookup: Record, site: Record, row: Record) -> None:
     """The features that no card bears on."""
     counts, me = site.counts, seen.seats[0]
     most, least = max(counts[0], counts[1], counts[2]), min(counts[0], counts[1], counts[2])
@@ -181,9 +190,9 @@ def describe_plainly(seen: Record, site: Record, row: Record) -> None:
     rivals = (site.settled >> 1 & 1) + (site.settled >> 2 & 1) + (site.settled >> 3)
     row.rival_houses = rivals / max(wide(seen.public.players) - 1, 1)
     row.my_interest, row.rival_interest = quarters(site.my_interest), quarters(site.rival_interest)
-    row.navigation, row.round = seen.public.navigation / NAVIGATION, seen.public.round / 3
-    row.last_round, row.scoring = is_last_round(seen), seen.public.phase == HOUSE
-    row.houses_left = 1 - me.houses_built / HOUSES_PER_SEAT
+    row.navigation, row.round = seen.public.navigation / 6, round_of_four(seen, lookup) / 3
+    row.last_round, row.scoring = is_last_round(seen, lookup), seen.public.phase == HOUSE
+    row.houses_left = houses_left(lookup, me) / 8
     row.houses_allowed, row.one = me.houses_allowed / 4, 1
 
 
@@ -215,7 +224,7 @@ def describe_next_step(
     tokens, basic, spoilers = seen.seats[0].tokens, unfit(seen, counts[SIZE], room), 0
     if row.played_ready == 0 and not (tokens[0] | tokens[1] | tokens[2] | tokens[ANY_TOKEN]):
         return
-    fixable = missing(deck, card, a, b, c, temples, ports + ONE) == 0
+    fixable = missing(deck, card, a, b, c, temples, ports + single(lookup.numbers.port_tokens)) == 0
     for new in range(3):
         for old in range(3):
             if old != new and counts[old] > 0:

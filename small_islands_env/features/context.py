@@ -3,12 +3,17 @@
 from small_islands_env.engine.constants import (
     ANY_TOKEN,
     HOUSE,
-    HOUSES_PER_SEAT,
     MIN_ISLAND_SIZE,
-    NAVIGATION,
     SIZE,
 )
-from small_islands_env.features.appraisal import appraise, forget_rewards, is_last_round, worth_of
+from small_islands_env.features.appraisal import (
+    appraise,
+    forget_rewards,
+    houses_left,
+    is_last_round,
+    round_of_four,
+    worth_of,
+)
 from small_islands_env.features.effects import character
 from small_islands_env.features.jit import Record, inner, wide
 from small_islands_env.typing import Array
@@ -20,19 +25,19 @@ def describe_position(
 ) -> None:
     public, me = seen.public, seen.seats[0]
     seats = max(wide(public.players), 2)
-    row.phase[min(public.phase, HOUSE)] = row.round[public.round] = row.players[
-        public.players - 1
-    ] = 1
+    row.phase[min(public.phase, HOUSE)] = row.players[public.players - 1] = 1
+    row.round[max(min(round_of_four(seen, lookup), 3), 0)] = 1
     row.advanced, row.choosing_reward = public.advanced, public.deck
     row.house_spots = public.house_spots
-    row.navigation, row.may_land = public.navigation / NAVIGATION, public.navigation == 0
+    row.navigation, row.may_land = public.navigation / 6, public.navigation == 0
     row.lands_first, row.next_may_land = public.navigation % seats == 0, public.navigation < seats
-    row.pile, row.ends_now = public.pile_size / 30, is_last_round(seen)
-    row.ends_soon = max(1 - max(wide(public.pile_size) - public.navigation - NAVIGATION, 0) / 8, 0)
+    row.pile, row.ends_now = public.pile_size / 30, is_last_round(seen, lookup)
+    spare = wide(public.pile_size) - public.navigation - lookup.numbers.navigation
+    row.ends_soon = max(1 - max(spare, 0) / 8, 0)
     row.turns = min((wide(public.clock) - public.round_began[public.round]) / 10, 3)
     row.grey_ships, row.has_ship = public.grey_ships / 2, me.own_ship == 0
     row.ports, row.harbour = memory.ports_near[me.own_ship] / 4, memory.harbour / 4
-    row.houses_left = 1 - me.houses_built / HOUSES_PER_SEAT
+    row.houses_left = houses_left(lookup, me) / 8
     row.houses_allowed = me.houses_allowed / 4
     row.tokens, row.any_token = tokens_held(me) / 4, me.tokens[ANY_TOKEN]
     row.automaton_waited = min(public.automaton_waited / 3, 2)
@@ -49,7 +54,7 @@ def describe_position(
         rival, known = row.rivals[seat - 1], seen.seats[seat]
         rival.present = 1
         rival.lead = min(max((mine - standing(seen, lookup, memory, seat)) / 3, -4), 4)
-        rival.houses_left = 1 - known.houses_built / HOUSES_PER_SEAT
+        rival.houses_left = houses_left(lookup, known) / 8
         rival.houses_allowed, rival.tokens = known.houses_allowed / 4, tokens_held(known) / 4
         rival.has_ship, rival.ports = known.own_ship == 0, memory.ports_near[known.own_ship] / 4
         rival.builds_later = public.phase == HOUSE and (
@@ -105,7 +110,7 @@ def describe_secrets(
         site = memory.sites[memory.live[at]]
         appraise(seen, lookup, memory, site.counts)
         for seat in range(1, seen.public.players):
-            for role in range(2 - is_last_round(seen)):
+            for role in range(2 - is_last_round(seen, lookup)):
                 held = cards[seat - 1, role]
                 mission, reward = held[0], held[seen.public.advanced]
                 if reward and not site.settled >> seat & 1:

@@ -141,7 +141,7 @@ def _extract(
     version = checks.whole(version, "version", 1, FEATURES_VERSION)
     lookup = lookup_for(rules.component_set)
     seen = records_of(lookup.capacity, observations)
-    check_bounds(lookup.capacity, seen)  # compiled code trusts them as indices
+    check_bounds(lookup, seen)  # compiled code trusts them as indices
     size, kind, memory = len(seen), lookup.actions.kind[action], scratch()
     out = _room(seen["public"]["regions_laid"].astype(np.intp), position, kind, version)
     memory["merges"] = merges

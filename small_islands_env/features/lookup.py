@@ -1,15 +1,15 @@
 """The components as one record for compiled code, with a few numbers worked out in advance."""
 
+from dataclasses import astuple, fields
 from functools import lru_cache
 
 import numpy as np
 
 from small_islands_env.components import Components
-from small_islands_env.components.clean import MAX_DECK
-from small_islands_env.components.model import DECKS
+from small_islands_env.components.model import DECKS, MAX_DECK, Numbers
 from small_islands_env.engine import cards as card_rules
 from small_islands_env.engine.capacity import LARGEST
-from small_islands_env.engine.constants import MAX_ISLAND_SIZE, STARTING_TILES
+from small_islands_env.engine.constants import MAX_ISLAND_SIZE
 from small_islands_env.engine.fields import MAX_CARDS
 from small_islands_env.engine.lookup import Lookup, lookup_for
 from small_islands_env.rules import Rules
@@ -43,6 +43,8 @@ LOOKUP = np.dtype(
         ("clash", np.uint8, (LARGEST.tiles, 4)),
         ("shores", np.uint8, (LARGEST.tiles, 4, 4)),
         ("demands", np.uint8, (LARGEST.tiles, 4, 4)),
+        ("numbers", [(number.name, np.intp) for number in fields(Numbers)]),
+        ("usable", np.uint8, 2**16),
     ],
     align=True,
 )
@@ -55,10 +57,11 @@ def feature_lookup(components: Components) -> Array:
     lookup, tiles = lookups[0], arrays.tiles
     for name in ("counts", "regions", "clash", "shores", "demands"):
         lookup[name][: len(tiles.names)] = getattr(tiles, name)
+    lookup["numbers"], lookup["usable"] = astuple(components.numbers), arrays.usable
     lookup["symbols"] = lookup["counts"].sum(axis=1)
     lookup["mean_symbols"] = lookup["symbols"][1 : len(tiles.names)].mean(axis=0)
     lookup["land"] = np.bitwise_count(lookup["clash"][:, 0] >> 4) / 4
-    fits = (np.arange(256)[:, None, None] & tiles.clash[STARTING_TILES + 1 :]) == 0
+    fits = (np.arange(256)[:, None, None] & tiles.clash[arrays.pile_tiles]) == 0
     lookup["fill"] = fits.any(axis=2).mean(axis=1)
 
     paying = [n for n, card in enumerate(components.cards, 1) if card.reward]

@@ -1,6 +1,15 @@
 """What tiles and ships do to the board."""
 
-from small_islands_env.engine.constants import AROUND, PORT, SEA, SHIP_CLASH, SIZE, SPOTS, STEPS
+from small_islands_env.engine.constants import (
+    AROUND,
+    FITS_NOTHING,
+    PORT,
+    SEA,
+    SHIP_CLASH,
+    SIZE,
+    SPOTS,
+    STEPS,
+)
 from small_islands_env.features import effects
 from small_islands_env.features.jit import Record, inlined, inner, wide
 from small_islands_env.features.survey import island_at
@@ -37,7 +46,7 @@ def joining(
                     effects.absorb(memory, out, move, joined[edge])
                     site.openness -= lookup.fill[public.cells[cell]]
                 elif public.cell_edges[cell, edge] == 0:
-                    needs = needs_beside(seen, memory, cell, edge)
+                    needs = needs_beside(seen, lookup, memory, cell, edge)
                     site.openness += lookup.fill[needs | lookup.demands[tile, rotation, edge]]
         move.openness += site.openness / 2
         if site.counts[SIZE] > 1:
@@ -60,9 +69,15 @@ def slot_beside(seen: Record, memory: Record, cell: int, step: int) -> int:
 
 
 @inlined
-def needs_beside(seen: Record, memory: Record, cell: int, edge: int) -> int:
+def needs_beside(seen: Record, lookup: Record, memory: Record, cell: int, edge: int) -> int:
     slot = slot_beside(seen, memory, cell, STEPS[edge])
-    return wide(seen.public.cells[slot]) if slot >= 0 else 0
+    if slot >= 0:
+        return wide(seen.public.cells[slot])
+    return (
+        0
+        if lookup.usable[(seen.public.cell_position[cell] + STEPS[edge]) & 0xFFFF]
+        else FITS_NOTHING
+    )
 
 
 @inner
@@ -75,7 +90,7 @@ def crowding(
     for edge in range(4):
         if public.cell_edges[cell, edge]:
             continue
-        before = needs_beside(seen, memory, cell, edge)
+        before = needs_beside(seen, lookup, memory, cell, edge)
         after = before | lookup.demands[tile, rotation, edge]
         if tile and after & SHIP_CLASH == 0 and not seen.seats[0].own_ship:
             near = memory.ports_near[(public.cell_position[cell] + STEPS[edge]) & 0xFFFF]

@@ -8,14 +8,11 @@ import math
 from small_islands_env.engine import actions
 from small_islands_env.engine.constants import (
     HOUSE,
-    HOUSES_PER_SEAT,
-    NAVIGATION,
     PORT,
-    ROUNDS,
     SPOTS,
 )
 from small_islands_env.features import supply
-from small_islands_env.features.appraisal import ZERO, appraise, worth_of
+from small_islands_env.features.appraisal import ZERO, appraise, houses_left, worth_of
 from small_islands_env.features.context import keep_best, standing, tokens_held
 from small_islands_env.features.effects import liking
 from small_islands_env.features.jit import Record, inner, single, wide
@@ -42,9 +39,10 @@ def prepare(seen: Record, lookup: Record, memory: Record) -> None:
     public = seen.public
     supply.list_supply(seen, lookup, memory)
     spare = max(wide(public.pile_size) - wide(public.navigation), 0)
-    memory.rounds_left = min(ROUNDS - 1 - wide(public.round), spare // NAVIGATION)
-    memory.rounds_left *= public.ending == 0
-    memory.spare_tiles = spare - NAVIGATION * memory.rounds_left
+    navigation, rounds = lookup.numbers.navigation, lookup.numbers.rounds - 1 - wide(public.round)
+    rounds = min(rounds, spare // navigation) if navigation else rounds
+    memory.rounds_left = max(rounds, 0) * (public.ending == 0)
+    memory.spare_tiles = spare - navigation * memory.rounds_left
     memory.leader = 1
     for seat in range(max(wide(public.players), 2)):
         memory.standings[seat] = standing(seen, lookup, memory, seat)
@@ -79,7 +77,10 @@ def describe_island(seen: Record, lookup: Record, memory: Record, out: Record, a
     scales, played, kept = lookup.decks[memory.rewards].scale, record.choices[0], record.choices[1]
     row.played_scale = scales[played.reward] * (played.reward >= 0)
     row.kept_scale = scales[kept.reward] * (kept.reward >= 0)
-    row.rounds_left, row.houses_per_round = memory.rounds_left / 3, houses_per_round(seen, memory)
+    row.rounds_left, row.houses_per_round = (
+        memory.rounds_left / 3,
+        houses_per_round(seen, lookup, memory),
+    )
     row.lands_first = public.navigation % max(wide(public.players), 2) == 0
     row.rival_tokens, row.rivals = tokens_held(seen.seats[1]) / 4, (wide(public.players) - 2) / 2
     expect_rivals(seen, lookup, memory, record, row, on_board)
@@ -118,16 +119,19 @@ def expect_rivals(
 
 
 @inner
-def houses_per_round(seen: Record, memory: Record) -> float:
-    left = HOUSES_PER_SEAT - wide(seen.seats[0].houses_built)
-    return single(min(left / (memory.rounds_left + 1), 4) / 4)
+def houses_per_round(seen: Record, lookup: Record, memory: Record) -> float:
+    left = houses_left(lookup, seen.seats[0])
+    return single(min(left / (memory.rounds_left + 1), lookup.numbers.houses_per_round) / 4)
 
 
 @inner
 def describe_position(seen: Record, lookup: Record, memory: Record, out: Record, at: int) -> None:
     public, row, tiles = seen.public, out.more_context[at], memory.supply
     row.point, row.log_point = STANDARD_HOUSE / lookup.unit, math.log(STANDARD_HOUSE / lookup.unit)
-    row.rounds_left[memory.rounds_left], row.houses_per_round = 1, houses_per_round(seen, memory)
+    row.rounds_left[memory.rounds_left], row.houses_per_round = (
+        1,
+        houses_per_round(seen, lookup, memory),
+    )
     row.spare_tiles, row.no_spare_tile = min(memory.spare_tiles / 6, 2), memory.spare_tiles == 0
     houses = wide(seen.seats[0].houses_allowed)
     row.landing, row.landing_worth = best_houses(memory, out, wide(0), wide(0), houses)

@@ -113,8 +113,8 @@ def note_gain(
 @inner
 def complete_evidence(seen: Record, lookup: Record, memory: Record, seat: int) -> None:
     public, deck, evidence = seen.public, lookup.decks[memory.missions], memory.evidence[seat]
-    if public.round:
-        for card in seen.secrets.last_cards[0]:
+    if public.round and lookup.numbers.cards > 1:
+        for card in seen.secrets.last_cards[0, : lookup.numbers.cards]:
             evidence[SEEN_BEFORE, lookup.slot[card]] = 1
         for other in range(wide(public.players)):
             evidence[SEEN_BEFORE, lookup.slot[seen.seats[other].revealed[public.round - 1, 0]]] = 1

@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 
-from small_islands_env.components.clean import MAX_DECK
+from small_islands_env.components.model import MAX_DECK
 from small_islands_env.engine.capacity import LARGEST
 from small_islands_env.engine.constants import MAX_SEATS
 from small_islands_env.typing import Array

@@ -1,6 +1,7 @@
 """Many games at once."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from small_islands_env._plumbing.checks import IllegalMove, InvalidInput
 from small_islands_env.engine.actions import KINDS
 from small_islands_env.engine.constants import OVER, PHASES
 from small_islands_env.engine.observing import observation_dtype
+from small_islands_env.engine.opening import restart
 from small_islands_env.engine.reveal import show_cards
 from small_islands_env.engine.scoring import true_scores
 from small_islands_env.game.backends import backend_named
@@ -80,6 +82,7 @@ class Batch:
         for game, deal in enumerate(deals):
             with files.naming(f"deals[{game}]"):
                 write_deal(batch._state, game, deal)
+        restart(batch._state)
         return batch
 
     @classmethod
@@ -153,11 +156,14 @@ class Batch:
         """Privileged: all the chance of one game, as a record holds it."""
         return read_deal(self._state, checks.whole(game, "game", 0, len(self) - 1))
 
-    def observe(self, seats: ArrayLike | None = None, *, out: Bytes | None = None) -> Bytes:
+    def observe(
+        self, seats: ArrayLike | None = None, *, out: Bytes | None = None, privileged: bool = False
+    ) -> Bytes:
         """[B, O] For the seat to move, or for one given seat, or one for each game.
 
         out: an array to fill and return. If it was also the last `out`, only what has changed may
             be written, so do not edit it in between.
+        privileged: also show the rivals' played cards, as the option `reveal` does.
         """
         observers = None
         if seats is not None:
@@ -166,9 +172,9 @@ class Batch:
                 raise InvalidInput(f"seats: must be one seat or {len(self)}, not {len(observers)}")
             observers = np.resize(observers, len(self))
         if out is None:
-            return self._observe(observers, self._observations.empty())
+            return self._observe(observers, self._observations.empty(), None, privileged)
         kept = self._kept_observations
-        self._observe(observers, kept.open(out), kept.stamps)
+        self._observe(observers, kept.open(out), kept.stamps, privileged)
         kept.close()
         return out
 
@@ -199,11 +205,19 @@ class Batch:
             index, resets = state.index[games], state.resets[games] + 1
             self._backend.start(state, games, self._seed, index, resets)
 
-    def select(self, indices: ArrayLike) -> Self:
-        """Independent copies of the games that indices, which may repeat, or a mask [B] name."""
+    def select(self, indices: ArrayLike, *, rules: Rules | None = None) -> Self:
+        """Independent copies of the games that indices, which may repeat, or a mask [B] name.
+
+        rules: for the copies. They may differ from this batch's in `reveal` and `face_up`.
+        """
         games = self._games(indices)
         checks.whole(len(games), "number of games selected", 1, MAX_GAMES)
-        return self._around(self._state.select(games), self._seed, self._reward, self._backend)
+        if rules is not None:
+            checks.instance(rules, "rules", Rules)
+            if replace(self.rules, reveal=rules.reveal, face_up=rules.face_up) != rules:
+                raise InvalidInput("rules: may differ from the batch's only in reveal and face_up")
+        state = engine.State(rules or self.rules, self._state.rows[games], self._state.legal[games])
+        return self._around(state, self._seed, self._reward, self._backend)
 
     @cached_property
     def _observation_size(self) -> int:
@@ -225,10 +239,16 @@ class Batch:
     def _kept_masks(self) -> KeptBuffer:
         return KeptBuffer(self._state.legal.shape, ("bool", "int8"))
 
-    def _observe(self, observers: Index | None, seen: Bytes, stamps: Array | None = None) -> Bytes:
+    def _observe(
+        self,
+        observers: Index | None,
+        seen: Bytes,
+        stamps: Array | None = None,
+        privileged: bool = False,
+    ) -> Bytes:
         self._backend.observe(self._state, observers, seen, stamps)
-        if self._state.rules.reveal:
-            show_cards(self._state, seen)
+        if privileged or self._state.rules.reveal or self._state.rules.face_up:
+            show_cards(self._state, seen, privileged)
         return seen
 
     def _play(self, actions: Index) -> None:

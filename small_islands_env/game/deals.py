@@ -6,7 +6,7 @@ from typing import Any
 
 from small_islands_env._plumbing import checks
 from small_islands_env._plumbing.checks import InvalidInput
-from small_islands_env.engine.constants import MAX_EXPEDITION, ROUNDS, STARTING_TILES
+from small_islands_env.engine.constants import MAX_EXPEDITION
 from small_islands_env.engine.state import State
 from small_islands_env.rules import Rules
 
@@ -23,7 +23,9 @@ def read_deal(state: State, game: int) -> dict[str, Any]:
     pile = state.pile[game, : lookup.pile_size][::-1]
     deal: dict[str, Any] = {"tiles": [lookup.tiles.names[tile] for tile in pile]}
     for deck, name in enumerate(rules.decks):
-        orders = state.card_orders[game, :, deck, : len(lookup.cards.decks[name])]
+        orders = state.card_orders[
+            game, : rules.numbers.rounds, deck, : len(lookup.cards.decks[name])
+        ]
         deal[name] = [[lookup.cards.names[card] for card in order] for order in orders]
     if rules.mode == "advanced":
         tokens = len(lookup.discovery_values)
@@ -34,16 +36,16 @@ def read_deal(state: State, game: int) -> dict[str, Any]:
 
 
 def write_deal(state: State, game: int, deal: Deal) -> None:
-    """Check a deal against the components, and give it to a game that has not begun."""
+    """Check a deal against the components, and give it to a game, which must then `restart`."""
     rules, lookup = state.rules, state.lookup
-    wanted = _keys(rules)
+    wanted, rounds = _keys(rules), rules.numbers.rounds
     tokens = len(lookup.discovery_values)
     checks.keys(deal, "deal", wanted, [key for key in wanted if key != "discoveries" or tokens])
-    tiles = {name: n for n, name in enumerate(lookup.tiles.names) if n > STARTING_TILES}
+    tiles = {name: n for n, name in enumerate(lookup.tiles.names) if n in lookup.pile_tiles}
     state.pile[game, : len(tiles)] = _order(deal["tiles"], "deal.tiles", tiles)[::-1]
     for deck, name in enumerate(rules.decks):
         cards = {lookup.cards.names[card]: card for card in lookup.cards.decks[name]}
-        for round_, order in enumerate(checks.items(deal[name], f"deal.{name}", ROUNDS, ROUNDS)):
+        for round_, order in enumerate(checks.items(deal[name], f"deal.{name}", rounds, rounds)):
             entry = f"deal.{name}, round {round_ + 1}"
             state.card_orders[game, round_, deck, : len(cards)] = _order(order, entry, cards)
     if "discoveries" in deal:
@@ -54,7 +56,7 @@ def write_deal(state: State, game: int, deal: Deal) -> None:
             state.discovery_orders[game, k, :tokens] = _order(order, "deal.discoveries", positions)
     if rules.solo:
         entry = "deal.expeditions"
-        numbers = checks.items(deal["expeditions"], entry, ROUNDS, ROUNDS)
+        numbers = checks.items(deal["expeditions"], entry, rounds, rounds)
         state.expeditions[game] = [checks.whole(n, entry, 0, MAX_EXPEDITION) for n in numbers]
 
 

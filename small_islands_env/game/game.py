@@ -12,6 +12,7 @@ from small_islands_env import render
 from small_islands_env._plumbing import checks, files
 from small_islands_env._plumbing.checks import IllegalMove, InvalidInput
 from small_islands_env.engine.constants import ENDINGS, OVER, PHASES
+from small_islands_env.engine.opening import restart
 from small_islands_env.game import notation
 from small_islands_env.game.batch import Batch, why_masked
 from small_islands_env.game.deals import Deal, write_deal
@@ -44,6 +45,7 @@ class Game:
         self._wrap(Batch(rules, 1, seed, reward=reward, first=index, backend=backend), [])
         if deal is not None:
             write_deal(self._state, 0, deal)
+            restart(self._state)
 
     @classmethod
     def imagine(cls, rules: Rules, observation: ArrayLike, seed: int | None = 0) -> Self:

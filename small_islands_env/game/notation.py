@@ -30,12 +30,12 @@ def why_not(move: object, phase: str, legal: Collection[str]) -> str:
 
 
 _CONDITIONS = {
-    "choose": "it takes two different cards of the seat's three",
+    "choose": "it takes two different cards of the seat's",
     "take": "the tile must be in the market",
     "place": "the tile must be in hand and fit the cell, in the lowest of equal rotations",
     "discard": "the tile must be in hand",
-    "ship": "the cell must touch the board, with sea on every shared edge",
-    "grey": "the cell must touch the board, with sea on every shared edge",
+    "ship": "the cell must be open to moves and touch the board, with sea on every shared edge",
+    "grey": "the cell must be open to moves and touch the board, with sea on every shared edge",
     "cover": "the island must show the old resource, and the seat hold a token for the new",
     "port": "the seat must hold the token, and the tile have a sea corner and room for a port",
     "house": "the island must meet the mission, span two tiles, have room and no house of the seat",

@@ -1,26 +1,24 @@
 """Drawing the rivals' cards.
 
-A rival holds one card carried from the last round and two fresh ones. The carried card cannot be
-one that the observer held last round, nor one that was played then.
+A rival holds fresh cards and, unless seats get only one, a card carried from the last round. That
+cannot be one that the observer held last round, nor one that was played then.
 """
 
 from itertools import product
 
 import numpy as np
 
-from small_islands_env.engine.constants import CHOOSE, HAND, SETUP
+from small_islands_env.engine.constants import CHOOSE, SETUP
 from small_islands_env.engine.state import State
 from small_islands_env.imagine.beliefs import draw_played, weighted_choice
 from small_islands_env.observation import Observation
 from small_islands_env.typing import Array, Bools
 
-_SLOTS = np.arange(HAND)
-
 
 def draw_cards(
     state: State, seen: Observation, beliefs: Array | None, rng: np.random.Generator
 ) -> None:
-    players = seen.rules.players
+    players, size = seen.rules.players, seen.rules.numbers.cards
     if players == 1:
         return
     rivals = (seen.observer[:, None] + np.arange(1, players)) % players  # [B, rivals]
@@ -32,29 +30,33 @@ def draw_cards(
             free = _without(_whole_deck(seen, deck), seen.cards[:, deck], shown)
             shown = shown + draw_played(beliefs, free, chosen & (shown == 0), rng)
         cards, played, kept = _draw_hands(seen, deck, shown, rng)
-        state.cards[at] = cards * (seen.phase != SETUP)[:, None, None]
+        state.cards[..., :size][at] = cards * (seen.phase != SETUP)[:, None, None]
         state.played[at], state.kept[at] = played * chosen, kept * chosen
-        state.last_cards[at] = _draw_last_hands(seen, deck, cards[..., 0], rng)
+        state.last_cards[..., :size][at] = _draw_last_hands(seen, deck, cards[..., 0], rng)
 
 
 def _draw_hands(
     seen: Observation, deck: int, shown: Array, rng: np.random.Generator
 ) -> tuple[Array, ...]:
-    """The rivals' cards [B, rivals, 3], and the played and the kept one of each [B, rivals].
+    """The rivals' cards [B, rivals, slots], and the played and the kept one of each [B, rivals].
 
     `shown` [B, rivals] has the played cards that are settled already.
     """
     old = np.concatenate([seen.last_cards[:, deck], _played_last_round(seen, deck)], axis=1)
     free = _without(_whole_deck(seen, deck), seen.cards[:, deck], shown)
-    carriable = _without(free, old)
+    carriable, size = _without(free, old), seen.rules.numbers.cards
+    if size == 1:
+        cards = shown[..., None].copy()
+        _fill(cards, free, rng)
+        return cards, cards[..., 0], np.zeros_like(shown)
 
-    may_be_carried = (shown[..., None] != old[:, None]).all(axis=2)
-    carried = _shown_was_carried(may_be_carried, carriable.sum(axis=1), free.sum(axis=1), rng)
-    played_slot = np.where(carried, 0, rng.integers(1, HAND, shown.shape))
-    played_slot = np.where(shown > 0, played_slot, rng.integers(0, HAND, shown.shape))
-    kept_slot = (played_slot + rng.integers(1, HAND, shown.shape)) % HAND
+    possible = (shown > 0) & (shown[..., None] != old[:, None]).all(axis=2)
+    carried = _shown_was_carried(possible, carriable.sum(axis=1), free.sum(axis=1), size, rng)
+    played_slot = np.where(carried, 0, rng.integers(1, size, shown.shape))
+    played_slot = np.where(shown > 0, played_slot, rng.integers(0, size, shown.shape))
+    kept_slot = (played_slot + rng.integers(1, size, shown.shape)) % size
 
-    cards = shown[..., None] * (played_slot[..., None] == _SLOTS)
+    cards = shown[..., None] * (played_slot[..., None] == np.arange(size))
     _fill(cards[..., :1], carriable, rng)
     _fill(cards, _without(free, cards[..., 0]), rng)
     played, kept = (np.take_along_axis(cards, s[..., None], 2) for s in (played_slot, kept_slot))
@@ -62,7 +64,7 @@ def _draw_hands(
 
 
 def _shown_was_carried(
-    possible: Bools, carriable: Array, free: Array, rng: np.random.Generator
+    possible: Bools, carriable: Array, free: Array, size: int, rng: np.random.Generator
 ) -> Bools:
     """[B, rivals] Whose revealed card is its carried one, by the number of deals for each case."""
     rivals = possible.shape[1]
@@ -70,8 +72,8 @@ def _shown_was_carried(
     deals = (possible[:, None] | ~cases).all(axis=2).astype(float)  # [B, cases]
     for drawn in range(rivals):
         # One more rival takes its carried card from the carriable ones and not from the free
-        # ones, and has two slots for the card that it showed.
-        ratio = 2 * np.maximum(carriable - drawn, 0) / np.maximum(free - drawn, 1)
+        # ones, and has all other slots for the card that it showed.
+        ratio = (size - 1) * np.maximum(carriable - drawn, 0) / np.maximum(free - drawn, 1)
         deals *= np.where((~cases).sum(axis=1) > drawn, ratio[:, None], 1)
     chosen: Bools = cases[weighted_choice(deals, rng)]
     return chosen
@@ -80,9 +82,9 @@ def _shown_was_carried(
 def _draw_last_hands(
     seen: Observation, deck: int, carried: Array, rng: np.random.Generator
 ) -> Array:
-    """[B, rivals, 3] What each rival remembers: the cards it played, kept and discarded."""
+    """[B, rivals, slots] What each rival remembers: the cards it played, kept and discarded."""
     played = _played_last_round(seen, deck)[:, 1 : seen.rules.players]
-    cards = np.stack([played, carried, np.zeros_like(played)], axis=2)
+    cards = np.stack([played, carried, np.zeros_like(played)][: seen.rules.numbers.cards], axis=2)
     rest = _without(_whole_deck(seen, deck), seen.last_cards[:, deck], played, carried)
     _fill(cards[..., 2:], rest, rng)
     remembered: Array = rng.permuted(cards, axis=2) * (seen.round > 0)[:, None, None]

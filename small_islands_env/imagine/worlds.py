@@ -53,7 +53,7 @@ def _known_part(seen: Observation) -> State:
     state.records["public"] = seen.records["public"]
     state.records["seats"][games[:, None], clockwise(seats)[observer]] = seen.records["seats"]
     state.records["secrets"][games, observer] = seen.records["secrets"]
-    early = in_turns(seen.phase)  # a card that `reveal` shows this seat is not known to all
+    early = in_turns(seen.phase)  # a card that is shown early is still a secret to the engine
     state.revealed[early, :, seen.round[early]] = 0
     state.seat[:] = (observer + seen.seat) % seats
     state.starter[:] = (observer + seen.starter) % seats
@@ -63,11 +63,11 @@ def _known_part(seen: Observation) -> State:
 
 def _draw_tiles(state: State, seen: Observation, rng: np.random.Generator) -> None:
     """Shuffle the tiles that the observer has not seen into the pile and its rivals' hands."""
-    games, tiles = state.games, len(state.lookup.tiles.names)
+    games, pile = state.games, state.lookup.pile_tiles
     unseen = (seen.offered_at == 0) & ~seen.played_at.any(axis=1)
     unseen[games[:, None], seen.hand] = False
     numbers = np.arange(unseen.shape[1])
-    in_deal = (numbers > constants.STARTING_TILES) & (numbers < tiles)
+    in_deal = (numbers >= pile.start) & (numbers < pile.stop)
     unseen &= in_deal
     hidden = state.open_hand == constants.HIDDEN_TILE
     hidden[games, seen.observer] = False

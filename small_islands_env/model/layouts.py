@@ -28,7 +28,7 @@ class Layout:
 
 def layout(rules: Rules) -> Layout:
     lookup = lookup_for(checks.instance(rules, "rules", Rules).component_set)
-    high = np.array(observation_high(lookup.capacity))
+    high = np.array(observation_high(lookup))
     spans = dict(zip(KINDS, lookup.actions.spans, strict=True))
     names = lookup.tiles.names, lookup.cards.names
     return Layout(LAYOUT_VERSION, len(high), lookup.actions.size, high, spans, *names)

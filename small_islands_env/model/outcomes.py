@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from small_islands_env.engine.constants import NAVIGATION, ROUNDS
 from small_islands_env.observation import Observation
 from small_islands_env.typing import Array, Bools
 
 
 def is_last_round(seen: Observation) -> Bools:
     """[B] Whether the game is sure to end with this round's scoring."""
-    last: Bools = (seen.round == ROUNDS - 1) | (seen.pile_size < NAVIGATION) | (seen.ending > 0)
+    numbers = seen.rules.numbers
+    last: Bools = (seen.round == numbers.rounds - 1) | (seen.pile_size < numbers.navigation)
+    last |= seen.ending > 0
     return last
 
 

@@ -16,9 +16,9 @@ class Tiles:
     """`tiles[number]` is the `Tile`. `counts` [8, tiles, 2] has each region as an island."""
 
     def __init__(self, rules: Rules) -> None:
-        components = rules.component_set
-        self._tiles = (Tile("", ()), *components.starting_tiles, *components.tiles)
-        self.counts: Array = lookup_for(components).tiles.counts.transpose(2, 0, 1).astype(np.int32)
+        lookup = lookup_for(rules.component_set).tiles
+        self._tiles = lookup.tiles
+        self.counts: Array = lookup.counts.transpose(2, 0, 1).astype(np.int32)
 
     def __getitem__(self, number: int) -> Tile:
         return self._tiles[number]

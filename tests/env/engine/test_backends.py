@@ -10,7 +10,7 @@ import pytest
 
 import small_islands_env as si
 from small_islands_env._plumbing import extras
-from small_islands_env.engine.capacity import COMPACT, LARGEST
+from small_islands_env.engine.capacity import COMPACT, LARGE
 from small_islands_env.game import backends, numpy_backend
 from small_islands_env.game import numba_backend as compiled
 from support import ROOT, step_randomly
@@ -25,7 +25,7 @@ NUMPY_FILES = {"indexing", "reveal"}
 NUMBA_FILES = {"jit", "kernels", "linking", "machine", "records"}
 NUMPY_ONLY = {
     "flow": {"among", "later"},  # an `if` and a `return` for many games
-    "opening": {"opening"},  # made once for each set of rules
+    "opening": {"opening", "restart"},  # made once for each set of rules
     "scoring": {"true_scores", "win_shares"},  # read a state, and change none
     "observing": {"clockwise", "observation_dtype", "opaque", "padding", "viewpoints"},  # layout
 }
@@ -57,7 +57,7 @@ def test_both_give_identical_arrays_at_every_step(number):
 
 
 def test_the_setups_cover_both_capacities():
-    assert {si.Batch(rules, 1)._state.lookup.capacity for rules in SETUPS} == {COMPACT, LARGEST}
+    assert {si.Batch(rules, 1)._state.lookup.capacity for rules in SETUPS} == {COMPACT, LARGE}
 
 
 def test_the_comparison_notices_a_difference(monkeypatch):

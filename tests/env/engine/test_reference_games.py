@@ -9,11 +9,12 @@ from small_islands_env.game.backends import BACKENDS
 from support import reference_games
 
 pytestmark = pytest.mark.parametrize("backend", BACKENDS)
+RECORDS = reference_games() + reference_games("variant-games")
 
 
-@pytest.mark.parametrize("number", range(len(reference_games())))
+@pytest.mark.parametrize("number", range(len(RECORDS)))
 def test_game_agrees_at_every_step(number, backend):
-    record = reference_games()[number]
+    record = RECORDS[number]
     game = si.Game.from_record({**record, "moves": []}, backend=backend)
     for move, step in zip(record["moves"], record["expect"]["steps"], strict=True):
         assert (game.seat, game.phase, game.ending) == (step["seat"], step["phase"], None)
@@ -23,15 +24,14 @@ def test_game_agrees_at_every_step(number, backend):
         assert game.scores == step["scores"]
     assert (game.phase, game.ending) == ("over", record["expect"]["ending"])
     assert game.legal_moves() == []
-    rules = {"difficulty": "medium", **record["rules"]}
-    assert game.record() == {"format": 1, "rules": rules} | {
-        k: record[k] for k in ("deal", "moves")
-    }
+    written = game.record()
+    assert si.Rules.from_dict(written.pop("rules")) == si.Rules.from_dict(record["rules"])
+    assert written == {key: record[key] for key in ("format", "deal", "moves")}
 
 
 def by_rules():
     groups = defaultdict(list)
-    for record in reference_games():
+    for record in RECORDS:
         groups[json.dumps(record["rules"])].append(record)
     return list(groups.values())
 

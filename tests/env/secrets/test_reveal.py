@@ -50,7 +50,7 @@ def test_imagined_games_keep_a_revealed_card_and_hide_it_from_the_others():
     assert not rival.revealed.any()
     assert len(np.unique(rival.kept[:, 0])) > 1
     with pytest.raises(si.InvalidInput, match="reveal"):
-        si.Batch.imagine(si.Rules(3, "advanced"), game.observe(0))
+        si.Batch.imagine(rules, play_randomly(si.Game(si.Rules(3, "advanced")), 15).observe(0))
 
 
 def test_a_record_notes_the_option_only_if_it_is_set():
