@@ -63,34 +63,32 @@ class RoundRecorder:
 
     def __init__(self, batch: Batch) -> None:
         self._batch, self._kinds = batch, model.action_kinds(batch.rules)
-        self._games: list[Index] = []
-        self._views: list[Bytes] = []  # [G, players, O] each
+        self._landings: list[tuple[Index, Bytes, Bools]] = []  # games, views and wanted seats
 
-    def watch(self, games: Index, actions: Index) -> None:
-        landing = games[np.isin(self._kinds[actions], (model.Kind.SHIP, model.Kind.GREY))]
-        if landing.size:
-            ending, players = self._batch.select(landing), self._batch.rules.players
-            self._games.append(landing)
-            self._views.append(np.stack([ending.observe(s) for s in range(players)], axis=1))
+    def watch(self, actions: Index, numbers: Index, wanted: Bools | None = None) -> None:
+        """Before each step. numbers: [G] of the games. wanted: [G, seats] whose rounds to keep."""
+        rows = np.flatnonzero(np.isin(self._kinds[actions], (model.Kind.SHIP, model.Kind.GREY)))
+        if rows.size and not self._batch.rules.solo:
+            ending, players = self._batch.select(rows), self._batch.rules.players
+            views = np.stack([ending.observe(seat) for seat in range(players)], axis=1)
+            seats = np.ones(views.shape[:2], np.bool_) if wanted is None else wanted[rows, :players]
+            self._landings.append((numbers[rows], views, seats))
 
-    def rounds(self, first: int, rng: np.random.Generator, of: Bools | None = None) -> list[Rounds]:
-        """In parts. Each seat, or those `of` [games, seats], is seen by one rival drawn by lot."""
-        rules = self._batch.rules
-        if rules.solo or not self._games:
+    def rounds(self, rng: np.random.Generator) -> list[Rounds]:
+        """In parts. Each seat is seen by one rival, drawn by lot."""
+        if not self._landings:
             return []
-        games, views = np.concatenate(self._games), np.concatenate(self._views)
-        wanted = np.ones((len(games), rules.players), np.bool_) if of is None else of[games]
-        rows, seats = wanted[:, : rules.players].nonzero()
-        parts, in_play = [], model.cards(rules).in_play
+        games, views, wanted = map(np.concatenate, zip(*self._landings, strict=True))
+        rules, (rows, seats), parts = self._batch.rules, wanted.nonzero(), []
         for start in range(0, len(rows), CHUNK):
             row, seat = rows[start : start + CHUNK], seats[start : start + CHUNK]
             ahead = rng.integers(1, rules.players, len(row))  # of its observer
             observer = (seat - ahead) % rules.players
             seen = Observation(rules, views[row, observer])
             played = Observation(rules, views[row, seat]).played[:, : len(rules.decks), None]
-            truth = (played == in_play).argmax(axis=2)
+            truth = (played == model.cards(rules).in_play).argmax(axis=2)
             features = belief_features(seen, np.arange(len(row)), ahead)
-            parts.append(Rounds(rules, features, truth, first + games[row], seat, observer))
+            parts.append(Rounds(rules, features, truth, games[row], seat, observer))
         return parts
 
 
@@ -101,7 +99,7 @@ def watch(
     batch, seating = dealt(rules, games, seed), pairing.seating(rules.players, games)
     recorder, history = RoundRecorder(batch), []
     for actions in pairing.steps(batch, seating, seed, "rounds", str(games)):
-        recorder.watch(np.arange(len(batch)), actions)
+        recorder.watch(actions, np.array(games), seating == AGENT)
         history.append(actions)
     rng = np.random.default_rng([seed, games.start])
-    return recorder.rounds(games.start, rng, seating == AGENT), history
+    return recorder.rounds(rng), history

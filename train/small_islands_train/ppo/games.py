@@ -69,7 +69,8 @@ class TrainingGames:
         if self._learned[SHIP_TIMING] and not self._learned[PLACEMENT]:
             self._ask_partner(self._hand_over(self._asked))
         if self.recorder:
-            self.recorder.watch(np.arange(len(self.batch)), self._actions)
+            numbers = np.arange(self.rows.start, self.rows.stop)
+            self.recorder.watch(self._actions, numbers, self.learner_seats)
         with self._opponents.watching(self.batch, self._actions):
             self.batch.step(self._actions)
 

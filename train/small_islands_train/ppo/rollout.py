@@ -90,7 +90,7 @@ def play(
         outcomes[group.rows, : group.batch.rules.seats, MARGIN] = final
         actor.statistics.add_games(group.batch, group.learner_seats)
         if group.recorder:
-            rounds += group.recorder.rounds(group.rows.start, rng, group.learner_seats)
+            rounds += group.recorder.rounds(rng)
     if not actor.steps:
         return None, actor.statistics, rounds
     costs = actor.costs(rounds, observer) if observer and rounds else None
