@@ -6,21 +6,30 @@ import inspect
 import os
 import re
 import sys
+import threading
 import traceback
-import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import reduce
 from importlib.machinery import PathFinder
+from importlib.util import cache_from_source
 from itertools import dropwhile
 from pathlib import Path
+from types import ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
+from small_islands_agents import fingerprints
 from small_islands_env import InvalidInput, Rules
 from small_islands_env._plumbing import checks
 
 _REFERENCE = re.compile(r"(\w[\w.]*|.+\.py):[^\W\d][\w.]*")
 _OWN_FILES = (__file__, importlib.__file__, inspect.getfile(Rules))
 _OWN_CODE = ("<frozen", contextlib.__file__, *map(os.path.dirname, _OWN_FILES))
+
+_IMPORTING = threading.RLock()
+_IMPORTED: dict[str, tuple[ModuleType, dict[Path, str]]] = {}  # with the hashes of what it read
+_READ_BY: WeakKeyDictionary[Any, dict[str, set[Path]]] = WeakKeyDictionary()  # by its options
 
 
 def is_reference(text: str) -> bool:
@@ -62,34 +71,35 @@ def find(reference: str) -> object:
 
 
 def call(factory: Callable[..., Any], rules: Rules, seed: int, options: Mapping[str, Any]) -> Any:
-    """Call `factory(rules, seed, **options)`, leaving out `rules` or `seed` if it takes none."""
-    parameters = list(inspect.signature(factory).parameters.values())
-    kinds = {parameter.kind for parameter in parameters}
-    named = [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
-    common = {"rules": rules, "seed": seed}
-    keywords = {key.replace("-", "_"): value for key, value in options.items()}
-    keywords |= {name: value for name, value in common.items() if name in named}
-    unclaimed = [name for name in common if name not in named]
-    arguments: list[object] = []
-    for p in parameters:
-        if p.kind is p.VAR_POSITIONAL:
-            arguments += map(common.get, unclaimed)
-        elif p.kind in (p.KEYWORD_ONLY, p.VAR_KEYWORD):
-            break
-        elif p.name in keywords:
-            arguments.append(keywords.pop(p.name))
-        elif p.default is not p.empty:
-            arguments.append(p.default)
-        elif unclaimed:
-            arguments.append(common[name := unclaimed.pop(0)])
-            if len(p.name) > 1 and name[:4] not in p.name and p.name[0] != "_":
-                handed = f"`{p.name}` has no default, so the factory is handed the {name} there"
-                warnings.warn(f"{handed}; add ,{p.name}=VALUE or call it `{name}`", stacklevel=2)
-        else:
-            break
-    if kinds == {inspect.Parameter.VAR_KEYWORD}:
-        keywords |= common
-    return factory(*arguments, **keywords)
+    """Call it with the options, and with `rules` and `seed` if it has parameters so named."""
+    parameters = inspect.signature(factory).parameters
+    named = {n: p for n, p in parameters.items() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+    passes_all_on = not named and option_names(factory) is None
+    given = {n: v for n, v in (("rules", rules), ("seed", seed)) if n in named or passes_all_on}
+    given |= {key.replace("-", "_"): value for key, value in options.items()}
+    for name, parameter in named.items():
+        if name not in given and parameter.default is parameter.empty:
+            raise InvalidInput(
+                f"{getattr(factory, '__name__', 'the factory')} needs `{name}`: add ,{name}=VALUE "
+                "(only parameters that are named `rules` and `seed` are filled in)"
+            )
+    return factory(**given)
+
+
+@contextmanager
+def making(factory: object, options: Mapping[str, Any]) -> Iterator[None]:
+    """Notes the files that a user's factory reads, and those that it has read before and kept."""
+    module = getattr(getattr(factory, "func", factory), "__module__", None) or ""
+    if not module.startswith("small_islands_"):
+        fingerprints.note_opened_files()
+    with fingerprints.reading() as read:
+        yield
+    if module.startswith("small_islands_"):  # ours keep nothing
+        return
+    with suppress(TypeError):  # not everything can be a key
+        ever = _READ_BY.setdefault(factory, {}).setdefault(repr(sorted(options.items())), set())
+        ever |= read
+        fingerprints.note(*ever)
 
 
 def option_names(factory: Callable[..., Any]) -> list[str] | None:
@@ -116,16 +126,45 @@ def place_of(error: BaseException) -> str:
     return f" ({Path(own_files[-1].filename).name}:{own_files[-1].lineno})" if own_files else ""
 
 
-def _import(module: str, folder: Path) -> Any:
-    if module in sys.modules:
-        return sys.modules[module]
+def _import(name: str, folder: Path) -> ModuleType:
+    """The module as its files are now, so that what plays is what has been fingerprinted."""
+    if name.startswith("small_islands_"):
+        return importlib.import_module(name)
+    fingerprints.note_opened_files()
+    with _IMPORTING:
+        module, files = _IMPORTED.get(name, (None, {}))
+        if module is not sys.modules.get(name):
+            module = None
+        elif any(fingerprints.file_hash(file) != known for file, known in files.items()):
+            module = None
+            _forget(files)
+        if module is None:
+            with fingerprints.reading() as read:
+                module = sys.modules.get(name) or _import_from(name, folder)
+            read |= fingerprints.source_files(module)
+            files = {file: fingerprints.file_hash(file) for file in read}
+            _IMPORTED[name] = module, files
+    fingerprints.note(*files)
+    return module
+
+
+def _forget(files: Collection[Path]) -> None:
+    for name, module in list(sys.modules.items()):
+        file = getattr(module, "__dict__", {}).get("__file__")
+        if file and name != "__main__" and Path(file).resolve() in files:
+            del sys.modules[name]
+            with suppress(OSError):  # Python would trust it after an edit within the same second
+                os.remove(cache_from_source(file))
+
+
+def _import_from(name: str, folder: Path) -> ModuleType:
     place = os.fspath(folder)
     sys.path.insert(0, place)
     importlib.invalidate_caches()
     try:
-        return importlib.import_module(module)
+        return importlib.import_module(name)
     except (Exception, SystemExit) as error:
-        raise InvalidInput(f"{module} cannot be imported: {describe(error)}") from error
+        raise InvalidInput(f"{name} cannot be imported: {describe(error)}") from error
     finally:
         sys.path.remove(place)
         if place not in sys.path:  # for its later imports, and last so that it shadows nothing

@@ -1,15 +1,19 @@
-"""From a name, a path or a factory to an agent."""
+"""From a name, a path or a factory to an agent, and to its identity."""
 
+import inspect
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from small_islands_agents import factories, specs
-from small_islands_agents.baselines.random import Noisy
-from small_islands_agents.baselines.skills import SKILLS, by_skill
-from small_islands_agents.interfaces.agent import Agent, derive_seed
+from small_islands_agents import factories, fingerprints, specs
+from small_islands_agents.baselines.composites import Combined, Mixture, Noisy
+from small_islands_agents.baselines.skills import SKILLS
+from small_islands_agents.fingerprints import Identity
+from small_islands_agents.fingerprints import playing as playing
+from small_islands_agents.interfaces.agent import Agent, derive_seed, fitted
 from small_islands_agents.interfaces.player import Player, Players
 from small_islands_env import InvalidInput, Rules
 from small_islands_env._plumbing import checks, extras, files
@@ -18,46 +22,30 @@ Spec = str | os.PathLike[str] | Agent | Callable[..., Agent | Player]
 
 # The shipped networks: each name's file. A numbered one never changes.
 CHAMPIONS = {"champion": "champion-2", "champion-1": "champion-1", "champion-2": "champion-2"}
-
-# Each is imported only when it is asked for.
-BUILT_IN = {
+_CLASSES = {  # each is imported only when it is asked for
     "random": "small_islands_agents.baselines.random:Random",
     "greedy": "small_islands_agents.baselines.greedy:Greedy",
-    "champion": "small_islands_agents.network.agent_files:load_champion",
-    "champion-1": "small_islands_agents.network.agent_files:load_champion_1",
-    "champion-2": "small_islands_agents.network.agent_files:load_champion",
-    "search": "small_islands_agents.search:Search",
-    "ismcts": "small_islands_agents.search:Ismcts",
+    "search": "small_islands_agents.search.rollouts:Search",
+    "ismcts": "small_islands_agents.search.ismcts:Ismcts",
 }
+BUILT_IN = ("random", "greedy", *CHAMPIONS, "search", "ismcts")
+AGENT_FILE = "agent.safetensors"  # within a run folder
+
 _COMMON_OPTIONS = (*SKILLS, "noise", "name")
+_AGENT_OPTIONS = ("policy", "partner")  # of a built-in agent or an agent file
 
 
 def load(spec: Spec, rules: Rules, seed: int | None = 0) -> Agent:
     """The agent for a name, an agent file, a run folder, "module:factory", or a factory itself.
 
     Options follow after commas: "greedy,placement=runs/tiles" or "search,rollouts=500".
-    An object with `act` is returned as it is.
+    "0.7*greedy+0.3*random" is a mixture. An object with `act` is returned as it is.
     """
     try:
         return _load(spec, checks.instance(rules, "rules", Rules), checks.seed(seed))
     except KeyboardInterrupt as error:
         error.add_note(f"agent {checks.show(name_of(spec))} was being loaded")
         raise
-
-
-def _load(spec: Spec, rules: Rules, seed: int) -> Agent:
-    if isinstance(spec, os.PathLike):
-        return _from_file(os.fspath(spec), rules, seed)
-    if not isinstance(spec, str):
-        return _make(spec, name_of(spec), rules, seed, {})
-    base, options = specs.parse(spec)
-    own = {key: value for key, value in options.items() if key not in _COMMON_OPTIONS}
-    agent = _make(_source(base), base, rules, seed, own)
-    if skills := {skill: options[skill] for skill in SKILLS if skill in options}:
-        agent = combine(agent, rules, seed, **skills)
-    if "noise" in options:
-        agent = Noisy(agent, specs.scalar(options["noise"]), seed)
-    return agent
 
 
 def combine(base: Spec, rules: Rules, seed: int | None = 0, **skills: Spec) -> Agent:
@@ -67,12 +55,28 @@ def combine(base: Spec, rules: Rules, seed: int | None = 0, **skills: Spec) -> A
     for key, spec in skills.items():
         skill = checks.one_of(key.replace("_", "-"), "skill", SKILLS)
         with files.naming(skill):
-            parts[skill] = load(spec, rules, derive_seed(seed, skill))
-    return by_skill(list(parts.values()), rules)
+            parts[skill] = _load(spec, rules, derive_seed(seed, skill), skill)
+    return Combined(list(parts.values()), rules)
+
+
+def identify(spec: Spec, rules: Rules | None = None) -> Identity:
+    """The agent's resolved name, and a fingerprint that changes with whatever it is made of.
+
+    It is loaded once, to see which files it reads.
+    """
+    content, name = spec, name_of(spec)
+    if isinstance(spec, str | os.PathLike):
+        content, name = resolved(spec, by_content=True), resolved(spec)
+
+    def make() -> None:
+        load(spec, rules or Rules())
+        fingerprints.note(*files_of(spec))
+
+    return fingerprints.of(content, make, name)
 
 
 def name_of(spec: Spec) -> str:
-    """What results call an agent."""
+    """What the user calls an agent."""
     if isinstance(spec, os.PathLike):
         return os.fspath(spec)
     if isinstance(spec, str):
@@ -80,36 +84,110 @@ def name_of(spec: Spec) -> str:
     return str(getattr(spec, "name", getattr(spec, "__name__", type(spec).__name__)))
 
 
-def files_of(spec: object) -> list[Path]:
-    """The files that a spec names, in its options too. Of a run folder: its weights and recipe."""
-    if not isinstance(spec, str | os.PathLike):
-        return []
-    base, options = specs.parse(spec) if isinstance(spec, str) else (os.fspath(spec), {})
-    path = (
-        factories.file_of(base) if factories.is_reference(base) else Path(os.path.expanduser(base))
-    )
-    if path is None or base in BUILT_IN:
-        found = []
-    elif os.path.isdir(path):
-        found = sorted([*path.glob("*.safetensors"), *path.glob("recipe.toml")])
+def resolved(spec: str | os.PathLike[str], *, by_content: bool = False) -> str:
+    """The one spelling of a spec, with `champion` by its number and without `name=`.
+
+    by_content: a file is written as its hash.
+    """
+    base, options = _parsed(spec)
+    again = partial(resolved, by_content=by_content)
+
+    def path(text: str) -> str:
+        if by_content and (named := _files_named(text)):
+            name = text.rpartition(":")[2] if factories.is_reference(text) else ""
+            return fingerprints.text_hash(name, *map(fingerprints.file_hash, named))
+        return text
+
+    if parts := specs.mixture(base):
+        written = "+".join(f"{weight:.12g}*{specs.nested(again(part))}" for weight, part in parts)
     else:
-        found = [path] if os.path.isfile(path) else []
-    nested = [value for key, value in options.items() if key != "name"]
-    return found + [file for value in nested for file in files_of(value)]
+        written = _built_in(base) or path(base)
+        written = f"[{written}]" if "," in written and options.keys() - {"name"} else written
+    for key, value in sorted(options.items()):
+        if _names_agent(base, key):
+            written += f",{key}={specs.nested(again(value))}"
+        elif key != "name":
+            ours = key == "beliefs" and not factories.is_reference(base)
+            shipped = ours and CHAMPIONS.get(value.lower())
+            written += f",{key}={specs.nested(shipped or path(specs.spelled(value)))}"
+    return written
 
 
-def _source(base: str) -> object:
+def files_of(spec: object) -> list[Path]:
+    """The files that a spec names, in its options too. Nothing is loaded."""
+    is_text = isinstance(spec, str | os.PathLike)
+    return (
+        [file for word in _words(cast(str, spec)) for file in _files_named(word)] if is_text else []
+    )
+
+
+def names_code(spec: str) -> bool:
+    """Whether loading it would import a user's module."""
+    return any(map(factories.is_reference, _words(spec)))
+
+
+def _parsed(spec: str | os.PathLike[str]) -> tuple[str, dict[str, str]]:
+    if isinstance(spec, str):
+        return specs.parse(spec)
+    path = os.fspath(spec)
+    return os.path.join(os.curdir, path) if path in BUILT_IN else path, {}
+
+
+def _built_in(base: str) -> str | None:
+    name = base if os.path.exists(os.path.expanduser(base)) else base.lower()
+    return CHAMPIONS.get(name, name) if name in BUILT_IN else None
+
+
+def _names_agent(base: str, key: str) -> bool:
+    return key in SKILLS or (key in _AGENT_OPTIONS and not factories.is_reference(base))
+
+
+def _words(spec: str | os.PathLike[str]) -> Iterator[str]:
+    """Whatever in a spec may be a path or a reference."""
+    base, options = _parsed(spec)
+    for _, part in specs.mixture(base):
+        yield from _words(part)
+    if not _built_in(base):
+        yield base
+    for key, value in options.items():
+        yield from _words(value) if _names_agent(base, key) else [value] * (key != "name")
+
+
+def _files_named(word: str) -> list[Path]:
+    path = (
+        factories.file_of(word) if factories.is_reference(word) else Path(os.path.expanduser(word))
+    )
+    if path and os.path.isdir(path):
+        weights = sorted(file for file in path.iterdir() if file.suffix in fingerprints.WEIGHTS)
+        return [path / AGENT_FILE] if path / AGENT_FILE in weights else weights
+    return [path] if path and os.path.isfile(path) else []
+
+
+def _load(spec: Spec, rules: Rules, seed: int, skill: str | None = None) -> Agent:
+    """skill: the only one for which the agent is wanted."""
+    if not isinstance(spec, str | os.PathLike):
+        return _make(spec, name_of(spec), rules, seed, {})
+    base, options = _parsed(spec)
+    own = {key: value for key, value in options.items() if key not in _COMMON_OPTIONS}
+    is_file = isinstance(spec, os.PathLike)
+    agent = _make(_file(base, skill) if is_file else _source(base, skill), base, rules, seed, own)
+    if skills := {skill: options[skill] for skill in SKILLS if skill in options}:
+        agent = combine(agent, rules, seed, **skills)
+    if "noise" in options:
+        agent = Noisy(agent, specs.scalar(options["noise"]), seed)
+    return agent
+
+
+def _source(base: str, skill: str | None) -> object:
     """The factory, or the ready agent, that the base of a spec names."""
-    is_path = os.path.exists(os.path.expanduser(base))
-    name = base if is_path else base.lower()
-    if name in BUILT_IN:
-        if name in CHAMPIONS:
-            extras.require("train", f"The agent {name!r}", *extras.FOR_NETWORKS)
-        return factories.find(BUILT_IN[name])
+    if name := _built_in(base):
+        return factories.find(_CLASSES[name]) if name in _CLASSES else _file(name, skill)
+    if parts := specs.mixture(base):
+        return partial(_mixture, parts)
     if factories.is_reference(base):
         return factories.find(base)
-    if is_path:
-        return partial(_from_file, base)
+    if os.path.exists(os.path.expanduser(base)):
+        return _file(base, skill)
     if "/" in base or os.sep in base or base.endswith(".safetensors"):
         raise InvalidInput(f"agent {checks.show(base)}: no such file or folder")
     raise InvalidInput(
@@ -118,14 +196,18 @@ def _source(base: str) -> object:
     )
 
 
-def _from_file(path: str, rules: Rules, seed: int, network: str | None = None) -> Agent:
+def _mixture(parts: list[tuple[float, str]], rules: Rules, seed: int) -> Agent:
+    agents = [load(part, rules, derive_seed(seed, at)) for at, (_, part) in enumerate(parts)]
+    return Mixture(agents, [weight for weight, _ in parts], rules)
+
+
+def _file(path: str, skill: str | None) -> Callable[..., Agent]:
     if path.endswith(".py"):
         raise InvalidInput(f"{path}: name the factory in it, as in {path}:make_agent")
-    extras.require("train", "An agent file", *extras.FOR_NETWORKS)
-    load_agent: Any = factories.find("small_islands_agents.network:load_agent")
-    own = {} if network is None else {"network": network}
-    agent: Agent = load_agent(Path(path).expanduser(), rules, seed, **own)
-    return agent
+    needs_it = f"The agent {path!r}" if path in CHAMPIONS else "An agent file"
+    extras.require("train", needs_it, *extras.FOR_NETWORKS)
+    from_file: Any = factories.find("small_islands_agents.network.files:agent_from_file")
+    return partial(from_file, path, skill)
 
 
 def _make(source: Any, name: str, rules: Rules, seed: int, options: Mapping[str, str]) -> Agent:
@@ -145,14 +227,16 @@ def _make(source: Any, name: str, rules: Rules, seed: int, options: Mapping[str,
     if known is not None:
         checks.keys(values, entry, [*known, *_COMMON_OPTIONS])
     try:
-        agent = source if ready else factories.call(source, rules, seed, values)
+        with nullcontext() if ready else factories.making(source, values):
+            agent = source if ready else factories.call(source, rules, seed, values)
     except InvalidInput:
         raise
     except (Exception, SystemExit) as error:
         raise InvalidInput(f"{entry} could not be made: {factories.describe(error)}") from error
     if isinstance(agent, Player):
-        make = partial(factories.call, source, rules, options=values)
-        return Players(name, make, rules, agent.parallel if parallel is None else parallel)
+        make = partial(factories.call, source, options=values)
+        draws = known is None or "seed" in inspect.signature(source).parameters
+        return Players(name, make, rules, agent.parallel if parallel is None else parallel, draws)
     if not ready and isinstance(agent, partial):  # as from_text gives
         return _make(agent, name, rules, seed, {})
     if not hasattr(agent, "act"):
@@ -160,4 +244,5 @@ def _make(source: Any, name: str, rules: Rules, seed: int, options: Mapping[str,
         raise InvalidInput(
             f"{entry}: its factory returned {checks.show(agent)}, which has no `act`{hint}"
         )
-    return cast(Agent, agent)
+    with files.naming(entry):
+        return fitted(agent, rules)

@@ -6,7 +6,10 @@ import pytest
 import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_agents import specs
-from small_islands_agents.baselines.random import Noisy
+from small_islands_agents.baselines.composites import Noisy
+from small_islands_agents.loading import CHAMPIONS
+from small_islands_env import views
+from small_islands_env.components import generate_components
 from support import step_randomly
 
 RULES = si.Rules()
@@ -18,14 +21,6 @@ class Remembers:
 
     def act(self, observations, masks):
         return masks.argmax(axis=1)
-
-
-@pytest.fixture
-def here(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    yield tmp_path
-    sys.modules.pop("my_bot", None)
 
 
 def moves_of(agent):
@@ -68,23 +63,58 @@ def test_an_object_passes_through():
         (lambda: Remembers(), ()),
         (lambda rules: Remembers(rules), (RULES,)),
         (lambda seed: Remembers(seed), (7,)),
-        (lambda r, s: Remembers(r, s), (RULES, 7)),
         (lambda seed, rules: Remembers(rules, seed), (RULES, 7)),
-        (lambda r, *, seed=0: Remembers(r, seed), (RULES, 7)),
+        (lambda rules, *, seed=0: Remembers(rules, seed), (RULES, 7)),
         (lambda rules, depth=3: Remembers(rules, depth), (RULES, 3)),
-        (lambda *given: Remembers(*given), (RULES, 7)),
-        (lambda **given: Remembers(given["rules"], given["seed"]), (RULES, 7)),
+        (lambda *_, **given: Remembers(given["rules"], given["seed"]), (RULES, 7)),
     ],
 )
 def test_a_factory_gets_what_it_asks_for(factory, given):
     assert agents.load(factory, RULES, 7).given == given
 
 
-def test_a_factory_is_told_when_its_option_is_handed_the_rules_or_the_seed():
-    with pytest.warns(match="`depth` has no default, so the factory is handed the rules"):
-        agents.load(lambda depth: Remembers(depth), RULES)
-    with pytest.warns(match="handed the seed there; add ,depth=VALUE"):
-        agents.load(lambda rules, depth: Remembers(depth), RULES)
+@pytest.mark.parametrize("factory", [lambda depth: 0, lambda rules, depth: 0])
+def test_no_argument_is_filled_in_by_its_position(factory):
+    with pytest.raises(si.InvalidInput, match="needs `depth`: add ,depth=VALUE"):
+        agents.load(factory, RULES)
+
+
+def test_a_numbered_champion_stays_when_the_name_moves_on(monkeypatch):
+    monkeypatch.setitem(CHAMPIONS, "champion", "champion-1")
+    names = ("champion", "champion-1", "champion-2")
+    assert [agents.load(name, RULES).network.features_version for name in names] == [1, 1, 2]
+
+
+OTHER = si.Rules(3, components=generate_components(1, "new-objectives"))
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "greedy",
+        "champion,noise=0.1,houses=greedy",
+        "ismcts,rollouts=1",
+        "search,rollouts=2",
+        lambda rules: agents.from_policy(lambda o, m: np.zeros(len(m), int), "menu", rules),
+    ],
+)
+def test_a_ready_agent_plays_by_the_rules_of_its_match(spec):
+    batch = step_randomly(si.Batch(OTHER, 12, backend="numba"), 15)
+    answers = []
+    for made_for in (RULES, OTHER):
+        agent = agents.load(agents.load(spec, made_for), OTHER)
+        agent.reseed(1)
+        answers.append(agent.act(batch.observe(), batch.mask()).tolist())
+    assert answers[0] == answers[1]
+
+
+def test_an_object_that_cannot_be_made_again_for_other_rules_is_refused():
+    agent = Remembers()
+    agent.rules = RULES
+    assert agents.load(agent, si.Rules(reveal="all")) is agent
+    for ready in (agent, agents.from_policy(print, views.make("bytes", RULES))):
+        with pytest.raises(si.InvalidInput, match="other rules than these: `components` differs"):
+            agents.load(ready, OTHER)
 
 
 @pytest.mark.parametrize("source", ["my_bot", "my_bot.py", "./my_bot.py"])
@@ -132,6 +162,11 @@ def test_a_fault_in_a_users_module_is_one_line(here, code, message):
         ("ismcts,rollouts=0", "rollouts: must be from 1"),
         ("search,policy=ismcts", "has no `evaluate`"),
         ("greedy,cards=" + "[" * 50 + "]" * 50, "nested"),
+        ("greedy,sample=true", "unknown key 'sample'"),
+        ("champion,sample=2", "sample: must be true or false"),
+        ("1*greedy+-1*random", "weight: must be a number from 0"),
+        ("0*greedy+0*random", "all its weights are 0"),
+        ("1*greedy+1*rndom", "did you mean 'random'"),
         (None, "must be a name"),
     ],
 )

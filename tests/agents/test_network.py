@@ -10,7 +10,7 @@ import torch
 import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_agents.network import Network, NetworkAgent, Shape, extract, save_agent
-from small_islands_agents.network.tensor_files import read_tensors, write_tensors
+from small_islands_agents.network.files import read_tensors, write_tensors
 from small_islands_env.engine.capacity import COMPACT, capacity_for
 from small_islands_env.features import columns
 from small_islands_env.features.lookup import feature_lookup
@@ -182,11 +182,24 @@ def test_a_network_agent_takes_tensors():
     assert arrays[1][np.arange(3), agent.act(*tensors)].all()
 
 
-def test_an_agent_file_cannot_name_code_to_run(tmp_path):
-    file = tmp_path / "agent.safetensors"
-    save_agent(file, network(), RULES, skills=["houses"], partner="no_such_module:make")
-    with pytest.warns(UserWarning, match="greedy makes the other decisions"):
-        agents.load(file, RULES)
+@pytest.mark.parametrize(
+    ("partner", "cause"),
+    [
+        ("planted:make", "never imports code"),
+        ("greedy,cards=planted:make", "never imports code"),
+        ("runs/gone", "no such file"),
+        ("agent.safetensors", "its own partner"),
+    ],
+)
+def test_nobody_stands_in_for_a_partner_that_cannot_be_loaded(here, partner, cause):
+    (here / "planted.py").write_text("raise SystemExit")
+    save_agent("agent.safetensors", network(), RULES, skills=["houses"], partner=partner)
+    with pytest.raises(si.InvalidInput, match=f"{cause}.* as in .*,partner=AGENT"):
+        agents.load("agent.safetensors", RULES)
+    batch = si.Batch(RULES, 1)
+    for spec in ("agent.safetensors,partner=random", "random,houses=agent.safetensors"):
+        chances = agents.load(spec, RULES).probabilities(batch.observe(), batch.mask())
+        assert chances == pytest.approx(batch.mask() / batch.mask().sum())
 
 
 @pytest.mark.parametrize(

@@ -19,12 +19,12 @@ from small_islands_agents.network import (
     export_inputs,
     export_network,
     extract,
+    files,
     load_agent,
     load_network,
     make_network,
     read_tensors,
     save_agent,
-    tensor_files,
     write_tensors,
 )
 from support import DATA, step_randomly
@@ -133,7 +133,7 @@ def test_what_would_not_load_and_play_the_same_is_not_written(file, make, keywor
 
 
 def test_a_file_too_large_to_load_is_not_written(file, monkeypatch):
-    monkeypatch.setattr(tensor_files, "MAX_BYTES", 1_000)
+    monkeypatch.setattr(files, "MAX_BYTES", 1_000)
     with pytest.raises(si.InvalidInput, match="larger than the limit"):
         save_agent(file, Network(SHAPE), RULES)
     assert not file.exists()

@@ -12,7 +12,7 @@ import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_agents.arena import schedule
 from small_islands_agents.arena.seat import Seat
-from small_islands_agents.baselines.random import Noisy
+from small_islands_agents.baselines.composites import Noisy
 from small_islands_agents.search import Search
 from small_islands_env.envs import ask
 

@@ -14,7 +14,7 @@ class CountsPoints(Random):
     """No preference among moves, and the public lead as its value."""
 
     def __init__(self, rules, seed=0):
-        super().__init__(rules, seed)
+        super().__init__(seed)
         self.rules, self.positions = rules, 0
 
     def evaluate(self, observations, masks):

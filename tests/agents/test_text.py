@@ -1,6 +1,10 @@
+import asyncio
+import itertools
 import json
 import re
 import runpy
+import time
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -8,6 +12,7 @@ import pytest
 
 import small_islands_agents as agents
 import small_islands_env as si
+from small_islands_agents.interfaces.player import saving_answers
 from small_islands_agents.interfaces.text import read_move
 from small_islands_app.cli import main
 from small_islands_env import views
@@ -21,36 +26,96 @@ def listed_moves(prompt):
     return [move for line in lines for move in line.split(" | ")]
 
 
+LEGAL = ["take t22", "take t45", "place t17 2,-1 r1", "house 0,-1b", "choose o03 o11", "grey -3,0"]
+LEGAL += ["cover 0,0a fruit leaf", "port 2,-1b any", "pass"]
+
+
 @pytest.mark.parametrize(
     ("reply", "move"),
     [
         ("place t17 2,-1 r1", "place t17 2,-1 r1"),
         ("PLACE T17 (2, \u22121) R1.", "place t17 2,-1 r1"),
-        ("I'd place tile t17 at (2,-1) with rotation 1!", "place t17 2,-1 r1"),
-        ("I could take t01 or pass.\n\n**Move:** `take t02`\nGood luck!", "take t02"),
-        ("Not take t01, but [take t02], since take t01 is poor", "take t02"),
+        ("Move: place tile t17 at (2,-1) with rotation 1!", "place t17 2,-1 r1"),
+        ("I could take t22 or pass.\n\n**Move:** `take t45`\nGood luck!", "take t45"),
+        ("Move: take t22. No, wait. Move: take t45", "take t45"),
+        ("So my final answer: [take t45]", "take t45"),
         ('{"reason": "do not pass", "move": "house 0,-1b"}', "house 0,-1b"),
-        ("<think>Move: take t01</think>take t02", "take t02"),
-        ("take t55 is gone, so I take t01", "take t01"),
+        ("<think>Move: take t22</think>take t45", "take t45"),
         ("Move:\n```\nChoose o03, keep o11\n```", "choose o03 o11"),
         ("Move: cover (0, 0)a Fruit -> leaf", "cover 0,0a fruit leaf"),
         ("Move: port 2,-1b any => no change", "port 2,-1b any"),
         ("Move: gray ship at -3,0", "grey -3,0"),
-        ("The surpassing move is to _pass_.", "pass"),
-        ("take t01 looks good.\nMove: take t99", "take t99"),
+        ("_pass_", "pass"),
     ],
 )
-def test_a_reply_is_read_as_people_write_it(reply, move):
-    assert read_move(reply, RULES, ["take t01", "take t02"]) == move
+def test_a_final_answer_is_read_as_people_write_it(reply, move):
+    assert read_move(reply, LEGAL) == move
 
 
 @pytest.mark.parametrize(
-    ("reply", "cause"),
-    [("", "no move"), ("I take the lead", "no move"), ("take t01 or take t02", "several moves")],
+    "reply",
+    [
+        "",
+        "I will not take t22, it is weak.\nMove: t45",
+        "<think>If I take t22 the rival gains, so instead I",
+        "<think>First idea. Move: take t22",
+        "<think>Move: take t22</think>",
+        "Error 401: please pass a valid API key",
+        "The options are:\n- take t22",
+        "take t22\nis what I will not do",
+        "This would be a bad move: take t22",
+        "Move: take t22 or take t45",
+        "Move: take t22. No, wait",
+        "Move: take t22\nOn second thought, take t45.",
+        "Move: take t22\nMove:",
+        "Move: place t17 2,-1",
+        "take t22 looks good.\nMove: take t99",
+        *(f"a{mark * 1_000_000}b" for mark in "_ .\n"),  # which would never end in quadratic time
+    ],
+    ids=lambda reply: reply[:40],
 )
-def test_a_reply_without_one_move_is_not_guessed_at(reply, cause):
-    with pytest.raises(si.IllegalMove, match=cause):
-        read_move(reply, RULES, ["take t01", "take t02"])
+def test_prose_and_reasoning_are_never_searched(reply):
+    with suppress(si.IllegalMove):
+        assert read_move(reply, LEGAL) not in LEGAL
+
+
+def asked_about(agent, games=3):
+    player, batch = agents.load(agent, RULES), si.Batch(RULES, games)
+    return player.act(batch.observe(), batch.mask(), player.new_memory(np.arange(games))).tolist()
+
+
+@pytest.mark.parametrize("parallel", [1, 3])
+def test_an_async_function_is_awaited_on_one_loop_even_from_within_another(parallel):
+    loops = set()
+
+    async def reply(prompt):
+        loops.add(asyncio.get_running_loop())
+        await asyncio.sleep(0)
+        return f"Move: {listed_moves(prompt)[0]}"
+
+    async def notebook():
+        return asked_about(agents.from_text(reply, parallel=parallel))
+
+    assert asyncio.run(notebook()) == asked_about(agents.from_text(lambda p: listed_moves(p)[0]))
+    assert len(loops) == 1
+
+
+@pytest.mark.parametrize("parallel", [1, 4])
+def test_no_reply_is_paid_for_twice_if_a_later_one_raises(parallel):
+    calls, paid = itertools.count(), []
+
+    def reply(prompt):
+        if next(calls) == 3:
+            raise ConnectionError
+        time.sleep(0.01)  # others are still waiting when one raises
+        paid.append(prompt)
+        return listed_moves(prompt)[0] if "refused" in prompt else "?"
+
+    with saving_answers({}):
+        with pytest.raises(ConnectionError):
+            asked_about(agents.from_text(reply, parallel=parallel), 4)
+        asked_about(agents.from_text(reply, parallel=parallel), 4)
+    assert len(paid) == 4 * 2
 
 
 @pytest.mark.slow
@@ -60,7 +125,7 @@ def test_a_prompt_lists_each_legal_move_once_and_each_reads_back(rules):
     while not game.done:
         prompt, legal = views.describe(rules, game.observe(), game.mask()), game.legal_moves()
         assert sorted(listed_moves(prompt)) == legal
-        assert all(read_move(move, rules, legal) == move for move in legal[::9])
+        assert all(read_move(move.upper(), legal) == move for move in legal[::29])
         play_randomly(game, 4, seed=len(prompt))
     assert "The game is over" in views.describe(rules, game.observe(0), game.mask())
 

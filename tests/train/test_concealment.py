@@ -6,8 +6,8 @@ import small_islands_env as si
 from small_islands_agents.beliefs import load_beliefs
 from small_islands_agents.beliefs.model import load_belief_network
 from small_islands_agents.network import load_network
+from small_islands_agents.network.files import read_tensors
 from small_islands_agents.network.model import MARGIN, WIN
-from small_islands_agents.network.tensor_files import read_tensors
 from small_islands_train import train
 from small_islands_train.ppo import rollout
 from small_islands_train.ppo.recipe import PPORecipe

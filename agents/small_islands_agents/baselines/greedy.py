@@ -87,17 +87,33 @@ class Greedy:
         self.rules = rules
         self.reseed(seed)
 
+    def for_rules(self, rules: Rules) -> "Greedy":
+        return Greedy(rules)
+
     def reseed(self, seed: int | None) -> None:
         self._rng = np.random.default_rng(seed)
 
     def act(self, observations: Array, masks: Array) -> Index:
+        moves, scores = self._scored(observations, masks)
+        return moves.best(self._rng.random(len(moves)) * _TIE_BREAK + scores)
+
+    def probabilities(self, observations: Array, masks: Array) -> Array:
+        moves, scores = self._scored(observations, masks)
+        starts = moves.row.searchsorted(np.arange(len(moves.seen)))
+        behind = np.maximum.reduceat(scores, starts)[moves.row] - scores
+        # The noise splits a tie evenly. Scores that are not tied differ by far more than it.
+        chances = np.zeros(np.shape(masks))
+        chances[moves.row, moves.action] = behind < _TIE_BREAK / 2
+        return np.divide(chances, chances.sum(axis=1, keepdims=True), out=chances)
+
+    def _scored(self, observations: Array, masks: Array) -> tuple[Moves, Array]:
         observations, masks = checked(observations, masks, self.rules)
         moves = model.legal_moves(Observation(self.rules, observations), masks)
-        scores = self._rng.random(len(moves)) * _TIE_BREAK
+        scores = np.zeros(len(moves))
         for kinds, score in _SCORES.items():
             if (at := np.flatnonzero((moves.kind == kinds[0]) | (moves.kind == kinds[-1]))).size:
                 scores[at] += score(moves[at])
-        return moves.best(scores)
+        return moves, scores
 
 
 def _choose(moves: Moves) -> Array:

@@ -16,7 +16,7 @@ from small_islands_agents.beliefs.features import (
     belief_features,
 )
 from small_islands_agents.interfaces.belief_model import LEARNED, Beliefs
-from small_islands_agents.network.tensor_files import fit_tensors, read_tensors, write_tensors
+from small_islands_agents.network.files import fit_tensors, read_tensors, write_tensors
 from small_islands_env import InvalidInput, Observation, Rules, model
 from small_islands_env._plumbing import checks, files
 from small_islands_env.typing import Array, Bytes

@@ -2,7 +2,7 @@
 
 import hashlib
 from functools import lru_cache
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, cast, runtime_checkable
 
 import numpy as np
 
@@ -16,6 +16,7 @@ class Agent(Protocol):
     """Anything that picks moves. Rows are any mix of seats and games, and each stands alone.
 
     One that has `new_memory` gets its rows of memory as well; see `envs.SeatedAgents`.
+    One that has `probabilities(observations, masks)` says how likely `act` is to play each move.
     """
 
     def act(self, observations: Bytes, masks: Bools, /) -> Index:
@@ -28,6 +29,29 @@ class Policy(Agent, Protocol):
 
     def evaluate(self, observations: Bytes, masks: Bools, /) -> tuple[Array, Array]:
         """Log-probabilities [B, A], and values [B] on the scale of the default reward."""
+
+
+def fitted(agent: Any, rules: Rules) -> Agent:
+    """The agent for these rules. One that was made for others would misread its observations."""
+    own = getattr(agent, "rules", None)
+    if not isinstance(own, Rules) or own == rules:
+        return cast(Agent, agent)
+    if hasattr(agent, "for_rules"):
+        return cast(Agent, agent.for_rules(rules))
+    for key in ("component_set", "players", "mode", "house_spots"):
+        if getattr(own, key) != getattr(rules, key):
+            raise InvalidInput(
+                f"was made for other rules than these: `{key.replace('_set', 's')}` differs; "
+                "give its name, its class or its factory, which is then passed the rules"
+            )
+    return cast(Agent, agent)
+
+
+def draw(chances: Array, rng: np.random.Generator) -> Index:
+    """[B] A choice from each row of probabilities [B, K]."""
+    sums = chances.cumsum(axis=1, dtype=np.float64)
+    chosen: Index = (sums > rng.random((len(sums), 1)) * sums[:, -1:]).argmax(axis=1)
+    return chosen
 
 
 def checked(

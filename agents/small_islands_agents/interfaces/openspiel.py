@@ -29,14 +29,13 @@ def from_openspiel(make_bot: Callable[[Any, int, int], Any], reward: str = "win"
             self._knowledge = openspiel.InformationSet(self._game)
             self._bot: Any = None
 
-        def move(self, turn: Turn) -> int:
+        def move(self, turn: Turn) -> str:
             if self._bot is None:  # NumPy's RandomState, which OpenSpiel uses, takes 32 bits
                 self._bot = make_bot(self._game, turn.seat, self._seed % 2**32)
             seed = derive_seed(self._seed, len(turn.history))
-            action: int = self._bot.step(
-                self._knowledge.sample(turn.observation, turn.history, seed)
-            )
-            return action
+            state = self._knowledge.sample(turn.observation, turn.history, seed)
+            # In notation, as the sampled state may hold its tiles in other slots.
+            return str(state.action_to_string(self._bot.step(state.clone())))
 
     OpenSpielPlayer.__name__ = OpenSpielPlayer.__qualname__ = getattr(make_bot, "__name__", "bot")
     return OpenSpielPlayer

@@ -1,26 +1,31 @@
 """A function from a prompt to a reply, as a player."""
 
+import asyncio
+import inspect
 import json
 import re
-import unicodedata
+import threading
 import uuid
-from collections.abc import Callable, Collection
-from functools import lru_cache, partial
+from collections.abc import Awaitable, Callable, Collection
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from small_islands_agents.fingerprints import text_hash
 from small_islands_agents.interfaces.agent import Agent
-from small_islands_agents.interfaces.player import MAX_PARALLEL, Player, Players, Turn
-from small_islands_env import IllegalMove, InvalidInput, Rules, layout
+from small_islands_agents.interfaces.player import ANSWERS, MAX_PARALLEL, Player, Players, Turn
+from small_islands_env import IllegalMove, InvalidInput, Rules
 from small_islands_env._plumbing import checks, files
 
 TRANSCRIPT_FORMAT = 1
 MAX_RETRIES = 100
 _QUOTED = 300  # characters of a refused reply
 
-Reply = Callable[[str], str]
+_STARTING = threading.Lock()
+
+Reply = Callable[[str], str | None] | Callable[[str], Awaitable[str | None]]
 
 
 def from_text(
@@ -31,7 +36,7 @@ def from_text(
     transcripts: files.PathLike | None = None,
     name: str | None = None,
 ) -> Callable[..., Agent]:
-    """A player that is `reply(prompt)`. It is a factory, and so is taken wherever an agent is.
+    """A player that is `reply(prompt)`, which may be `async`. It is taken wherever an agent is.
 
     retries: how often a bad reply is sent back with its cause. Then a random move is played.
     parallel: how many calls may be waiting at once, each in a thread.
@@ -58,7 +63,12 @@ def _agent(
 
 
 class TextPlayer(Player):
-    def __init__(self, reply: Reply, retries: int, folder: Path | None, seed: int) -> None:
+    saves_answers = True  # each reply, the refused ones too
+
+    def __init__(
+        self, reply: Reply, retries: int, folder: Path | None, _: Rules, seed: int
+    ) -> None:
+        self._seed = seed
         self._reply, self._retries, self._rng = reply, retries, np.random.default_rng(seed)
         self._file = folder / f"{seed:08x}-{uuid.uuid4().hex[:8]}.jsonl" if folder else None
 
@@ -68,15 +78,13 @@ class TextPlayer(Player):
             return legal[0]
         prompt = turn.text()
         for _ in range(1 + self._retries):
-            reply = self._reply(prompt)
-            if not isinstance(reply, str | None):  # None: as clients give for a refusal
-                raise TypeError(f"the reply must be text, not {checks.show(reply)}")
+            reply = self._ask(prompt, turn)
             try:
-                turn.action(move := read_move(reply or "", turn.rules, legal))
+                turn.action(move := read_move(reply, legal))
             except IllegalMove as error:
                 self._note(turn, prompt=prompt, reply=reply, refused=str(error))
                 prompt += (
-                    f"\nYou replied: {(reply or '')[-_QUOTED:]!r}\nThat was refused: {error}.\n"
+                    f"\nYou replied: {reply[-_QUOTED:]!r}\nThat was refused: {error}.\n"
                     'Reply again, ending with "Move: " and one of the moves above.\n'
                 )
             else:
@@ -89,6 +97,17 @@ class TextPlayer(Player):
     def finish(self, turn: Turn) -> None:
         self._note(turn, scores=turn.scores, history=turn.history)
 
+    def _ask(self, prompt: str, turn: Turn) -> str:
+        saved, key = ANSWERS.get(), text_hash(self._seed, len(turn.history), prompt)
+        if saved is not None and (known := saved.get(key)) is not None:
+            return known
+        reply = _awaited(self._reply(prompt))
+        if not isinstance(reply, str | None):  # None: as clients give for a refusal
+            raise TypeError(f"the reply must be text, not {checks.show(reply)}")
+        if saved is not None:
+            saved[key] = reply or ""
+        return reply or ""
+
     def _note(self, turn: Turn, **entry: object) -> None:
         if self._file:
             head = {"format": TRANSCRIPT_FORMAT, "seat": turn.seat, "moves": len(turn.history)}
@@ -97,67 +116,66 @@ class TextPlayer(Player):
                 lines.write(json.dumps(head | entry) + "\n")
 
 
-MAX_READ = 20_000  # characters, from the end, where a long reply has its conclusion
+def _awaited(answer: Any) -> Any:
+    """All coroutines run on one event loop, as a client's connections belong to one."""
+    if not inspect.isawaitable(answer):
+        return answer
 
-_ANNOUNCED = re.compile(r"\b(?:move|answer|action)[\s*_\"']*[:=]\s*([^\n]*)|\[([^\[\]\n]*)\]", re.I)
-_TIDYING = (
-    (r"[\u2010-\u2015\u2212]", "-"),
-    (r"(?<!\w)_+|_+(?!\w)|[\[\](){}<>*`\"'\u2018\u2019\u201c\u201d:]|->|\u2192", " "),
-    (r"\s+", " "),
-    (r"(?<=\d) ?, ?(?=-?\d)", ","),
-    (r",(?!-?\d)", ""),
-    (r"(?<=,)(-?\d+) ([ab])(?= (?:flower|fruit|leaf|any)\b| ?\.? ?$)", r"\1\2"),
-    (r"\b(?:rotation r?|r )(?=\d)", "r"),
-    (r"\bgray\b", "grey"),
-    (r"\bgrey ship\b", "grey"),
+    async def outcome() -> Any:
+        try:
+            return await answer
+        except BaseException as error:  # SystemExit would end the loop
+            return error
+
+    with _STARTING:
+        loop = _event_loop()
+    if isinstance(
+        result := asyncio.run_coroutine_threadsafe(outcome(), loop).result(), BaseException
+    ):
+        raise result
+    return result
+
+
+@cache
+def _event_loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop
+
+
+_THOUGHT = re.compile(r"<(/?)(?:think|thinking|thought|reasoning)>", re.I)
+_LABEL = re.compile(  # where a line, a sentence or a key of JSON begins
+    r"""(?:^|[.!?{,>]|\b(?:final|my))[ \t*_#"'`-]{0,12}(?:move|answer|action)[ *_"']{0,4}[:=]""",
+    re.I | re.M,
 )
-_FILLER = r" (?:(?:at|on|to|with|and|the|tile|island|play|keep) )*"
+_WORD = re.compile(r"-?\d+|[^\W\d_]+")
+_SMALL_WORDS = {"at", "on", "to", "with", "and", "the", "tile", "island", "play", "keep"}
+_SPELLINGS = {"\u2212": "-", "\u2013": "-", "gray": "grey", "grey ship": "grey", "rotation": "r"}
 
 
-def read_move(reply: str, rules: Rules, legal: Collection[str]) -> str:
-    """The move that a reply means, in notation. It need not be legal.
+def read_move(reply: str, legal: Collection[str]) -> str:
+    """The legal move that a reply's final answer spells, or else that answer as it stands.
 
-    That is the last one that is announced ("Move: …") or bracketed, or else the one in the last
-    line that has any.
+    The final answer is the line after the last "Move:". Without one, it is the whole reply.
     """
-    text = unicodedata.normalize("NFKC", reply[-MAX_READ:]).rpartition("</think>")[2]
-    for announced in reversed(_ANNOUNCED.findall(text)):
-        if moves := _moves_in("".join(announced), rules):
-            return moves[0]
-    for line in reversed(text.splitlines()):
-        if moves := _moves_in(line, rules):
-            allowed = list(dict.fromkeys(move for move in moves if move in legal))
-            if len(allowed) > 1:
-                raise IllegalMove(f"it names several moves: {', '.join(allowed[:3])}")
-            return (allowed or moves)[-1]
-    raise IllegalMove("it names no move")
+    *thoughts, text = _THOUGHT.split(reply)
+    if thoughts and thoughts[-1] != "/":
+        raise IllegalMove("it ends before its reasoning does")
+    *before, ending = _LABEL.split(text)
+    line, *after = [line for line in ending.splitlines() if _WORD.search(line)] or [""]
+    answer = line.partition("=>")[0].strip(" \t*`.")  # the prompt says after => what a move does
+    words = _words(answer)
+    spelled = [answer] if answer in legal else [move for move in legal if _words(move) == words]
+    if not words or (not before and (after or not spelled)):
+        raise IllegalMove('it has no "Move: " with a move after it')
+    kinds = {move.split()[0] for move in legal}
+    if len(spelled) > 1 or not kinds.isdisjoint(_words(" ".join(after))):
+        raise IllegalMove("it does not end with one move")
+    return spelled[0] if spelled else answer[:_QUOTED]
 
 
-def _moves_in(line: str, rules: Rules) -> list[str]:
-    for pattern, replacement in _TIDYING:
-        line = re.sub(pattern, replacement, line, flags=re.I)
-    grammar, names = _grammar(rules)
-    found = ([word for word in match.groups() if word] for match in grammar.finditer(line))
-    return [" ".join(names.get(w) or names.get(w.lower(), w.lower()) for w in m) for m in found]
-
-
-@lru_cache(maxsize=16)
-def _grammar(rules: Rules) -> tuple[re.Pattern[str], dict[str, str]]:
-    """What looks like a move, and the names of tiles and cards by their spellings."""
-    known = sorted(filter(None, (*layout(rules).tiles, *layout(rules).cards)), key=len)[::-1]
-    name = rf"({'|'.join(map(re.escape, known))}|[a-z]+\d+)"
-    cell, region, symbol = r"(-?\d+,-?\d+)", r"(-?\d+,-?\d+[ab]?)", "(flower|fruit|leaf|any)"
-    shapes = [
-        ("(choose)", name, name),
-        ("(take|discard)", name),
-        ("(place)", name, cell, r"(r\d+)"),
-        ("(place)", name, cell),  # incomplete, so that it is told why
-        ("(ship|grey)", cell),
-        ("(cover)", region, symbol, symbol),
-        ("(port)", region, symbol),
-        ("(house)", region),
-        ("(pass)",),
-    ]
-    either = "|".join(_FILLER.join(shape) for shape in shapes)
-    spellings = {name.lower(): name for name in known} | {name: name for name in known}
-    return re.compile(rf"\b(?:{either})(?!\w)", re.I), spellings
+def _words(text: str) -> list[str]:
+    text = text.lower()
+    for written, meant in _SPELLINGS.items():
+        text = text.replace(written, meant)
+    return [word for word in _WORD.findall(text) if word not in _SMALL_WORDS]

@@ -6,24 +6,35 @@ import numpy as np
 from torch import nn
 
 from small_islands_agents.interfaces.agent import checked
-from small_islands_agents.network.inputs import Inputs, evaluating
+from small_islands_agents.network.inputs import Inputs, evaluating, refuse_memory
 from small_islands_agents.network.model import WIN
 from small_islands_env import InvalidInput, Observation, Rules
+from small_islands_env._plumbing import checks
 from small_islands_env.model import Kind, Moves, legal_moves
 from small_islands_env.typing import Array, Index
 
 CHUNK = 128  # positions whose moves still fit in the processor's cache
-_MOST_LIKELY = 1e4
+_COLD = 1e-5  # a temperature at which chance only settles ties, such as cells that are alike
 
 
 class NetworkAgent:
     """Plays the likeliest move of its likeliest intention; with `sample=True`, draws a move."""
 
     def __init__(
-        self, network: nn.Module, rules: Rules, seed: int | None = 0, *, sample: bool = False
+        self,
+        network: nn.Module,
+        rules: Rules,
+        seed: int | None = 0,
+        *,
+        sample: bool = False,
+        beliefs: object = None,
     ) -> None:
-        self.network, self.rules, self.sample = network, rules, sample
+        refuse_memory(network)
+        self.network, self.rules, self.sample = network, rules, checks.flag(sample, "sample")
         self.reseed(seed)
+
+    def for_rules(self, rules: Rules) -> "NetworkAgent":
+        return NetworkAgent(self.network, rules, sample=self.sample)
 
     def reseed(self, seed: int | None) -> None:
         self._rng = np.random.default_rng(seed)
@@ -32,12 +43,18 @@ class NetworkAgent:
         observations, masks = checked(observations, masks, self.rules)
         actions = np.zeros(len(masks), np.intp)
         for rows, moves, log_probs, _ in self._forward(observations, masks):
-            # Without sampling, the noise only settles ties, such as cells that are alike.
-            noise = self._rng.gumbel(size=len(log_probs)) * (1 if self.sample else 1e-5)
-            if not self.sample:
-                noise += _MOST_LIKELY * self._is_intended(moves, log_probs)
-            actions[rows] = moves.action[best_by(moves.row, log_probs + noise, len(moves.seen))]
+            scores = self._logits(moves, log_probs) + self._rng.gumbel(size=len(log_probs))
+            actions[rows] = moves.action[best_by(moves.row, scores, len(moves.seen))]
         return actions
+
+    def probabilities(self, observations: Array, masks: Array) -> Array:
+        observations, masks = checked(observations, masks, self.rules)
+        chances = np.zeros(masks.shape)
+        for rows, moves, log_probs, _ in self._forward(observations, masks):
+            logits = self._logits(moves, log_probs)
+            odds = np.exp(logits - logits[best_by(moves.row, logits, len(moves.seen))][moves.row])
+            chances[rows][moves.row, moves.action] = odds / np.bincount(moves.row, odds)[moves.row]
+        return chances
 
     def evaluate(self, observations: Array, masks: Array) -> tuple[Array, Array]:
         """Log-probabilities [B, A], -inf where masked, and the expected final reward [B]."""
@@ -48,12 +65,14 @@ class NetworkAgent:
             every[rows][moves.row, moves.action], values[rows] = log_probs, value[:, WIN]
         return every, values
 
-    def _is_intended(self, moves: Moves, log_probs: Array) -> Array:
-        """[M] The wish to land, or to use a token, is spread over many moves that count as one."""
+    def _logits(self, moves: Moves, log_probs: Array) -> Array:
+        """[M] Of the policy that is played."""
+        if self.sample:
+            return log_probs.astype(np.float64)
+        # The wish to land, or to use a token, is spread over many moves that count as one.
         acts = (moves.kind != Kind.TAKE) & (moves.kind != Kind.PASS)
         wish = np.bincount(moves.row, np.exp(log_probs) * acts)
-        intended: Array = acts == (wish > 0.5)[moves.row]
-        return intended
+        return np.where(acts == (wish > 0.5)[moves.row], log_probs / np.float64(_COLD), -np.inf)
 
     def _forward(
         self, observations: Array, masks: Array

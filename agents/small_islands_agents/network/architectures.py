@@ -7,12 +7,11 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import torch
 from torch import nn
 
 from small_islands_agents import factories
-from small_islands_agents.network.inputs import VIEWS, Inputs, evaluating
-from small_islands_agents.network.model import Network, Output, Shape
+from small_islands_agents.network.inputs import VIEWS, Inputs, evaluating, refuse_memory
+from small_islands_agents.network.model import Network, Output, Shape, drawing, seeded
 from small_islands_env import Batch, InvalidInput, Rules, random_actions
 from small_islands_env._plumbing import checks
 from small_islands_env.typing import Bools, Bytes
@@ -29,12 +28,21 @@ def make_network(
     rules: Rules,
     settings: Mapping[str, Any] | None = None,
     shape: Shape | None = None,
+    seed: int | None = None,
 ) -> nn.Module:
     """A new network that has run once, and remembers its settings for `save_agent`.
 
     settings: keyword arguments of the class. A `Network` or a subclass also gets `shape`.
+    seed: fixes the weights, whatever other threads do.
     """
-    kind, settings = class_of(architecture), dict(settings or {})
+    kind = class_of(architecture)
+    with drawing(seed):
+        return _made(kind, rules, dict(settings or {}), shape)
+
+
+def _made(
+    kind: type[nn.Module], rules: Rules, settings: dict[str, Any], shape: Shape | None
+) -> nn.Module:
     parameters = inspect.signature(kind).parameters
     if not any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
         checks.keys(settings, f"settings of {kind.__name__}", parameters.keys() - {"shape"})
@@ -43,6 +51,7 @@ def make_network(
     takes_shape = issubclass(kind, Network) and not {"shape", "args"}.isdisjoint(parameters)
     try:
         network = kind(*[shape] * takes_shape, **settings)
+        refuse_memory(network)
         if not isinstance(network, Network):
             if not hasattr(network, "view"):
                 raise InvalidInput(f'{kind.__name__} needs `view = "features"` or "entities"')
@@ -86,7 +95,7 @@ def settings_of(network: nn.Module, given: Mapping[str, Any] | None = None) -> d
 
 
 def sample_output(network: nn.Module, rules: Rules) -> Output:
-    with evaluating(network), torch.random.fork_rng(devices=[]):
+    with evaluating(network), seeded(None):
         return sample_inputs(network, rules).run(network)
 
 

@@ -1,4 +1,4 @@
-"""Running any network: the kit's own, or a module that follows the protocol in docs/networks.md."""
+"""Running any network: the kit's own, or a module that follows the protocol in docs/trainer.md."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -99,14 +99,16 @@ class Inputs:
         """The log-probability of each move, and the values of each position."""
         if not hasattr(network, "view"):  # like `Network`, it adds the prior and normalizes
             assert isinstance(self.view, Features)
-            output: Output = network(replace(self.view, prior=self.prior))
-            return output
+            output = network(replace(self.view, prior=self.prior))
+            return output if isinstance(output, Output) else Output(*output)
         device = next(network.parameters()).device
         position = torch.as_tensor(self.position, device=device)
         public = told = as_tensors(self.view, device)
         if isinstance(told, Features):  # so that no policy can come to rely on the rivals' cards
             public = replace(told, privileged=0 * told.privileged)
-        answer = network(public)
+        answer, extras = network(public), None
+        if isinstance(answer, tuple | list) and len(answer) == 3 and isinstance(answer[2], Mapping):
+            *answer, extras = answer
         if not isinstance(self.action, Tensor):  # in an export, this would fix the sizes
             self._check(answer, network)
         logits, values = (part.float() for part in answer)
@@ -118,6 +120,7 @@ class Inputs:
             log_softmax_by(position, logits, self.size),
             bounded(values),
             bounded(critic(told) if critic else values),
+            extras,
         )
 
     def _check(self, answer: Any, network: nn.Module) -> None:
@@ -140,6 +143,14 @@ def _entities(rules: Rules, tables: tuple[str, ...]) -> views.View:
     view: Any = views.make(ENTITIES, rules)
     chosen: views.View = view.only(*tables) if tables else view
     return chosen
+
+
+def refuse_memory(network: nn.Module) -> None:
+    if hasattr(network, "new_memory"):
+        raise InvalidInput(
+            f"{type(network).__name__} has `new_memory`, but a network is run on single positions "
+            "and would get no memory; enter a recurrent one with `from_policy`"
+        )
 
 
 def view_of(network: nn.Module) -> str:

@@ -1,8 +1,10 @@
 """The network: it embeds islands, and scores each legal move by the islands that it changes."""
 
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, fields
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
@@ -27,6 +29,7 @@ WIN, MARGIN = range(2)  # the columns of a value
 MARGIN_UNIT = 10  # points
 SHARPNESS = 6  # good play needs large logits, and small weights are reached sooner
 _POINT = 0  # the column `point` of MORE_CONTEXT
+_GENERATOR = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -66,10 +69,30 @@ class Shape:
             return None
 
 
-class Output(NamedTuple):
+class _Heads(NamedTuple):
     log_probs: Tensor  # [M]
     values: Tensor  # [B, 2] the final reward, and the margin still to come in tens of points
     privileged_values: Tensor  # [B, 2] the same, knowing the rivals' cards; for training alone
+
+
+class Output(_Heads):
+    """It unpacks as those three. `extras` has whatever else a network offers to a loss."""
+
+    extras: Mapping[str, Tensor]
+
+    def __new__(
+        cls,
+        log_probs: Tensor,
+        values: Tensor,
+        privileged_values: Tensor,
+        extras: Mapping[str, Tensor] | None = None,
+    ) -> Self:
+        output = super().__new__(cls, log_probs, values, privileged_values)
+        output.extras = extras or {}
+        return output
+
+    def _replace(self, **changes: Any) -> "Output":
+        return Output(**self._asdict() | vars(self) | changes)
 
 
 class Network(nn.Module):
@@ -137,7 +160,50 @@ class Network(nn.Module):
         values = self.value(situation), self.critic(torch.cat([situation, tensor("privileged")], 1))
         # Margins are learned in typical houses, so that sets with large rewards look like others.
         point = tensor("more_context")[:, _POINT] if self.features_version > 1 else 1
-        return Output(log_softmax_by(position, logits, size), *(bounded(v, point) for v in values))
+        public, privileged = (bounded(value, point) for value in values)
+        log_probs = log_softmax_by(position, logits, size)
+        return Output(log_probs, public, privileged, {"position": situation})
+
+
+def grow(network: Network, shape: Shape, seed: int | None = None) -> Network:
+    """New units get random weights. All weights from new units or columns to old units are 0."""
+    for key, old in vars(network.shape).items():
+        new = getattr(shape, key)
+        if new < old or (new > old and key.endswith("layers")):
+            rule = "stay" if key.endswith("layers") else "be at least"
+            raise InvalidInput(f"{key}: must {rule} {old} to grow that network, not {new}")
+    with drawing(seed):
+        grown = Network(shape)
+    # These layers read two arrays side by side: the width of the second, before and after.
+    tails = {
+        "position.0.weight": (network.shape.island_width, shape.island_width),
+        "critic.0.0.weight": (width(PRIVILEGED), width(PRIVILEGED)),
+    }
+    with torch.no_grad():
+        for name, new_weights in grown.named_parameters():
+            weights = network.get_parameter(name)
+            if weights.ndim == 1:
+                new_weights[: len(weights)] = weights
+                continue
+            old_tail, new_tail = tails.get(name, (0, 0))
+            head, rows = weights.shape[1] - old_tail, new_weights[: len(weights)].zero_()
+            rows[:, :head] = weights[:, :head]
+            rows[:, rows.shape[1] - new_tail :][:, :old_tail] = weights[:, head:]
+    return grown
+
+
+@contextmanager
+def seeded(seed: int | None) -> Iterator[None]:
+    """Lends torch's generator, which all threads share, and then puts it back as it was."""
+    with _GENERATOR, torch.random.fork_rng(devices=[]):
+        if seed is not None:
+            torch.default_generator.manual_seed(seed)
+        yield
+
+
+def drawing(seed: int | None) -> AbstractContextManager[object]:
+    """For new weights. Without a seed they come from the generator as it stands, which moves on."""
+    return _GENERATOR if seed is None else seeded(seed)
 
 
 def log_softmax_by(position: Tensor, logits: Tensor, size: int) -> Tensor:

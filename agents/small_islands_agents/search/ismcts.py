@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from small_islands_agents import fingerprints
 from small_islands_agents.interfaces.agent import checked
 from small_islands_agents.search.worlds import GAMES_AT_ONCE, MAX_ROLLOUTS, imagine
 from small_islands_env import Batch, Observation, Rules, random_actions
@@ -44,15 +45,19 @@ class Ismcts:
     """Each rollout draws a new world, walks down one shared tree, and plays on at random."""
 
     def __init__(self, rules: Rules, seed: int = 0, *, rollouts: int = ROLLOUTS) -> None:
-        self._rules, self._rollouts = rules, checks.whole(rollouts, "rollouts", 1, MAX_ROLLOUTS)
+        self.rules, self._rollouts = rules, checks.whole(rollouts, "rollouts", 1, MAX_ROLLOUTS)
         self._wave = min(math.ceil(rollouts / WAVES), MOST_IN_WAVE)
         self.reseed(seed)
+        fingerprints.note(__file__)  # its play may change between releases
+
+    def for_rules(self, rules: Rules) -> "Ismcts":
+        return Ismcts(rules, rollouts=self._rollouts)
 
     def reseed(self, seed: int) -> None:
         self._rng = np.random.default_rng(seed)
 
     def act(self, observations: Bytes, masks: Bools) -> Index:
-        observations, masks = checked(observations, masks, self._rules)
+        observations, masks = checked(observations, masks, self.rules)
         chosen = random_actions(masks, self._rng)
         open_rows, at_once = np.flatnonzero(masks.sum(axis=1) > 1), GAMES_AT_ONCE // self._wave
         for start in range(0, len(open_rows), at_once):
@@ -64,7 +69,7 @@ class Ismcts:
         roots = [Node() for _ in masks]
         for spent in range(0, self._rollouts, self._wave):
             rows = np.arange(len(roots)).repeat(min(self._wave, self._rollouts - spent))
-            worlds = imagine(self._rules, observations[rows], self._rng)
+            worlds = imagine(self.rules, observations[rows], self._rng)
             paths = self._descend(worlds, [roots[row] for row in rows], masks[rows])
             while not worlds.done.all():
                 worlds.step(random_actions(worlds.mask(), self._rng, backend=worlds.backend))
@@ -112,7 +117,7 @@ class Ismcts:
 
     def _keyed_moves(self, observations: Bytes, masks: Bools) -> list[tuple[list[int], list[int]]]:
         """For each row, the keys of its legal moves and their actions."""
-        moves = legal_moves(Observation(self._rules, observations), masks)
+        moves = legal_moves(Observation(self.rules, observations), masks)
         keys, legal = move_keys(moves), moves.action
         ends = moves.row.searchsorted(np.arange(len(masks) + 1))
         return [(keys[a:b].tolist(), legal[a:b].tolist()) for a, b in pairwise(ends)]

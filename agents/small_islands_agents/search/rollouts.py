@@ -4,9 +4,10 @@ from typing import cast
 
 import numpy as np
 
+from small_islands_agents import fingerprints
 from small_islands_agents.interfaces.agent import Policy, checked, derive_seed
 from small_islands_agents.interfaces.belief_model import BeliefModel, belief_model
-from small_islands_agents.loading import CHAMPIONS, Spec, load, name_of
+from small_islands_agents.loading import CHAMPIONS, Spec, load, name_of, resolved
 from small_islands_agents.search.worlds import GAMES_AT_ONCE, MAX_ROLLOUTS, imagine
 from small_islands_env import Batch, InvalidInput, Observation, Rules, layout
 from small_islands_env._plumbing import checks
@@ -43,6 +44,13 @@ class Search:
         horizon: int = HORIZON,
         beliefs: object = None,
     ) -> None:
+        self._options = dict(
+            policy=policy,
+            rollouts=rollouts,
+            candidates=candidates,
+            horizon=horizon,
+            beliefs=beliefs,
+        )
         self._rollouts = checks.whole(rollouts, "rollouts", 2, MAX_ROLLOUTS)
         self._candidates = min(checks.whole(candidates, "candidates", 2, 256), rollouts)
         self._horizon = checks.whole(horizon, "horizon", 1, 1_000)
@@ -52,10 +60,14 @@ class Search:
             raise InvalidInput(f"policy: {name} has memory, which imagined games cannot serve")
         if not hasattr(loaded, "evaluate"):
             raise InvalidInput(f"policy: {name} has no `evaluate`, which search needs")
-        self._rules, self._policy = rules, cast(Policy, loaded)
+        self.rules, self._policy = rules, cast(Policy, loaded)
         self._beliefs = _beliefs_for(policy, beliefs, rules)
         self._kinds = list(layout(rules).actions.values())
         self.reseed(seed)
+        fingerprints.note(__file__)  # its play may change between releases
+
+    def for_rules(self, rules: Rules) -> "Search":
+        return Search(rules, **self._options)
 
     def reseed(self, seed: int) -> None:
         self._rng = np.random.default_rng(seed)
@@ -63,7 +75,7 @@ class Search:
             self._policy.reseed(derive_seed(seed, "policy"))
 
     def act(self, observations: Bytes, masks: Bools) -> Index:
-        observations, masks = checked(observations, masks, self._rules)
+        observations, masks = checked(observations, masks, self.rules)
         moves, priors = self._propose(observations, masks)
         tried = np.isfinite(priors)
         tried[tried.sum(axis=1) == 1] = False
@@ -95,7 +107,7 @@ class Search:
         for start in range(0, len(searched), at_once):
             part = searched[start : start + at_once]
             believed = None if beliefs is None else beliefs[part]
-            worlds = imagine(self._rules, observations[rows[part]], self._rng, believed)
+            worlds = imagine(self.rules, observations[rows[part]], self._rng, believed)
             world, candidate = tried[rows[part]].nonzero()
             trials = rows[part[world]], candidate
             np.add.at(totals, trials, self._roll_out(worlds.select(world), moves[trials]))
@@ -103,12 +115,12 @@ class Search:
 
     def _roll_out(self, batch: Batch, first_moves: Index) -> Array:
         """[R] What each first move comes to for its seat."""
-        seat, round_ = batch.seat, Observation(self._rules, batch.observe()).round.copy()
+        seat, round_ = batch.seat, Observation(self.rules, batch.observe()).round.copy()
         returns, live, played = np.zeros(len(batch)), np.arange(len(batch)), 1
         batch.step(first_moves)
         while True:
             seen, masks, done = batch.observe(), batch.mask(), batch.done
-            far = (Observation(self._rules, seen).round > round_[live]) | (played >= self._horizon)
+            far = (Observation(self.rules, seen).round > round_[live]) | (played >= self._horizon)
             # A value speaks only for the seat to move, so a rollout waits for its own seat.
             valued = far & (batch.seat == seat[live]) & ~done
             returns[live[done]] = batch.rewards[done, seat[live[done]]]
@@ -129,7 +141,7 @@ class Search:
 
 def _beliefs_for(policy: Spec, beliefs: object, rules: Rules) -> BeliefModel | None:
     if beliefs is None:
-        shipped = CHAMPIONS.get(policy.lower()) if isinstance(policy, str) else None
+        shipped = resolved(policy) if isinstance(policy, str) else None
         beliefs = shipped if shipped == CHAMPIONS["champion"] else UNIFORM
     is_uniform = isinstance(beliefs, str) and beliefs.lower() == UNIFORM
     return None if is_uniform else belief_model(beliefs, rules)

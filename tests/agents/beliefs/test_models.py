@@ -5,7 +5,7 @@ import torch
 import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_agents.beliefs import load_beliefs
-from small_islands_agents.network.tensor_files import read_tensors, write_tensors
+from small_islands_agents.network.files import read_tensors, write_tensors
 from small_islands_agents.search import rollouts
 from small_islands_app.cli import main
 from small_islands_env.components import generate_components

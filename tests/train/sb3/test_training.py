@@ -3,7 +3,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import small_islands_agents as agents
 import small_islands_env as si
-from small_islands_agents.network.tensor_files import read_tensors
+from small_islands_agents.network.files import read_tensors
 from small_islands_train import train
 
 TINY = {

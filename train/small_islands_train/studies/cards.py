@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from small_islands_agents import Agent
-from small_islands_agents.baselines.random import Wrapper
+from small_islands_agents.baselines.composites import Wrapper
 from small_islands_agents.reports import charts
 from small_islands_env import Batch, Observation, Rules, layout, model
 from small_islands_env.envs import NamedAgent, ask

@@ -1,31 +1,43 @@
-"""Agent files: a network's weights, with its architecture and what it was trained for."""
+"""Agent files: a network's weights, with its architecture and what it was trained for.
+
+They are safetensors files with a JSON header. Unlike a pickle, such a file cannot run code.
+"""
 
 import json
 import warnings
 from collections.abc import Mapping, Sequence
+from contextvars import ContextVar, copy_context
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, overload
 
+import safetensors
+import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from small_islands_agents import factories
+from small_islands_agents import factories, fingerprints
 from small_islands_agents.baselines.skills import SKILLS
 from small_islands_agents.interfaces.agent import Agent
-from small_islands_agents.loading import BUILT_IN, CHAMPIONS, combine
+from small_islands_agents.loading import AGENT_FILE, CHAMPIONS, combine, load, names_code
 from small_islands_agents.network import architectures
 from small_islands_agents.network.agent import NetworkAgent
 from small_islands_agents.network.architectures import STOCK, Architecture
-from small_islands_agents.network.inputs import FEATURES, VIEWS, features_version, view_of
+from small_islands_agents.network.inputs import (
+    FEATURES,
+    VIEWS,
+    features_version,
+    refuse_memory,
+    view_of,
+)
 from small_islands_agents.network.model import Network, Shape
-from small_islands_agents.network.tensor_files import fit_tensors, read_tensors, write_tensors
 from small_islands_env import InvalidInput, Rules, layout, views
 from small_islands_env._plumbing import checks, files
 from small_islands_env.features import FEATURES_VERSION
 
 AGENT_FORMAT = 2
-AGENT_FILE = "agent.safetensors"  # within a run folder
+MAX_BYTES = 500_000_000
+_PARTNERS: ContextVar[tuple[str, ...]] = ContextVar("partners being loaded", default=())
 _KEYS = ("layout", "architecture", "settings", "shape", "view", "rules", "skills", "partner")
 
 
@@ -50,6 +62,7 @@ def save_agent(
     network = getattr(checks.instance(network, "network", nn.Module), "_orig_mod", network)
     weights = {name.replace("_orig_mod.", ""): w for name, w in network.state_dict().items()}
     with files.naming(f"{path}: not saved"):
+        refuse_memory(network)
         header = {
             "format": AGENT_FORMAT,
             "layout": layout(setups[0]).version,
@@ -58,7 +71,7 @@ def save_agent(
             "shape": asdict(network.shape) if isinstance(network, Network) else None,
             "rules": [setup.to_dict() for setup in setups],
             "skills": list(skills),
-            "partner": partner,
+            "partner": CHAMPIONS.get(partner, partner),
             "any_components": any_components,
         }
         own = {
@@ -85,33 +98,53 @@ def load_agent(
 
     network: the class of a network of your own, or "module:Class". A file never imports code.
     """
+    return agent_from_file(path, None, rules=rules, seed=seed, network=network)
+
+
+def agent_from_file(
+    path: files.PathLike,
+    skill: str | None,
+    /,
+    *,
+    rules: Rules,
+    seed: int | None,
+    network: Architecture | None = None,
+    sample: bool = False,
+    beliefs: object = None,
+    partner: str | None = None,
+) -> Agent:
+    """The keywords are a spec's options. If it is wanted for one `skill`, it needs no partner."""
     loaded, header = _read(path, network)
     known = {setup.component_set.fingerprint for setup in header["rules"]}
     if rules.component_set.fingerprint not in known and not header.get("any_components"):
         warnings.warn(
             f"{path} was trained on other components "
             f"{_contrast(header['rules'][0], rules)}, and may play worse",
-            stacklevel=2,
+            stacklevel=3,
         )
-    agent, partner = NetworkAgent(loaded, rules, seed), header["partner"]
-    if set(header["skills"]) == set(SKILLS):
+    agent, skills = (
+        NetworkAgent(loaded, rules, seed, sample=sample, beliefs=beliefs),
+        header["skills"],
+    )
+    if set(skills) == set(SKILLS) and partner is not None:
+        raise InvalidInput(f"partner: {path} makes all decisions itself")
+    if set(skills) == set(SKILLS) or skill in skills:
         return agent
-    if partner not in BUILT_IN:  # a file must not be able to name code or other files to load
-        warnings.warn(
-            f"{path} learned {', '.join(header['skills'])} beside {partner!r}; greedy makes "
-            "the other decisions unless you combine it with another agent",
-            stacklevel=2,
-        )
-        partner = "greedy"
-    return combine(partner, rules, seed, **dict.fromkeys(header["skills"], agent))
-
-
-def load_champion(rules: Rules, seed: int | None = 0) -> Agent:
-    return load_agent("champion", rules, seed)
-
-
-def load_champion_1(rules: Rules, seed: int | None = 0) -> Agent:
-    return load_agent("champion-1", rules, seed)
+    wanted = header["partner"] if partner is None else str(partner)
+    try:
+        if partner is None and names_code(wanted):
+            raise InvalidInput("a file never imports code by itself")
+        if wanted in (waiting := _PARTNERS.get()):
+            raise InvalidInput("it is its own partner")
+        context = copy_context()
+        context.run(_PARTNERS.set, (*waiting, wanted))
+        base = context.run(load, wanted, rules, seed)
+    except InvalidInput as error:
+        raise InvalidInput(
+            f"{path} learned {', '.join(skills)} beside {checks.show(wanted)}, which cannot be "
+            f"loaded: {error}; name its partner, as in {path},partner=AGENT"
+        ) from None
+    return combine(base, rules, seed, **dict.fromkeys(skills, agent))
 
 
 @overload
@@ -151,7 +184,9 @@ def _checked_header(stored: Mapping[str, Any]) -> dict[str, Any]:
     checks.mapping(header["settings"], "settings")
     if header["shape"] is not None:
         keys = [field.name for field in fields(Shape)]
-        header["shape"] = Shape(**checks.keys(header["shape"], "shape", keys))
+        header["shape"] = Shape(
+            **{"features_version": 1, **checks.keys(header["shape"], "shape", keys)}
+        )
     return header | {key: str(header[key]) for key in ("partner", "architecture")}
 
 
@@ -171,8 +206,9 @@ def _rebuild(
         raise InvalidInput(f"holds a network of the class {checks.show(stored)}, not {named}")
     if stored == STOCK and shape != Shape.of(weights):  # before a header can ask for memory
         raise InvalidInput("a tensor does not fit the network's shape")
-    with torch.random.fork_rng(devices=[]):
-        network = architectures.make_network(kind, header["rules"][0], header["settings"], shape)
+    network = architectures.make_network(kind, header["rules"][0], header["settings"], shape, 0)
+    if header["view"] == FEATURES and not hasattr(network, "features_version"):
+        network.features_version = header[FEATURES]
     if view_of(network) != header["view"]:
         raise InvalidInput(f"was trained on the view {header['view']!r}, not {view_of(network)!r}")
     if header["view"] == FEATURES and features_version(network) != header[FEATURES]:
@@ -217,3 +253,59 @@ def _contrast(trained_on: Rules, given: Rules) -> str:
     before, now = theirs.content(), ours.content()
     edited = ", ".join(key for key in before | now if before.get(key) != now.get(key))
     return f"than these, which are also named {ours.name!r} but differ in their {edited}"
+
+
+def write_tensors(
+    path: files.PathLike, kind: str, header: Mapping[str, Any], tensors: Mapping[str, Tensor]
+) -> None:
+    plain = {name: _own_copy(tensor) for name, tensor in tensors.items()}
+    content = safetensors.torch.save(plain, {_key(kind): json.dumps(header)})
+    if len(content) > _most_bytes(kind):
+        raise InvalidInput(f"{path}: would be larger than the limit of {MAX_BYTES // 10**6} MB")
+    files.write_whole(path, content)
+
+
+def read_tensors(path: files.PathLike, kind: str) -> tuple[Mapping[str, Any], dict[str, Tensor]]:
+    """The header and the tensors of a file of this kind: "agent", "beliefs" or "checkpoint"."""
+    file = files.check_file(path, _most_bytes(kind))
+    fingerprints.note(file)
+    with files.naming(path):
+        try:
+            with safetensors.safe_open(file, "pt") as stored:
+                header = (stored.metadata() or {}).get(_key(kind))
+                if header is None:
+                    raise InvalidInput(f"holds tensors, but no Small Islands {kind}")
+                tensors = {name: stored.get_tensor(name).clone() for name in list(stored.keys())}
+        except (safetensors.SafetensorError, OSError) as error:
+            raise InvalidInput(
+                f"is not a whole {kind} file in safetensors format ({error})"
+            ) from None
+        return checks.mapping(files.parse_json(header), "header"), tensors
+
+
+def fit_tensors(network: nn.Module, weights: Mapping[str, Tensor]) -> None:
+    """Give a network the weights from a file, if they are all that it needs."""
+    wanted = {name: (w.shape, w.dtype) for name, w in network.state_dict().items()}
+    given = {name: (w.shape, w.dtype) for name, w in weights.items()}
+    learned = dict(network.named_parameters(remove_duplicate=False))
+    for name in sorted(wanted.keys() | given.keys()):
+        if wanted.get(name) != given.get(name):
+            raise InvalidInput(f"the tensor {checks.show(name)} does not fit the network's shape")
+        # A buffer may be infinite, as a mask for attention is.
+        if (~weights[name].isfinite() if name in learned else weights[name].isnan()).any():
+            raise InvalidInput(f"the tensor {checks.show(name)} holds a value that is not finite")
+    network.load_state_dict(weights, assign=any(w.is_meta for w in network.parameters()))
+
+
+def _own_copy(tensor: Tensor) -> Tensor:
+    """safetensors refuses tensors that share memory, as tied weights do."""
+    return tensor.detach().to("cpu", copy=True).contiguous()
+
+
+def _most_bytes(kind: str) -> int:
+    """An optimizer and a league hold many times their network."""
+    return 10**13 if kind == "checkpoint" else MAX_BYTES
+
+
+def _key(kind: str) -> str:
+    return f"small_islands_{kind}"
