@@ -44,13 +44,13 @@ class Search:
         horizon: int = HORIZON,
         beliefs: object = None,
     ) -> None:
-        self._options = dict(
-            policy=policy,
-            rollouts=rollouts,
-            candidates=candidates,
-            horizon=horizon,
-            beliefs=beliefs,
-        )
+        self._options = {
+            "policy": policy,
+            "rollouts": rollouts,
+            "candidates": candidates,
+            "horizon": horizon,
+            "beliefs": beliefs,
+        }
         self._rollouts = checks.whole(rollouts, "rollouts", 2, MAX_ROLLOUTS)
         self._candidates = min(checks.whole(candidates, "candidates", 2, 256), rollouts)
         self._horizon = checks.whole(horizon, "horizon", 1, 1_000)
