@@ -1,13 +1,13 @@
-"""Measuring a learner. No checkpoint is ever chosen by these figures."""
+"""Matches that measure a learner. No checkpoint is ever chosen by them."""
 
-from functools import partial
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
+import numpy as np
 from torch import nn
 
 from small_islands_agents import SKILLS, Agent, AgentFailed, Result, combine, match
 from small_islands_agents.network import NetworkAgent
-from small_islands_agents.workers import Workers
-from small_islands_env import Rules
 from small_islands_env._plumbing import checks
 from small_islands_train.runs.recipe import Recipe
 
@@ -15,47 +15,53 @@ CURVE_SEED, FINAL_SEED = 2**61, 2**61 + 1  # deals that no training uses
 WIN_RATE = "evaluation/win_rate_against_"
 
 
-def match_figures(recipe: Recipe, network: nn.Module, pool: Workers) -> dict[str, float]:
+class Share(NamedTuple):
+    """What one worker's part of an evaluation gave."""
+
+    games: int
+    win_share: float
+    score: float
+
+
+def play_share(recipe: Recipe, network: nn.Module, rank: int = 0, workers: int = 1) -> Share:
+    games = len(range(rank, recipe.evaluation_games, workers))
+    if not games:
+        return Share(0, 0, 0)
+    own = _against(_rival(recipe), network, recipe, games, CURVE_SEED + 2 * rank).standings[0]
+    return Share(own.games, own.win_share.mean, own.score.mean)
+
+
+def curves(recipe: Recipe, shares: Sequence[Share]) -> dict[str, float]:
+    games, *figures = zip(*shares, strict=True)
+    win_share, score = np.average(figures, axis=1, weights=games).tolist()
     rival = _rival(recipe)
-    own = _against(rival, recipe, network, pool, recipe.evaluation_games, CURVE_SEED).standings[0]
-    return {
-        WIN_RATE + rival: own.win_share.mean,
-        f"evaluation/score_against_{rival}": own.score.mean,
-    }
+    return {WIN_RATE + rival: win_share, f"evaluation/score_against_{rival}": score}
 
 
-def headline(recipe: Recipe, figures: dict[str, float]) -> str:
-    return f"wins {figures[WIN_RATE + _rival(recipe)]:.0%} against {_rival(recipe)}"
+def headline(recipe: Recipe, curves: Mapping[str, float]) -> str:
+    return f"wins {curves[WIN_RATE + _rival(recipe)]:.0%} against {_rival(recipe)}"
 
 
-def final_matches(recipe: Recipe, network: nn.Module, pool: Workers) -> dict[str, Result]:
+def final_matches(recipe: Recipe, network: nn.Module) -> dict[str, Result]:
     """Against the recipe's rival, and a shorter one against random."""
     games = {} if recipe.setups[0].solo else {"random": recipe.final_games // 5}
     games[_rival(recipe)] = recipe.final_games
-    return {r: _against(r, recipe, network, pool, n, FINAL_SEED) for r, n in games.items() if n}
+    return {r: _against(r, network, recipe, n, FINAL_SEED) for r, n in games.items() if n}
 
 
 def _rival(recipe: Recipe) -> str:
     return "automaton" if recipe.setups[0].solo else recipe.rival
 
 
-def _learner(
-    network: nn.Module, skills: tuple[str, ...], partner: str, rules: Rules, seed: int
-) -> Agent:
-    agent = NetworkAgent(network, rules, seed)
-    if set(skills) == set(SKILLS):
-        return agent
-    return combine(partner, rules, seed, **dict.fromkeys(skills, agent))
-
-
-def _against(
-    rival: str, recipe: Recipe, network: nn.Module, pool: Workers, games: int, seed: int
-) -> Result:
+def _against(rival: str, network: nn.Module, recipe: Recipe, games: int, seed: int) -> Result:
     """The learner against the rival in all other seats."""
-    rules, learner = recipe.setups[0], partial(_learner, network, *recipe.learned_skills)
+    rules, (skills, partner) = recipe.setups[0], recipe.learned_skills
+    learner: Agent = NetworkAgent(network, rules)
+    if set(skills) != set(SKILLS):
+        learner = combine(partner, rules, seed, **dict.fromkeys(skills, learner))
     agents = {"learner": learner, **({} if rules.solo else {"rival": rival})}
     try:
-        return match(agents, rules, games, seed, backend=recipe.backend, workers=pool)  # type: ignore[arg-type]
+        return match(agents, rules, games=games, seed=seed, backend=recipe.backend)  # type: ignore[arg-type]
     except AgentFailed as error:
         error.args = (f"in a match against {checks.show(rival)}: {error}",)
         raise
