@@ -18,7 +18,8 @@ PROGRAM = "small-islands"
 # Each is a module in commands/, imported only when it is run. `run` may return an exit status.
 COMMANDS = {
     "train": "train an agent from a recipe",
-    "exploit": "train a best response to an agent, to see how beatable it is",
+    "exploit": "find a best response to an agent, to see how beatable it is",
+    "solve": "solve a small game exactly, and save its equilibrium as an agent",
     "sweep": "train a recipe with several settings and seeds, and compare them",
     "arena": "play a match, a tournament or the benchmark",
     "study": "measure how an agent hides, reads and times its cards",

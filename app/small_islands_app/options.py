@@ -12,7 +12,9 @@ def add_rules(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--players", type=int, metavar="N", help="1 to 4 (default: 2)")
     group.add_argument("--mode", type=str.lower, choices=MODES, help="(default: normal)")
     group.add_argument(
-        "--components", metavar="FILE", help="your own tiles and cards (default: standard-1)"
+        "--components",
+        metavar="SET",
+        help="standard-1 (the default), tiny-1, compact-1, or your own file",
     )
     group.add_argument(
         "--house-spots",
@@ -30,6 +32,12 @@ def add_rules(parser: argparse.ArgumentParser) -> None:
         type=_seats,
         metavar="SEATS",
         help="seats that see their rivals' played cards: 0,2 or all (default: none)",
+    )
+    group.add_argument(
+        "--face-up",
+        type=_seats,
+        metavar="SEATS",
+        help="seats whose played cards lie face up, as everybody knows (default: none)",
     )
 
 

@@ -1,0 +1,1 @@
+"""Ground truth for small games of two players: the whole tree, best responses and equilibria."""
