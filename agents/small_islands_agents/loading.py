@@ -25,7 +25,7 @@ CHAMPIONS = {"champion": "champion-2", "champion-1": "champion-1", "champion-2":
 _CLASSES = {  # each is imported only when it is asked for
     "random": "small_islands_agents.baselines.random:Random",
     "greedy": "small_islands_agents.baselines.greedy:Greedy",
-    "search": "small_islands_agents.search.rollouts:Search",
+    "search": "small_islands_agents.search.search:Search",
     "ismcts": "small_islands_agents.search.ismcts:Ismcts",
 }
 BUILT_IN = ("random", "greedy", *CHAMPIONS, "search", "ismcts")

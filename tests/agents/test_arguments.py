@@ -6,7 +6,7 @@ import pytest
 import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_agents.arena.playing import naming_failures
-from small_islands_agents.search import Search
+from small_islands_agents.search.search import Search
 from small_islands_env.envs import SmallIslandsEnv
 from support import step_randomly
 

@@ -13,7 +13,7 @@ import small_islands_env as si
 from small_islands_agents.arena import schedule
 from small_islands_agents.arena.seat import Seat
 from small_islands_agents.baselines.composites import Noisy
-from small_islands_agents.search import Search
+from small_islands_agents.search.search import Search
 from small_islands_env.envs import ask
 
 RULES = si.Rules()

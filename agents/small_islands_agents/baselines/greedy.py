@@ -83,6 +83,8 @@ _NOW, _NEVER = 1e4, -1e4
 class Greedy:
     """Gives every legal move a score for its effect on the seat's objective, and plays the best."""
 
+    deterministic = True  # but for ties
+
     def __init__(self, rules: Rules, seed: int | None = 0) -> None:
         self.rules = rules
         self.reseed(seed)

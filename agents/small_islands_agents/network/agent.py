@@ -33,6 +33,11 @@ class NetworkAgent:
         self.network, self.rules, self.sample = network, rules, checks.flag(sample, "sample")
         self.reseed(seed)
 
+    @property
+    def deterministic(self) -> bool:
+        """But for ties."""
+        return not self.sample
+
     def for_rules(self, rules: Rules) -> "NetworkAgent":
         return NetworkAgent(self.network, rules, sample=self.sample)
 

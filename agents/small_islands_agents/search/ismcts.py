@@ -8,7 +8,7 @@ import numpy as np
 
 from small_islands_agents import fingerprints
 from small_islands_agents.interfaces.agent import checked
-from small_islands_agents.search.worlds import GAMES_AT_ONCE, MAX_ROLLOUTS, imagine
+from small_islands_agents.search.rollouts import GAMES_AT_ONCE, MAX_ROLLOUTS, imagine
 from small_islands_env import Batch, Observation, Rules, random_actions
 from small_islands_env._plumbing import checks
 from small_islands_env.model import Kind, Moves, leads, legal_moves
@@ -69,7 +69,7 @@ class Ismcts:
         roots = [Node() for _ in masks]
         for spent in range(0, self._rollouts, self._wave):
             rows = np.arange(len(roots)).repeat(min(self._wave, self._rollouts - spent))
-            worlds = imagine(self.rules, observations[rows], self._rng)
+            worlds = imagine(self.rules, observations[rows], int(self._rng.integers(2**62)))
             paths = self._descend(worlds, [roots[row] for row in rows], masks[rows])
             while not worlds.done.all():
                 worlds.step(random_actions(worlds.mask(), self._rng, backend=worlds.backend))

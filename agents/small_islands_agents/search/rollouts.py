@@ -1,147 +1,162 @@
-"""A policy, improved at play time by trying its best moves in imagined games."""
+"""Paired rollouts: a few moves, each played on in the same imagined games.
 
-from typing import cast
+What luck the games hold then cancels between the moves. Search, advice and studies all use this.
+"""
+
+from dataclasses import dataclass, fields
+from importlib.util import find_spec
+from itertools import count
+from typing import Any, Literal
 
 import numpy as np
 
-from small_islands_agents import fingerprints
-from small_islands_agents.interfaces.agent import Policy, checked, derive_seed
-from small_islands_agents.interfaces.belief_model import BeliefModel, belief_model
-from small_islands_agents.loading import CHAMPIONS, Spec, load, name_of, resolved
-from small_islands_agents.search.worlds import GAMES_AT_ONCE, MAX_ROLLOUTS, imagine
-from small_islands_env import Batch, InvalidInput, Observation, Rules, layout
-from small_islands_env._plumbing import checks
+from small_islands_agents.interfaces.agent import derive_seed
+from small_islands_env import Batch, Observation, Rules
 from small_islands_env.envs import ask
-from small_islands_env.typing import Array, Bools, Bytes, Index
+from small_islands_env.model import Phase, leads, margins
+from small_islands_env.typing import Array, Bytes, Index
 
-ROLLOUTS = 60
-CANDIDATES = 6
-HORIZON = 12
-LEAST_ODDS = 1e-4  # against the favourite; low, as a trained policy is surer than it should be
-PRIOR_WEIGHT = 0.08  # one nat of the policy's preference counts as this much reward in one world
-UNIFORM = "uniform"  # as beliefs: every card that a rival may hold is equally likely
+MAX_ROLLOUTS = 100_000
+GAMES_AT_ONCE = 2_048  # bounds the memory, whatever the budget and the number of positions
+WORLDS_AT_ONCE = 256
+NOT_TRIED = -1
+
+Until = Literal["end", "round", "turn"] | int
 
 
-class Search:
-    """Tries each likely move in the same imagined worlds, so that their luck cancels.
+@dataclass(frozen=True)
+class Outcomes:
+    """What rollouts came to for the seat that made their first move; NaN for a move not tried."""
 
-    policy: proposes the moves, plays all seats in the rollouts, and values where they stop.
-    rollouts: the budget for one move, shared among the candidates.
-    candidates: the most moves to try. Where the policy has only one likely move, that is played.
-    horizon: a rollout stops at the seat's first decision after so many moves, or in a new round.
-    beliefs: how rivals' cards are imagined: "uniform", or whatever `belief_model` takes. By default
-        `champion` uses its own belief model, and any other policy is uniform.
+    value: Array  # the default reward; the critic's estimate of it where the game is not over
+    win_share: Array  # the same, from 0 to 1
+    lead: Array  # where the rollout stopped, with secret points
+    margin: Array
+    round_points: Array  # from its houses in the present round; NaN if that was not scored yet
+    houses_left: Array  # after that scoring
+
+
+def imagine(rules: Rules, observations: Bytes, seed: int, beliefs: Array | None = None) -> Batch:
+    """The back ends give the same games, so the faster one is taken where it is installed."""
+    backend = "numba" if find_spec("numba") else "numpy"
+    return Batch.imagine(rules, observations, seed, beliefs=beliefs, backend=backend)
+
+
+def try_moves(
+    policy: Any,
+    rules: Rules,
+    observations: Bytes,
+    moves: Index,
+    worlds: int,
+    seed: int,
+    *,
+    beliefs: Array | None = None,
+    **options: Any,
+) -> Outcomes:
+    """[N, K, worlds] `roll_out` for moves [N, K] in worlds imagined from observations [N, O].
+
+    The worlds do not depend on the moves.
     """
-
-    def __init__(
-        self,
-        rules: Rules,
-        seed: int = 0,
-        *,
-        policy: Spec = "champion",
-        rollouts: int = ROLLOUTS,
-        candidates: int = CANDIDATES,
-        horizon: int = HORIZON,
-        beliefs: object = None,
-    ) -> None:
-        self._options = {
-            "policy": policy,
-            "rollouts": rollouts,
-            "candidates": candidates,
-            "horizon": horizon,
-            "beliefs": beliefs,
-        }
-        self._rollouts = checks.whole(rollouts, "rollouts", 2, MAX_ROLLOUTS)
-        self._candidates = min(checks.whole(candidates, "candidates", 2, 256), rollouts)
-        self._horizon = checks.whole(horizon, "horizon", 1, 1_000)
-        loaded = load(policy, rules, derive_seed(seed, "policy"))
-        name = checks.show(name_of(policy))
-        if hasattr(loaded, "new_memory"):
-            raise InvalidInput(f"policy: {name} has memory, which imagined games cannot serve")
-        if not hasattr(loaded, "evaluate"):
-            raise InvalidInput(f"policy: {name} has no `evaluate`, which search needs")
-        self.rules, self._policy = rules, cast(Policy, loaded)
-        self._beliefs = _beliefs_for(policy, beliefs, rules)
-        self._kinds = list(layout(rules).actions.values())
-        self.reseed(seed)
-        fingerprints.note(__file__)  # its play may change between releases
-
-    def for_rules(self, rules: Rules) -> "Search":
-        return Search(rules, **self._options)
-
-    def reseed(self, seed: int) -> None:
-        self._rng = np.random.default_rng(seed)
-        if hasattr(self._policy, "reseed"):
-            self._policy.reseed(derive_seed(seed, "policy"))
-
-    def act(self, observations: Bytes, masks: Bools) -> Index:
-        observations, masks = checked(observations, masks, self.rules)
-        moves, priors = self._propose(observations, masks)
-        tried = np.isfinite(priors)
-        tried[tried.sum(axis=1) == 1] = False
-        values = PRIOR_WEIGHT * priors + self._total_returns(observations, moves, tried)
-        chosen: Index = moves[np.arange(len(moves)), values.argmax(axis=1)]
-        return chosen
-
-    def _propose(self, observations: Bytes, masks: Bools) -> tuple[Index, Array]:
-        """[B, candidates] The likeliest moves, and their log-odds: -inf for those not to try."""
-        log_probs = np.where(masks, self._policy.evaluate(observations, masks)[0], -np.inf)
-        log_probs = log_probs + 1e-6 * self._rng.random(masks.shape)  # ties fall by chance
-        odds = np.exp(log_probs - log_probs.max(axis=1, keepdims=True))
-        # The wish to land is spread over many cells, so the best of each kind speaks for its kind.
-        rows, of_kinds = np.arange(len(odds)), [odds[:, kind].sum(axis=1) for kind in self._kinds]
-        for kind, of_kind in zip(self._kinds, of_kinds / np.max(of_kinds, axis=0), strict=True):
-            best = kind.start + odds[:, kind].argmax(axis=1)
-            odds[rows, best] = np.maximum(odds[rows, best], of_kind)
-        moves = np.argsort(-odds, axis=1)[:, : self._candidates]
-        odds = np.take_along_axis(odds, moves, axis=1)
-        return moves, np.log(odds, where=odds >= LEAST_ODDS, out=np.full(odds.shape, -np.inf))
-
-    def _total_returns(self, observations: Bytes, moves: Index, tried: Bools) -> Array:
-        """[B, candidates] Summed over the worlds, so that a larger budget outweighs the prior."""
-        counts, totals = tried.sum(axis=1), np.zeros(moves.shape)
-        rows = np.flatnonzero(counts)
-        beliefs = self._beliefs.predict(observations[rows]) if self._beliefs else None
-        searched = np.arange(len(rows)).repeat(self._rollouts // counts[rows])  # for each world
-        at_once = max(1, GAMES_AT_ONCE // self._candidates)
-        for start in range(0, len(searched), at_once):
-            part = searched[start : start + at_once]
-            believed = None if beliefs is None else beliefs[part]
-            worlds = imagine(self.rules, observations[rows[part]], self._rng, believed)
-            world, candidate = tried[rows[part]].nonzero()
-            trials = rows[part[world]], candidate
-            np.add.at(totals, trials, self._roll_out(worlds.select(world), moves[trials]))
-        return totals
-
-    def _roll_out(self, batch: Batch, first_moves: Index) -> Array:
-        """[R] What each first move comes to for its seat."""
-        seat, round_ = batch.seat, Observation(self.rules, batch.observe()).round.copy()
-        returns, live, played = np.zeros(len(batch)), np.arange(len(batch)), 1
-        batch.step(first_moves)
-        while True:
-            seen, masks, done = batch.observe(), batch.mask(), batch.done
-            far = (Observation(self.rules, seen).round > round_[live]) | (played >= self._horizon)
-            # A value speaks only for the seat to move, so a rollout waits for its own seat.
-            valued = far & (batch.seat == seat[live]) & ~done
-            returns[live[done]] = batch.rewards[done, seat[live[done]]]
-            if valued.any():
-                returns[live[valued]] = self._policy.evaluate(seen[valued], masks[valued])[1]
-            going = ~(done | valued)
-            if not going.any():
-                return returns
-            if not going.all():
-                batch, live = batch.select(going), live[going]
-                seen, masks = seen[going], masks[going]
-            # Until a tile is drawn, a seat sees the same in all worlds, and is asked only once.
-            rows = seen.view(f"V{seen.shape[1]}")[:, 0]
-            _, firsts, twin = np.unique(rows, return_index=True, return_inverse=True)
-            batch.step(ask(self._policy, seen[firsts], masks[firsts])[twin])
-            played += 1
+    rows, parts = np.arange(len(moves)).repeat(worlds), []
+    for first in range(0, len(rows), WORLDS_AT_ONCE):
+        some, drawn = rows[first : first + WORLDS_AT_ONCE], derive_seed(seed, first)
+        batch = imagine(
+            rules, observations[some], drawn, None if beliefs is None else beliefs[some]
+        )
+        parts.append(vars(roll_out(batch, moves[some], policy, seed=drawn, **options)).values())
+    columns = map(np.concatenate, zip(*parts, strict=True))
+    return Outcomes(*(c.reshape(len(moves), worlds, -1).swapaxes(1, 2) for c in columns))
 
 
-def _beliefs_for(policy: Spec, beliefs: object, rules: Rules) -> BeliefModel | None:
-    if beliefs is None:
-        shipped = resolved(policy) if isinstance(policy, str) else None
-        beliefs = shipped if shipped == CHAMPIONS["champion"] else UNIFORM
-    is_uniform = isinstance(beliefs, str) and beliefs.lower() == UNIFORM
-    return None if is_uniform else belief_model(beliefs, rules)
+def roll_out(
+    worlds: Batch,
+    moves: Index,
+    policy: Any,
+    *,
+    rival: Any = None,
+    critic: Any = None,
+    until: Until = "end",
+    seed: int | None = None,
+) -> Outcomes:
+    """[W, K] Play each of the moves [W, K] in a copy of its world, and play on.
+
+    moves: actions, or `NOT_TRIED`.
+    policy, rival: agents without memory, for the mover and the other seats. By default, `policy`.
+    critic: its `evaluate` values a game that stops early. By default, `policy`.
+    until: "end", or the mover's first decision in a new "round", or at its next "turn". A number
+        stops at its first decision in a new round or after so many moves.
+    seed: reseeds the agents.
+    """
+    agents = policy, policy if rival is None else rival
+    for number, agent in enumerate(agents):
+        if seed is not None and hasattr(agent, "reseed"):
+            agent.reseed(derive_seed(seed, number))
+    table = np.full((len(fields(Outcomes)), *np.shape(moves)), np.nan)
+    world, column = np.nonzero(moves != NOT_TRIED)
+    for first in range(0, len(world), GAMES_AT_ONCE):
+        at = world[first : first + GAMES_AT_ONCE], column[first : first + GAMES_AT_ONCE]
+        played = _play_on(worlds.select(at[0]), moves[at], *agents, critic or policy, until)
+        table[:, *at] = list(vars(played).values())
+    return Outcomes(*table)
+
+
+def _play_on(
+    batch: Batch, actions: Index, policy: Any, rival: Any, critic: Any, until: Until
+) -> Outcomes:
+    rules, rows, movers = batch.rules, np.arange(len(batch)), batch.seat
+    out = Outcomes(*np.full((len(fields(Outcomes)), len(batch)), np.nan))
+    round_, before = Observation(rules, batch.observe()).round.copy(), batch.scores[rows, movers]
+    for played in count(1):
+        batch.step(actions)
+        seen, masks, done = Observation(rules, batch.observe()), batch.mask(), batch.done
+        seat, scores = movers[rows], batch.scores
+        own, scored = batch.seat == seat, done | (seen.round > round_[rows])
+
+        at = np.flatnonzero(scored & np.isnan(out.round_points[rows]))
+        place = at, (seat[at] - seen.observer[at]) % rules.seats
+        out.round_points[rows[at]] = (
+            scores[at, seat[at]] - before[rows[at]] - seen.ship_points[place]
+        )
+        out.houses_left[rows[at]] = rules.numbers.houses - seen.houses_built[place]
+
+        far = scored | (played >= until) if isinstance(until, int) else scored & (until == "round")
+        far |= (seen.phase == Phase.TURN) & (until == "turn")
+        valued = far & own & ~done  # a value speaks only for the seat to move
+        if valued.any():
+            out.value[rows[valued]] = _values(critic, batch, seen, masks, valued)
+        if (at := np.flatnonzero(done | valued)).size:
+            out.value[rows[done]] = batch.rewards[done, seat[done]]
+            out.lead[rows[at]] = leads(scores)[at, seat[at]]
+            out.margin[rows[at]] = margins(scores)[at, seat[at]]
+        if not (going := ~(done | valued)).any():
+            break
+
+        actions = np.zeros(len(rows), np.intp)
+        turns = [(policy, going)] if rival is policy else [(policy, own), (rival, ~own)]
+        for agent, to_move in turns:
+            if (asked := to_move & going).any():
+                actions[asked] = _actions(agent, _shown(agent, batch, seen)[asked], masks[asked])
+        if not going.all():
+            batch, rows, actions = batch.select(going), rows[going], actions[going]
+    out.win_share[:] = np.clip((out.value * (rules.seats - 1) + 1) / rules.seats, 0, 1)
+    return out
+
+
+def _shown(agent: Any, batch: Batch, seen: Observation) -> Bytes:
+    return batch.observe(privileged=True) if getattr(agent, "privileged", False) else seen.rows
+
+
+def _values(critic: Any, batch: Batch, seen: Observation, masks: Array, which: Array) -> Array:
+    observations = _shown(critic, batch, seen)[which]
+    if hasattr(critic, "values"):  # it spares itself the moves
+        return np.asarray(critic.values(observations))
+    return np.asarray(critic.evaluate(observations, masks[which])[1])
+
+
+def _actions(agent: Any, observations: Bytes, masks: Array) -> Index:
+    if not getattr(agent, "deterministic", False):
+        return ask(agent, observations, masks)
+    # Until a tile is drawn, a seat sees the same in all worlds, and is asked only once.
+    rows = observations.view(f"V{observations.shape[1]}")[:, 0]
+    _, firsts, twin = np.unique(rows, return_index=True, return_inverse=True)
+    return ask(agent, observations[firsts], masks[firsts])[twin]

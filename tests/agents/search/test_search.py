@@ -4,8 +4,9 @@ import pytest
 import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_agents.baselines.random import Random
-from small_islands_agents.search import Search, rollouts
+from small_islands_agents.search import search as rollouts
 from small_islands_agents.search.ismcts import move_keys
+from small_islands_agents.search.search import Search
 from small_islands_env.model import Moves, leads
 from support import odd_rules, step_randomly
 
