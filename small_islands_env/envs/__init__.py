@@ -6,9 +6,8 @@ Importing this package registers them with both libraries as "SmallIslands-v0".
 import gymnasium
 import pettingzoo
 
-from small_islands_env.envs.aec import SmallIslandsAEC
 from small_islands_env.envs.agents import NamedAgent, SeatedAgents, ask, check_actions
-from small_islands_env.envs.parallel import SmallIslandsParallel
+from small_islands_env.envs.multi_agent import SmallIslandsAEC, SmallIslandsParallel
 from small_islands_env.envs.single import SmallIslandsEnv
 from small_islands_env.envs.vector import SmallIslandsVectorEnv
 

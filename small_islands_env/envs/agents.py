@@ -22,6 +22,11 @@ class NamedAgent(NamedTuple):
     name: str
     agent: Any
 
+    @property
+    def privileged(self) -> bool:
+        """Whether the agent says that it is to be shown its rivals' played cards."""
+        return getattr(self.agent, "privileged", False) is True
+
     def ask(self, observations: Bytes, masks: Bools) -> Index:
         with self.blamed():
             return ask(self.agent, observations, masks)
@@ -33,10 +38,15 @@ class NamedAgent(NamedTuple):
         try:
             yield
         except BaseException as error:
-            vars(error).update(failed_agent=self.name, failed_games=games)
+            raised = error
+            if isinstance(error, StopIteration):  # it would end a generator of the caller's
+                raised = RuntimeError("StopIteration").with_traceback(error.__traceback__)
+            vars(raised).update(vars(error), failed_agent=self.name, failed_games=games)
             seconds = time.monotonic() - began
-            error.add_note(f"agent {checks.show(self.name)} had been at work for {seconds:.1f} s")
-            raise
+            raised.add_note(f"agent {checks.show(self.name)} had been at work for {seconds:.1f} s")
+            if raised is error:
+                raise
+            raise raised from None
 
 
 def ask(agent: Any, observations: Bytes, masks: Bools, memory: Array | None = None) -> Index:
@@ -116,7 +126,9 @@ class SeatedAgents:
             rows, began = (movers == number).nonzero()[0], time.perf_counter()
             place = games[rows], seats[rows]
             own = slice(None) if len(rows) == len(batch) else rows  # a slice copies nothing
-            actions[own] = self.answer(number, place, observations[own], masks[own])
+            privileged = self.entrants[number].privileged
+            seen = batch.observe(privileged=True) if privileged else observations
+            actions[own] = self.answer(number, place, seen[own], masks[own])
             self.seconds[number] += time.perf_counter() - began
             self.moves[number] += len(rows)
         return actions

@@ -20,7 +20,7 @@ from small_islands_env.typing import Bools, Bytes, Index
 
 LOADERS = "small_islands.agents"  # the entry point `load` of this group finds agents by name
 MAX_OPPONENTS = 1_000
-LEARNER = -1  # in a line-up
+_LEARNER = -1  # in a seating
 
 
 class Actor(Protocol):
@@ -57,13 +57,13 @@ class Opponents:
         self._given = list(
             checks.items(opponent if several else [opponent], "opponent", 1, MAX_OPPONENTS)
         )
-        entrants = [NamedAgent(_name(given), _load(given, rules, 0)) for given in self._given]
-        self._lineup = SeatedAgents(entrants, np.full((size, rules.players), LEARNER))
+        entrants = [NamedAgent(_name(given), load_agent(given, rules, 0)) for given in self._given]
+        self._seated = SeatedAgents(entrants, np.full((size, rules.players), _LEARNER))
         self._memory_seeds = np.random.default_rng(0)
 
     def reseed(self, rng: np.random.Generator) -> None:
         """Through an agent's `reseed`; one that has none is loaded again if it came by name."""
-        entrants = self._lineup.entrants
+        entrants = self._seated.entrants
         seeds = rng.integers(2**62, size=len(entrants)).tolist()
         self._memory_seeds = np.random.default_rng([*seeds, 1])
         for at, (entrant, seed) in enumerate(zip(entrants, seeds, strict=True)):
@@ -71,32 +71,36 @@ class Opponents:
                 with entrant.blamed():
                     entrant.agent.reseed(seed)
             else:
-                entrants[at] = entrant._replace(agent=_load(self._given[at], self._rules, seed))
+                entrants[at] = entrant._replace(
+                    agent=load_agent(self._given[at], self._rules, seed)
+                )
 
-    def line_up(self, games: Index, rng: np.random.Generator) -> Index:
-        """Seat new games. [games, players] A position in the list of opponents, or `LEARNER`."""
+    def sit_down(self, games: Index, rng: np.random.Generator) -> Index:
+        """Seat the agents in new games [N]. Returns the learner's seats [N]."""
         players, agents, count = self._rules.players, len(self._given), len(games)
-        clockwise = np.tile(np.arange(LEARNER, players - 1), (count, 1))
+        clockwise = np.tile(np.arange(_LEARNER, players - 1), (count, 1))
         if agents != players - 1:
             clockwise[:, 1:] = rng.integers(agents, size=(count, players - 1))
         learner = rng.integers(players, size=(count, 1)) if self._seat is None else self._seat
         seating = np.take_along_axis(clockwise, (np.arange(players)[None] - learner) % players, 1)
-        self._lineup.reseat(games, seating, self._memory_seeds.integers(2**62, size=count))
-        return seating
+        self._seated.reseat(games, seating, self._memory_seeds.integers(2**62, size=count))
+        seats: Index = seating.argmin(axis=1)
+        return seats
 
     def act(self, batch: Batch, games: Index | None = None) -> Index:
         """[B] Their actions in a batch of these games, with one call to each opponent."""
         try:
-            return self._lineup.act(batch, batch.mask(), games)
+            return self._seated.act(batch, batch.mask(), games)
         except IllegalMove as error:
             raise _naming_opponent(error) from error
 
     def act_in(self, game: Game) -> Index:
         """[1] The same for a lone game, without the cost of sorting games by opponent."""
         place = np.zeros(1, np.intp), np.array([game.seat])
-        number = int(self._lineup.seating[0, game.seat])
+        number = int(self._seated.seating[0, game.seat])
+        seen = game._batch.observe(privileged=self._seated.entrants[number].privileged)
         try:
-            return self._lineup.answer(number, place, game.observe()[None], game.mask()[None])
+            return self._seated.answer(number, place, seen, game.mask()[None])
         except IllegalMove as error:
             raise _naming_opponent(error) from error
 
@@ -104,7 +108,7 @@ class Opponents:
         self, batch: Batch, actions: ArrayLike, games: Index | None = None
     ) -> AbstractContextManager[None]:
         """Goes around every step, the learner's too."""
-        return self._lineup.watching(batch, actions, games)
+        return self._seated.watching(batch, actions, games)
 
 
 def _naming_opponent(error: IllegalMove) -> IllegalMove:
@@ -117,14 +121,12 @@ def _name(given: Opponent) -> str:
     return str(getattr(given, "name", getattr(given, "__name__", type(given).__name__)))
 
 
-def _load(given: Opponent, rules: Rules, seed: int) -> Actor:
+def load_agent(given: Opponent, rules: Rules, seed: int) -> Actor:
+    """A ready agent as it is. The agents package makes all others, and those for other rules."""
     if hasattr(given, "act") and not isinstance(given, type):
-        return cast(Actor, given)
-    if (
-        not isinstance(given, str | os.PathLike)
-        and not callable(given)
-        and not hasattr(given, "move")
-    ):
+        if getattr(given, "rules", rules) == rules and not hasattr(given, "for_rules"):
+            return cast(Actor, given)
+    elif not (isinstance(given, str | os.PathLike) or callable(given) or hasattr(given, "move")):
         raise InvalidInput(
             "opponent: must be a name, a path or an object with act(observations, masks), "
             f"not {checks.show(given)}"

@@ -6,100 +6,80 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from small_islands_env.engine.scoring import win_shares
-from small_islands_env.envs.display import RENDER_FPS, RENDER_MODES, Display
-from small_islands_env.envs.opponents import LEARNER, Opponent, Opponents
-from small_islands_env.envs.options import Dealer, rules_from
-from small_islands_env.envs.order import SET_BY_RESET, CopiedWhole, ResetNeeded
-from small_islands_env.envs.referee import Referee
-from small_islands_env.envs.seeding import Seeding
-from small_islands_env.envs.viewer import Viewer, ViewOption, own_spaces
-from small_islands_env.game.game import Game
+from small_islands_env.envs.base import SET_BY_RESET, Info, OneGame, ResetNeeded
+from small_islands_env.envs.display import METADATA
+from small_islands_env.envs.opponents import Opponent, Opponents
+from small_islands_env.model import win_shares
 from small_islands_env.rules import Rules
 from small_islands_env.typing import Bools
 
 
-class SmallIslandsEnv(CopiedWhole, gymnasium.Env[Any, Any]):
+class SmallIslandsEnv(OneGame, gymnasium.Env[Any, Any]):
     """One seat against opponents, whose moves happen within `reset` and `step`.
 
     Observation: [O] bytes. The mask is `action_masks()`, and `info["action_mask"]` as int8.
     Action: a number that the mask allows. A masked one raises `IllegalMove` and changes nothing;
         with `on_illegal="random"`, as registered, a legal one is played and counted instead.
     Reward: "win", "score" or "margin" as in `Batch`, summed until the seat moves again.
-    End: terminates with the game, and is never truncated. The last info has `scores` and `win`.
+    End: terminates with the game, and is never truncated. Only then can `info["win"]` be above 0.
 
-    Another `view` than "bytes" gives observations, masks and actions in its own terms.
-    `opponent` is a name, a path, an object with `act`, or a list of these. `seat` is drawn for
-    each game unless it is given. `game` is privileged: it holds every secret.
+    It has the options of `SmallIslandsAEC` too. `opponent` is a name, a path, an object with `act`,
+    or a list of these. `seat` is drawn for each game unless it is given. `game` is privileged.
     """
 
-    metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
-    game: Game = SET_BY_RESET
+    _OPTIONS = (*OneGame._OPTIONS, "opponent", "seat")
+    metadata = METADATA
     seat: int = SET_BY_RESET
+    _ended = True
+    _owed = 0.0  # what the opponents' moves within `reset` paid the learner
 
     def __init__(
         self,
         rules: Rules | None = None,
         *,
-        view: ViewOption = "bytes",
         opponent: Opponent | Sequence[Opponent] = "random",
         seat: int | None = None,
-        reward: str = "win",
-        backend: str = "numpy",
-        on_illegal: str = "raise",
-        render_mode: str | None = None,
-        render_view: int | str | None = None,
-        **rule_keys: Any,
+        **options: Any,
     ) -> None:
-        self.rules = rules = rules_from(rules, rule_keys, "opponent", "seat")
-        self._dealer = Dealer(rules, reward=reward, backend=backend)
-        self._seeding, self._viewer = Seeding(), Viewer(view, rules)
-        self._referee = Referee(on_illegal)
-        self._display = Display(rules, render_mode, render_view)
-        self._opponents = Opponents(rules, opponent, seat)
-        self.view, self.render_mode = self._viewer.view, render_mode
-        self.observation_space, self.action_space = own_spaces(self.view)
+        super().__init__(rules, **options)
+        self._opponents = Opponents(self.rules, opponent, seat)
+        self.observation_space, self.action_space = self._own_spaces()
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
         """Deal `Game(rules, seed)`, or the next game of the last seed, or `options["deal"]`."""
-        deal = self._dealer.asked_deal(options)
+        deal = self._asked_deal(options)
         seed = self._seeding.follow(self, seed)
-        self.game = self._dealer.deal(seed, deal)
+        self._deal(seed, deal)
         if seed is not None:
             self._opponents.reseed(self.np_random)
-        line_up = self._opponents.line_up(np.arange(1), self.np_random)[0]
-        self.seat = line_up.tolist().index(LEARNER)
-        self._let_opponents_move()
+        self.seat = self._opponents.sit_down(np.arange(1), self.np_random).item()
+        self._ended = True  # stays so if an opponent raises an error
+        self._owed, self._ended = self._let_opponents_move(), False
         return self._outlook(replaced=False)
 
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        game = self.game
-        if game.done or game.seat != self.seat:  # the second: an opponent has raised an error
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
+        game, replaced, reward = self.game, False, self._owed
+        if self._ended:
             raise ResetNeeded("the game has ended: call reset()")
-        played: list[int] = []  # known only once the referee has let it pass
-        with self._opponents.watching(game._batch, played):
-            replaced = self._referee.step(game, self._viewer.action(game, action), self.np_random)
-            played += game._actions[-1:]
-        reward = game.rewards[self.seat] + self._let_opponents_move()
+        if not game.done:  # a very short variant can end before the learner's first move
+            played: list[int] = []  # known only once it has proved legal
+            with self._opponents.watching(game._batch, played):
+                replaced = self._play(action, self.np_random)
+                played += game._actions[-1:]
+            self._ended = True
+            reward += game.rewards[self.seat] + self._let_opponents_move()
+        self._owed, self._ended = 0.0, game.done
         observation, info = self._outlook(replaced)
         return observation, reward, game.done, False, info
 
     def action_masks(self) -> Bools:
-        """[A] True for the legal actions; all false once the game is over."""
-        return self._viewer.mask(self.game, self.seat)
-
-    @property
-    def illegal_actions(self) -> int:
-        """How many masked actions were replaced since the environment was made."""
-        return self._referee.replaced
+        """[A] True for the legal actions; all false once the episode has ended."""
+        if self.game.done and not self._ended:
+            return np.array(self._outlook(replaced=False)[1]["action_mask"], np.bool_)
+        return self._mask(self.seat)
 
     def render(self) -> Any:
         return self._display.render(self.game, self.metadata["render_fps"], self.seat)
-
-    def close(self) -> None:
-        self._display.close()
 
     def _let_opponents_move(self) -> float:
         """Returns what their moves paid the learner."""
@@ -114,17 +94,16 @@ class SmallIslandsEnv(CopiedWhole, gymnasium.Env[Any, Any]):
                 game.step(actions[0])
             reward += game.rewards[self.seat]
 
-    def _outlook(self, replaced: bool) -> tuple[Any, dict[str, Any]]:
+    def _outlook(self, replaced: bool) -> tuple[Any, Info]:
         game = self.game
+        scores, win = game._state.score[0, : self.rules.seats].copy(), 0.0  # the public ones
         if game.done:  # it allows `pass`, as a vector of these envs is asked for one more action
-            seen, mask = self._viewer.show(game.observe(self.seat), game._batch.mask()[0])
+            seen, mask = self._show(game.observe(self.seat), game._batch.mask()[0])
+            win = float(win_shares(scores)[self.seat])
         else:
-            seen, mask = self._viewer.show(game.observe(), game.mask())
+            seen, mask = self._show(game.observe(), game.mask())
         info = {"action_mask": mask.view(np.int8), "seat": self.seat, "illegal_action": replaced}
-        if self.game.done:
-            scores = np.array(self.game.scores, np.int32)
-            info |= {"scores": scores, "win": float(win_shares(scores)[self.seat])}
-        return seen, info
+        return seen, info | {"scores": scores, "win": win}
 
     def _repr_svg_(self) -> str | None:
         return self._display.svg(vars(self).get("game"), vars(self).get("seat"))

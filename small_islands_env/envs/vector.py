@@ -1,6 +1,6 @@
-"""The native Gymnasium vector environment."""
+"""The native Gymnasium vector environment: one seat in each game of a batch."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,46 +9,54 @@ from gymnasium.vector.utils import batch_space
 
 from small_islands_env._plumbing import checks
 from small_islands_env._plumbing.checks import InvalidInput
-from small_islands_env.envs.order import CopiedWhole, ResetNeeded
-from small_islands_env.envs.seated import SeatedBatch
-from small_islands_env.envs.seeding import Seeding
-from small_islands_env.envs.single import SmallIslandsEnv
-from small_islands_env.envs.viewer import own_spaces
+from small_islands_env.envs.base import SET_BY_RESET, Environment, Info, ResetNeeded
+from small_islands_env.envs.display import METADATA
+from small_islands_env.envs.opponents import Opponent, Opponents
+from small_islands_env.game.batch import MAX_GAMES, Batch
+from small_islands_env.game.game import Game
+from small_islands_env.model import win_shares
 from small_islands_env.rules import Rules
-from small_islands_env.typing import Array, Bools
-from small_islands_env.views.view import whole_numbers
+from small_islands_env.typing import Array, Bools, Index
+from small_islands_env.views.view import Encoded, whole_numbers
 
-Info = dict[str, Any]
 _NO_LIMIT = 2**63 - 1
 
 
-class SmallIslandsVectorEnv(CopiedWhole, VectorEnv[Any, Array, Array]):
-    """Many of `SmallIslandsEnv`, with its options, on one `Batch`.
+class SmallIslandsVectorEnv(Environment, VectorEnv[Any, Array, Array]):
+    """Many of `SmallIslandsEnv`, with its options. Each opponent acts on all its games at once.
 
     Infos and the three autoreset modes are as in `SyncVectorEnv`. A finished game's mask allows
     only `pass`, and its action is ignored. `max_episode_steps` truncates as `TimeLimit` does.
     """
+
+    _OPTIONS = (*Environment._OPTIONS, "opponent", "seat", "autoreset_mode", "max_episode_steps")
+    _batch: Batch = SET_BY_RESET  # in each of its games the learner is to move, unless it is over
+    _shown: Encoded = SET_BY_RESET
 
     def __init__(
         self,
         num_envs: int = 1,
         rules: Rules | None = None,
         *,
+        opponent: Opponent | Sequence[Opponent] = "random",
+        seat: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        self.autoreset_mode = _mode(autoreset_mode)
-        self._limit = _NO_LIMIT
+        self.num_envs = size = checks.whole(num_envs, "num_envs", 1, MAX_GAMES)
+        self.autoreset_mode, self._limit = _mode(autoreset_mode), _NO_LIMIT
         if max_episode_steps not in (None, -1):  # as in `gymnasium.make`
             self._limit = checks.whole(max_episode_steps, "max_episode_steps", 1, _NO_LIMIT)
-        self._games = games = SeatedBatch(num_envs, rules, **options)
-        self.num_envs, self.rules, self.render_mode = games.size, games.rules, games.display.mode
-        self.metadata = SmallIslandsEnv.metadata | {"autoreset_mode": self.autoreset_mode}
-        self.view, self._seeding, self._steps = games.view, Seeding(), np.zeros(games.size, int)
-        self.single_observation_space, self.single_action_space = own_spaces(self.view)
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        super().__init__(rules, **options)
+        self._opponents = Opponents(self.rules, opponent, seat, size)
+        self._seat, self._steps = np.zeros((2, size), np.intp)
+        self._ended = np.zeros(size, np.bool_)  # as the caller was told; a game may be over sooner
+        self._owed = np.zeros(size, np.float32)  # rewards since the caller was last paid
+        self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
+        self.single_observation_space, self.single_action_space = self._own_spaces()
+        self.observation_space = batch_space(self.single_observation_space, size)
+        self.action_space = batch_space(self.single_action_space, size)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
         """Deal `Batch(rules, num_envs, seed)`, or only the games of `options["reset_mask"]`."""
@@ -56,26 +64,27 @@ class SmallIslandsVectorEnv(CopiedWhole, VectorEnv[Any, Array, Array]):
         if "deal" in given:
             raise InvalidInput("options: only an environment of one game takes a deal")
         which = given.get("reset_mask")
-        if which is not None:
-            which = np.asarray(which)
-            if which.shape != (self.num_envs,) or which.dtype != np.bool_:
-                raise InvalidInput(f"reset_mask: must be booleans of shape [{self.num_envs}]")
-            self._games.require_reset()  # for the other games
+        which = np.ones(self.num_envs, np.bool_) if which is None else np.asarray(which)
+        if which.shape != (self.num_envs,) or which.dtype != np.bool_:
+            raise InvalidInput(f"reset_mask: must be booleans of shape [{self.num_envs}]")
+        if not which.all() and not hasattr(self, "_batch"):
+            raise ResetNeeded
         self._deal(self._seeding.follow(self, seed), which)
         return self._outlook(np.zeros(self.num_envs, np.bool_))
 
     def step(self, actions: Array) -> tuple[Any, Array, Bools, Bools, Info]:
-        games, mode = self._games, self.autoreset_mode
-        idle = games.batch.done | (self._steps >= self._limit)
+        mode, idle = self.autoreset_mode, self._ended
+        chosen = self._shown.decode(whole_numbers(actions, self.num_envs) * ~idle)
         if mode is AutoresetMode.DISABLED and idle.any():
             raise ResetNeeded(
                 f"game {idle.argmax()} has ended: call reset(options={{'reset_mask': …}})"
             )
-        chosen = self._shown.decode(whole_numbers(actions, self.num_envs) * ~idle)
-        rewards, replaced = games.step(chosen, idle)
+        replaced = self._play(chosen, idle)
+        rewards, self._owed = np.where(idle, 0, self._owed), np.zeros_like(self._owed)
         self._steps += 1
-        terminated, truncated = games.batch.done & ~idle, (self._steps >= self._limit) & ~idle
-        due, final = terminated | truncated if mode is AutoresetMode.SAME_STEP else idle, {}
+        terminated, truncated = self._batch.done & ~idle, (self._steps >= self._limit) & ~idle
+        self._ended = terminated | truncated
+        due, final = self._ended if mode is AutoresetMode.SAME_STEP else idle, {}
         if due.any():
             if mode is AutoresetMode.SAME_STEP:
                 final = self._final(due, replaced)
@@ -85,59 +94,97 @@ class SmallIslandsVectorEnv(CopiedWhole, VectorEnv[Any, Array, Array]):
 
     def action_masks(self) -> Bools:
         """[B, A] True for the legal actions."""
-        self._games.require_reset()
         return self._shown.masks.copy()
-
-    @property
-    def illegal_actions(self) -> int:
-        """How many masked actions were replaced since the environment was made."""
-        return self._games.referee.replaced
 
     def render(self, games: Iterable[int] | None = None) -> tuple[Any, ...]:
         """A frame for each game, or for those named. A window shows only the first of them."""
         named = list(range(self.num_envs) if games is None else games)
+        fps = self.metadata["render_fps"]
         drawn = named[:1] if self.render_mode in ("human", None) else named
-        frames = [self._games.render(at, self.metadata["render_fps"]) for at in drawn]
+        frames = [self._display.render(self._game(at), fps, int(self._seat[at])) for at in drawn]
         return (*frames, *[None] * (len(named) - len(drawn)))
 
     def close_extras(self, **kwargs: Any) -> None:
-        if hasattr(self, "_games"):  # not if an option was refused
-            self._games.display.close()
+        if hasattr(self, "_display"):  # not if an option was refused
+            self._display.close()
 
-    def _deal(self, seed: int | None, which: Bools | None) -> None:
-        self._games.reset(seed, which)
-        self._steps[slice(None) if which is None else which] = 0
+    def _deal(self, seed: int | None, which: Bools) -> None:
+        """Deal anew where `which` [B] says. A seed gives that `Batch`'s games."""
+        games = which.nonzero()[0]
+        if seed is None and hasattr(self, "_batch"):
+            self._batch.reset(games)
+        else:
+            seed = checks.seed(seed)
+            batch = Batch(self.rules, self.num_envs, seed, **self._game_options)
+            if not which.all():
+                _put(batch, (~which).nonzero()[0], self._batch.select(~which))
+            self._batch, self._rng = batch, np.random.default_rng(seed)
+            self._opponents.reseed(self._rng)
+        self._seat[games], self._steps[games] = self._opponents.sit_down(games, self._rng), 0
+        self._ended, self._owed[games] = self._ended & ~which, 0
+        self._let_opponents_move()
+
+    def _play(self, chosen: Index, idle: Bools) -> Bools:
+        """Play the game's actions [B], except in `idle` games. Returns where one was replaced."""
+        batch, state, replaced = self._batch, self._batch._state, np.zeros_like(idle)
+        chosen[idle] = state.legal[idle].argmax(axis=1)
+        if self._lenient and (replaced := ~state.legal[state.games, chosen]).any():
+            chosen[replaced] = self._stand_ins(state.legal[replaced], self._rng)
+        with self._opponents.watching(batch, chosen):
+            batch.step(chosen)
+        self._owed += batch.rewards[state.games, self._seat]
+        self._let_opponents_move()
+        return replaced
+
+    def _let_opponents_move(self) -> None:
+        batch = vars(self).pop("_batch")  # if an opponent raises an error, a reset is needed
+        while (games := ((batch.seat != self._seat) & ~batch.done).nonzero()[0]).size:
+            part = batch.select(games)
+            actions = self._opponents.act(part, games)
+            with self._opponents.watching(part, actions, games):
+                part.step(actions)
+            self._owed[games] += part.rewards[np.arange(len(games)), self._seat[games]]
+            _put(batch, games, part)
+        self._batch = batch
 
     def _outlook(self, replaced: Bools) -> tuple[Any, Info]:
         if self.render_mode == "human":
             self.render()
-        self._shown = self._games.encode()
+        self._shown = self.view.encode(self._batch.observe(self._seat), self._batch.mask())
         everywhere = np.ones(self.num_envs, np.bool_)
         return self._shown.observations, self._info(everywhere, self.action_masks(), replaced)
 
     def _info(self, present: Bools, masks: Bools, replaced: Bools) -> Info:
-        games, over = self._games, self._games.batch.done
-        info = _valid_for(
-            present, action_mask=masks.view(np.int8), seat=games.seat, illegal_action=replaced
-        )
-        if over.any():
-            scores, win = np.zeros((len(over), self.rules.seats), np.int32), np.zeros(len(over))
-            scores[over], win[over] = games.results(over.nonzero()[0])
-            info |= _valid_for(over, scores=scores, win=win)
-        return info
+        scores = self._batch._state.score[:, : self.rules.seats].copy()  # the public ones
+        win = np.zeros(self.num_envs)
+        if (over := self._batch.done.nonzero()[0]).size:
+            win[over] = win_shares(scores[over])[np.arange(len(over)), self._seat[over]]
+        info = {"action_mask": masks.view(np.int8), "seat": self._seat.copy()}
+        return _valid_for(present, **info, illegal_action=replaced, scores=scores, win=win)
 
     def _final(self, ended: Bools, replaced: Bools) -> Info:
-        games = ended.nonzero()[0]
-        last, observations = self._games.encode(games), np.full(self.num_envs, None, object)
-        for at, game in enumerate(games):
+        part, observations = self._batch.select(ended), np.full(self.num_envs, None, object)
+        last = self.view.encode(part.observe(self._seat[ended]), part.mask())
+        for at, game in enumerate(ended.nonzero()[0]):
             observations[game] = last.row(at)
         masks = np.zeros(self._shown.masks.shape, np.bool_)
-        masks[games] = last.masks
+        masks[ended] = last.masks
         info = self._info(ended, masks, replaced & ended)
         return _valid_for(ended, final_obs=observations, final_info=info)
 
+    def _game(self, at: int) -> Game:
+        """For drawing only: it has no record of its moves."""
+        game = Game(self.rules)
+        _put(game._batch, np.zeros(1, np.intp), self._batch.select([at]))
+        return game
+
     def _repr_svg_(self) -> str | None:
-        return self._games.svg()
+        game = self._game(0) if hasattr(self, "_batch") else None
+        return self._display.svg(game, int(self._seat[0]))
+
+
+def _put(batch: Batch, games: Index, part: Batch) -> None:
+    batch._state.rows[games], batch._state.legal[games] = part._state.rows, part._state.legal
 
 
 def _valid_for(games: Bools, **values: Any) -> Info:

@@ -200,6 +200,10 @@ class Position:
         """Those to whom the rules' `reveal` shows cards. The automaton has none to show."""
         return [] if self.rules.solo else [self.players[int(seat)] for seat in self.rules.reveal]
 
+    @property
+    def face_up(self) -> list[Player]:
+        return [self.players[int(seat)] for seat in self.rules.face_up]
+
 
 def check_seat(seat: object, entry: str, rules: Rules) -> int | str:
     """Whose knowledge a picture shows: a player's seat, or `ALL`."""

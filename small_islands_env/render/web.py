@@ -24,7 +24,8 @@ def frame(position: Position) -> Json:
         "lastRound": position.last_round,
         "status": words.status(position),
         "supply": [*words.supply(position), *words.watchers(position)],
-        "watched": any(player.seat != position.observer for player in position.watchers),
+        "watched": any(player.seat != position.observer for player in position.watchers)
+        or any(player.seat == position.observer for player in position.face_up),
         "pieces": [{"x": x, "y": y, "art": art} for (x, y), art in tiles.laid(board).items()],
         "openCells": [{"x": x, "y": y, "art": tiles.open_cell()} for x, y in board.open_cells],
         "newest": board.newest,

@@ -176,10 +176,16 @@ def _landing(position: Position) -> str:
 
 
 def watchers(position: Position) -> list[str]:
-    """A sentence if the rules let some seats see their rivals' played cards early."""
-    names = [player.name for player in position.watchers]
-    sees = "sees" if len(names) == 1 else "see"
-    return [f"{listed(names)} {sees} the rivals' played cards"] if names else []
+    """A sentence for each option of the rules that shows played cards early."""
+    sentences = [
+        (position.watchers, "{} sees the rivals' played cards", "{} see the rivals' played cards"),
+        (position.face_up, "{} plays its card face up", "{} play their cards face up"),
+    ]
+    return [
+        (one if len(players) == 1 else many).format(listed([player.name for player in players]))
+        for players, one, many in sentences
+        if players
+    ]
 
 
 def viewpoint(position: Position) -> str:

@@ -11,7 +11,7 @@ from small_islands_env.views.view import Encoded, View
 __all__ = ["NAMES", "Encoded", "View", "describe", "make", "primer"]
 
 # A module is imported only when its view is asked for, as it may need Numba.
-_BUILT_IN = {"bytes": "raw:Raw", "menu": "menu:Menu", "entities": "entities:Entities"}
+_BUILT_IN = {"bytes": "view:Raw", "menu": "menu:Menu", "entities": "entities:Entities"}
 NAMES = tuple(_BUILT_IN)
 
 

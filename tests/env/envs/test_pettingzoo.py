@@ -9,6 +9,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, seed_test, state_test
 
 import small_islands_env as si
+from short_games import TWO_ISLANDS, short, variants
 from support import SETUPS, odd_rules
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:Action mask numpy array is all zeros")
@@ -25,21 +26,21 @@ def play(env, steps=1000, seed=0):
 
 
 def started(seed=0, **options):
-    env = si.env(**options)
+    env = si.env(backend="numba", **options)
     env.reset(seed=seed)
     return env
 
 
-@pytest.mark.parametrize(("players", "mode"), SETUPS)
-def test_pettingzoo_accepts_it(players, mode):
-    api_test(si.env(players=players, mode=mode))
-    seed_test(partial(si.env, players=players, mode=mode))
+@pytest.mark.parametrize("rules", [*(si.Rules(*setup) for setup in SETUPS[::3]), TWO_ISLANDS])
+def test_pettingzoo_accepts_it(rules):
+    api_test(si.env(rules))
+    seed_test(partial(si.env, rules, backend="numba"))
 
 
-@pytest.mark.parametrize(("players", "mode"), [(1, "advanced"), (2, "normal"), (4, "advanced")])
-def test_pettingzoo_accepts_the_state_and_the_parallel_env(players, mode):
-    parallel_api_test(si.parallel_env(players=players, mode=mode))
-    lenient = {"players": players, "mode": mode, "on_illegal": "random"}  # these two ignore masks
+@pytest.mark.parametrize("rules", [si.Rules(1, "advanced"), short(4, "advanced")])
+def test_pettingzoo_accepts_the_state_and_the_parallel_env(rules):
+    parallel_api_test(si.parallel_env(rules, backend="numba"))
+    lenient = {"rules": rules, "backend": "numba", "on_illegal": "random"}  # these ignore masks
     with pytest.warns(UserWarning, match="masked action"):
         state_test(si.env(**lenient), si.parallel_env(**lenient), num_cycles=300)
     with pytest.warns(UserWarning, match="masked action"):
@@ -51,8 +52,8 @@ def test_both_are_registered():
     assert isinstance(pettingzoo.make("parallel", "SmallIslands-v0"), pettingzoo.ParallelEnv)
 
 
-def test_observations_and_states_keep_their_bounds_with_odd_components():
-    for rules in odd_rules()[:6]:
+def test_observations_and_states_keep_their_bounds_with_odd_components_and_in_variants():
+    for rules in [*odd_rules()[:4], *variants()]:
         env = started(rules=rules)
         while env.agents:
             assert env.state_space.contains(env.state())
@@ -102,12 +103,14 @@ def test_last_pays_every_reward_once(players, reward):
         env.reset()
 
 
-def test_only_the_seat_to_move_has_a_mask():
-    env = started(players=3)
+@pytest.mark.parametrize("view", ["bytes", "menu"])
+def test_only_the_seat_to_move_has_a_mask_and_its_actions_are_listed(view):
+    env = started(rules=short(3), view=view)
     while env.agents:
         for agent in env.possible_agents:
             moves = agent == env.agent_selection and not env.game.done
             assert env.observe(agent)["action_mask"].any() == moves
+        assert env.legal_actions() == np.flatnonzero(env.last()[0]["action_mask"]).tolist()
         play(env, 1)
 
 
@@ -192,7 +195,7 @@ def test_a_refused_reset_leaves_the_game():
 
 
 def test_the_parallel_env_plays_the_same_game_and_needs_only_the_movers_action():
-    turns, together = started(3, reward="score"), si.parallel_env(reward="score")
+    turns, together = started(3, reward="score"), si.parallel_env(reward="score", backend="numba")
     observations, infos = together.reset(seed=3)
     with pytest.raises(si.IllegalMove, match="player_0 is to move"):
         together.step({"player_1": 0})

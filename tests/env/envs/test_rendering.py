@@ -1,5 +1,7 @@
 import copy
+import sys
 from functools import partial
+from unittest.mock import Mock
 
 import gymnasium
 import numpy as np
@@ -27,24 +29,13 @@ class Clock:
 
 
 @pytest.fixture(autouse=True)
-def windows(monkeypatch):
-    """The windows that were opened. None reaches a screen."""
-    opened = []
-
-    class Window:
-        def __init__(self):
-            self.frames, self.closed = 0, False
-            opened.append(self)
-
-        def show(self, pixels):
-            self.frames += 1
-
-        def close(self):
-            self.closed = True
-
-    monkeypatch.setattr(display, "Window", Window)
+def tk(monkeypatch):
+    """Stands in for Tk, so that no window reaches a screen. Pixels have tests of their own."""
+    tkinter = Mock()
+    monkeypatch.setitem(sys.modules, "tkinter", tkinter)
     monkeypatch.setattr(display, "time", Clock())
-    return opened
+    monkeypatch.setattr(render, "pixels", lambda *_: np.zeros((8, 12, 3), np.uint8))
+    return tkinter
 
 
 def after_setup(**options):
@@ -77,19 +68,27 @@ def test_a_gymnasium_env_shows_the_learners_view_to_the_end():
     env.reset(seed=0)
     envs = gymnasium.make_vec(ID, 2, seat=1, render_mode="ansi")
     seen, _ = envs.reset(seed=0)
-    assert envs.render()[1] == render.text(envs._games._position(1), 1)
-    assert np.array_equal(envs._games._position(1).observe(), seen[1])
+    assert envs.render()[1] == render.text(envs._game(1), 1)
+    assert np.array_equal(envs._game(1).observe(), seen[1])
     while not env.step(env.action_masks().argmax())[2]:
         pass
     assert env.render() == render.text(env.game, 1)
 
 
-def test_human_mode_shows_each_move_in_one_window_that_a_copy_leaves_open(windows):
+def test_human_mode_shows_each_move_in_one_window_that_a_copy_leaves_open(tk):
     env = after_setup(render_mode="human")
     copy.copy(env).close()
-    assert [(window.frames, window.closed) for window in windows] == [(5, False)]
+    root = tk.Label().winfo_toplevel()
+    assert (tk.Tk.call_count, tk.PhotoImage.call_count, root.destroy.call_count) == (1, 5, 0)
     env.close()
-    assert windows[0].closed
+    assert root.destroy.call_count == 1
+
+
+def test_a_window_without_a_screen_warns_once(tk):
+    tk.Tk.side_effect = RuntimeError("no display")
+    with pytest.warns(UserWarning, match="no display") as warnings:
+        after_setup(render_mode="human").close()
+    assert len(warnings) == 1
 
 
 def test_rendering_without_a_mode_says_so():
@@ -97,9 +96,8 @@ def test_rendering_without_a_mode_says_so():
         assert after_setup().render() is None
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("make", [si.parallel_env, partial(gymnasium.make_vec, ID, 2, seat=0)])
-def test_a_window_shows_render_fps_frames_a_second(make, windows):
+def test_a_window_shows_render_fps_frames_a_second(make, tk):
     env = make(render_mode="human")
     env.reset(seed=0)
     assert display.time.now == 0
@@ -107,4 +105,4 @@ def test_a_window_shows_render_fps_frames_a_second(make, windows):
     assert display.time.now == 1 / 4
     env.metadata["render_fps"] = 1
     env.render()
-    assert (display.time.now, windows[0].frames) == (1.25, 3)
+    assert (display.time.now, tk.PhotoImage.call_count) == (1.25, 3)

@@ -24,7 +24,7 @@ def each(makers):
 
 
 def deal_of(env):
-    return env._games.batch.deal(1) if hasattr(env, "num_envs") else env.game.deal()
+    return env._batch.deal(1) if hasattr(env, "num_envs") else env.game.deal()
 
 
 def dealt(env, **arguments):

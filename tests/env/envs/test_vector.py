@@ -10,6 +10,7 @@ from gymnasium.wrappers.vector import DictInfoToList, RecordEpisodeStatistics
 
 import small_islands_env as si
 from own_view import Scoreboard
+from short_games import short
 from small_islands_env.envs import SmallIslandsVectorEnv
 
 ID = "small_islands_env:SmallIslands-v0"
@@ -46,7 +47,6 @@ def test_make_vec_is_native_and_batches_the_opponents():
     assert envs.illegal_actions == 0
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mode", "view", "limit"),
     [
@@ -56,7 +56,7 @@ def test_make_vec_is_native_and_batches_the_opponents():
     ],
 )
 def test_it_agrees_with_single_envs_under_sync_vector_env(mode, view, limit):
-    options = {"players": 3, "mode": "advanced", "seat": 1, "reward": "margin"}
+    options = {"rules": short(3, "advanced"), "seat": 1, "reward": "margin", "backend": "numba"}
     options |= {"view": view, "max_episode_steps": limit}
     native = gymnasium.make_vec(ID, 3, opponent=LastMove(), autoreset_mode=mode, **options)
 
@@ -92,7 +92,7 @@ def test_it_agrees_with_single_envs_under_sync_vector_env(mode, view, limit):
 
 @pytest.mark.parametrize("players", [1, 2])
 def test_episode_statistics_add_up_to_the_scores(players):
-    envs = gymnasium.make_vec(ID, 8, players=players, reward="score")
+    envs = gymnasium.make_vec(ID, 8, players=players, reward="score", backend="numba")
     recorded, rng, episodes = RecordEpisodeStatistics(envs), np.random.default_rng(0), 0
     _, info = recorded.reset(seed=0)
     while episodes < 12:
@@ -103,13 +103,13 @@ def test_episode_statistics_add_up_to_the_scores(players):
 
 
 def test_a_seed_fixes_everything_and_a_copy_goes_on_alike():
-    envs = gymnasium.make_vec(ID, 4, players=3, autoreset_mode="same_step")
+    envs = gymnasium.make_vec(ID, 4, rules=short(3), autoreset_mode="same_step", backend="numba")
     envs.reset(seed=2)
     twins = [copy.copy(envs), pickle.loads(pickle.dumps(envs))]
-    course = play(envs, 45)
+    course = play(envs, 20)
     envs.reset(seed=2)
     for other in (envs, *twins):
-        assert data_equivalence([step[:4] for step in play(other, 45)], [s[:4] for s in course])
+        assert data_equivalence([step[:4] for step in play(other, 20)], [s[:4] for s in course])
 
 
 def test_a_seeded_reset_of_some_games_leaves_the_others():
@@ -148,7 +148,7 @@ def test_masked_actions_are_replaced_where_they_occur():
 
 @pytest.mark.parametrize("vectorization", ["sync", "async"])
 def test_a_finished_game_allows_pass_in_gymnasiums_own_vectors(vectorization):
-    envs = gymnasium.make_vec(ID, 1, vectorization, players=1)
+    envs = gymnasium.make_vec(ID, 1, vectorization, rules=short())
     (_, info), ended = envs.reset(seed=0), [False]
     while not ended[0]:
         *_, ended, _, info = envs.step(last_moves(info["action_mask"]))

@@ -15,7 +15,6 @@ import small_islands_env as si
 from small_islands_env import render
 from small_islands_env.render import words
 from small_islands_env.render.position import position_of
-from small_islands_env.render.window import Window
 from support import DATA, play_randomly, reference_games, standard_content
 
 
@@ -191,21 +190,6 @@ def test_what_is_not_one_game_is_refused_with_the_way_to_make_one(draw):
     for other in (batch, batch.observe()[0], si.Observation(batch.rules, batch.observe()), None):
         with pytest.raises(si.InvalidInput, match=r"must be one Game, .* si\.Game\.imagine"):
             draw(other)
-
-
-def test_a_window_without_a_screen_warns_once(monkeypatch):
-    tkinter = pytest.importorskip("tkinter")
-
-    def no_screen():
-        raise tkinter.TclError("no display")
-
-    monkeypatch.setattr(tkinter, "Tk", no_screen)
-    window, picture = Window(), np.zeros((4, 4, 3), np.uint8)
-    with pytest.warns(UserWarning, match="no display") as warnings:
-        [window.show(picture) for _ in range(3)]
-    window.close()
-    assert len(warnings) == 1
-    assert isinstance(copy.deepcopy(window), Window)
 
 
 def test_a_reward_for_free_spots_is_worded_drawn_and_explained():

@@ -2,16 +2,24 @@
 
 import runpy
 import sys
+from functools import cache
 
 import numpy as np
 import pytest
 
 import small_islands_env as si
+from short_games import short
 from small_islands_env import model, views
 from small_islands_env.model import Kind
 from support import ROOT, odd_rules, standard_content, step_randomly
 
-RULES = [si.Rules(2), si.Rules(4, "advanced"), si.Rules(1), odd_rules()[0]]
+RULES = [
+    si.Rules(2),
+    si.Rules(4, "advanced"),
+    si.Rules(1),
+    odd_rules()[0],
+    short(3, hand=1, market=1, cards=1),
+]
 
 
 class Position:
@@ -28,10 +36,10 @@ class Position:
         )
 
 
+@cache
 def positions(rules):
-    batch = si.Batch(rules, 8, seed=2)
-    for seed in range(12):
-        yield Position(step_randomly(batch, 7, seed))
+    batch = si.Batch(rules, 8, seed=2, backend="numba")
+    return [Position(step_randomly(batch, 7, seed)) for seed in range(12)]
 
 
 @pytest.mark.parametrize("rules", RULES, ids=range(len(RULES)))
@@ -119,7 +127,7 @@ def test_only_some_tables():
 @pytest.mark.slow
 def test_the_single_file_ppo_runs(monkeypatch, capsys):
     example = ROOT / "examples" / "ppo_entities.py"
-    flags = ["--minutes", "0.01", "--envs", "16", "--steps", "8", "--games", "2"]
+    flags = ["--minutes", "0.001", "--envs", "16", "--steps", "8", "--games", "2"]
     monkeypatch.setattr(sys, "argv", [example.name, *flags])
     runpy.run_path(str(example), run_name="__main__")
     assert "of 2 games" in capsys.readouterr().out

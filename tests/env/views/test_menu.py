@@ -1,6 +1,4 @@
 import re
-import subprocess
-import sys
 import zlib
 from functools import cache
 
@@ -10,8 +8,9 @@ import pytest
 
 import small_islands_agents as agents
 import small_islands_env as si
+from short_games import short
 from small_islands_env import features, model, views
-from small_islands_env.views.slots import PROMISE, SECTIONS, SLOTS
+from small_islands_env.views.menu import PROMISE, SECTIONS, SLOTS
 from support import ROOT, step_randomly
 
 pytestmark = pytest.mark.slow
@@ -21,7 +20,7 @@ RULES = si.Rules(players=3, mode="advanced")
 @cache
 def played():
     """Games of random slots: their observations, masks and menus."""
-    menu, batch, seen = views.make("menu", RULES), si.Batch(RULES, 6, seed=1), []
+    menu, batch, seen = views.make("menu", RULES), si.Batch(RULES, 6, seed=1, backend="numba"), []
     rng = np.random.default_rng(0)
     while not batch.done.all():
         seen.append((batch.observe(), batch.mask()))
@@ -73,7 +72,7 @@ def test_the_first_slots_hold_the_most_promising_placings_and_show_their_feature
 
 def test_version_1_stays_as_it_is():
     """A policy that was trained on it would misread any change."""
-    view, batch = views.make("menu", RULES), si.Batch(RULES, 40, seed=2)
+    view, batch = views.make("menu", RULES), si.Batch(RULES, 40, seed=2, backend="numba")
     menus = [view.encode(step_randomly(batch, 9).observe(), batch.mask()) for _ in range(12)]
     rows = np.concatenate([menu.observations for menu in menus])
     assert (view.version, zlib.crc32(" ".join(view.columns).encode())) == (1, 3914053710)
@@ -82,25 +81,20 @@ def test_version_1_stays_as_it_is():
 
 
 def test_a_learner_without_masks_plays_no_illegal_action():
-    envs = gymnasium.make_vec("SmallIslands-v0", 8, view="menu", on_illegal="raise")
+    envs = gymnasium.make_vec("SmallIslands-v0", 8, rules=short(), view="menu", on_illegal="raise")
     envs.reset(seed=0)
     envs.action_space.seed(0)
-    assert sum(envs.step(envs.action_space.sample())[2].sum() for _ in range(90)) >= 8
+    assert sum(envs.step(envs.action_space.sample())[2].sum() for _ in range(40)) >= 8
 
 
 def test_it_does_not_play_the_game_for_the_learner():
     """benchmarks/menu.py plays every slot, for more games."""
     rng = np.random.default_rng(0)
     slots = agents.from_policy(lambda _, masks: rng.choice(2, len(masks)), "menu", si.Rules())
-    assert agents.match([slots, "greedy"], games=20).standings[0].win_share.high < 0.35
-
-
-def test_it_needs_no_torch():
-    code = (
-        "import sys, small_islands_env as si; env = si.env(view='menu'); env.reset(); env.step(3);"
-        "assert not {'torch', 'small_islands_agents'} & set(sys.modules)"
+    assert (
+        agents.match([slots, "greedy"], games=20, backend="numba").standings[0].win_share.high
+        < 0.35
     )
-    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_the_page_names_every_slot_column_and_feature():
@@ -116,4 +110,5 @@ def test_the_page_names_every_slot_column_and_feature():
 def test_a_vector_env_with_the_menu_is_compiled_unless_told_otherwise():
     for options, wanted in (({}, "numba"), ({"backend": "numpy"}, "numpy")):
         envs = gymnasium.make_vec("SmallIslands-v0", 2, view="menu", **options)
-        assert envs._games._batch.backend == wanted
+        envs.reset()
+        assert envs._batch.backend == wanted

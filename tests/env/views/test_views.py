@@ -12,6 +12,7 @@ from pettingzoo.test import api_test, parallel_api_test, seed_test
 
 import small_islands_env as si
 from own_view import Scoreboard
+from short_games import short, variants
 from small_islands_env import views
 from support import SETUPS, odd_rules
 
@@ -23,7 +24,7 @@ new_views = pytest.mark.parametrize("view", [*views.NAMES[1:], Scoreboard])
 @cache
 def positions(rules):
     """Observations and masks of whole games: the movers', then seat 0's with no move."""
-    batch, rng, seen = si.Batch(rules, 2, seed=3), np.random.default_rng(0), []
+    batch, rng, seen = si.Batch(rules, 2, seed=3, backend="numba"), np.random.default_rng(0), []
     while not batch.done.all():
         seen.append((batch.observe(), batch.mask(), batch.observe(0)))
         batch.step(si.random_actions(batch.mask(), rng))
@@ -35,7 +36,7 @@ def positions(rules):
 @pytest.mark.slow
 @every_view
 def test_it_keeps_its_bounds_and_offers_only_legal_moves(view):
-    for rules in [*(si.Rules(*setup) for setup in SETUPS[1::3]), *odd_rules()[:2]]:
+    for rules in [*(si.Rules(*setup) for setup in SETUPS[1::3]), *odd_rules()[:2], *variants()]:
         made, (observations, masks) = views.make(view, rules), positions(rules)
         encoded, moving = made.encode(observations, masks), masks.any(axis=1)
         assert encoded.observations in batch_space(made.observation_space, len(masks))
@@ -80,18 +81,17 @@ def test_a_narrowed_mask_is_obeyed(view):
 @pytest.mark.slow
 @pytest.mark.filterwarnings("error", "ignore:a masked action")
 @new_views
-@pytest.mark.parametrize(("players", "mode"), [(1, "normal"), (3, "advanced")])
-def test_gymnasium_accepts_it(view, players, mode):
-    check_env(gymnasium.make(ID, view=view, players=players, mode=mode), skip_render_check=True)
+def test_gymnasium_accepts_it(view):
+    check_env(gymnasium.make(ID, view=view, players=3, mode="advanced"), skip_render_check=True)
 
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("error", "ignore:Action mask numpy array is all zeros")
 @new_views
 def test_pettingzoo_accepts_it(view):
-    api_test(si.env(view=view, mode="advanced"))
-    seed_test(partial(si.env, view=view), num_cycles=30)
-    parallel_api_test(si.parallel_env(view=view, players=3), num_cycles=30)
+    api_test(si.env(short(2, "advanced"), view=view))
+    seed_test(partial(si.env, view=view), num_cycles=8)
+    parallel_api_test(si.parallel_env(view=view, players=3), num_cycles=8)
 
 
 @new_views

@@ -72,7 +72,10 @@ class SmallIslandsVecEnv(VecEnv):
         self._lengths += 1
         infos, ended = _by_game(info), terminated | truncated
         for game in ended.nonzero()[0].tolist():
-            self.reset_infos[game], infos[game] = infos[game], self._report(game, info)
+            self.reset_infos[game], infos[game] = (
+                infos[game],
+                self._report(game, info, bool(terminated[game])),
+            )
         for each, cut in zip(infos, (truncated & ~terminated).tolist(), strict=True):
             each["TimeLimit.truncated"] = cut
         self._returns[ended] = self._lengths[ended] = 0
@@ -116,7 +119,7 @@ class SmallIslandsVecEnv(VecEnv):
     def close(self) -> None:
         self._envs.close()
 
-    def _report(self, game: int, info: Info) -> Info:
+    def _report(self, game: int, info: Info, terminated: bool) -> Info:
         """The last info of a game."""
         last, seconds = info["final_info"], time.monotonic() - self._began
         paid, steps = float(self._returns[game]), int(self._lengths[game])
@@ -124,15 +127,14 @@ class SmallIslandsVecEnv(VecEnv):
             "terminal_observation": info["final_obs"][game],
             "episode": {"r": paid, "l": steps, "t": seconds},
         }
-        if "win" in last and last["_win"][game]:  # not if it was truncated
-            win = float(last["win"][game])
-            report |= {"scores": last["scores"][game], "win": win, "is_success": win == 1}
+        if terminated:
+            report["is_success"] = report["win"] == 1
         return report
 
 
 def _by_game(info: Info, games: slice = slice(None)) -> list[Info]:
-    seats, replaced = info["seat"][games].tolist(), info["illegal_action"][games].tolist()
-    return [
-        {"action_mask": mask, "seat": seat, "illegal_action": flag}
-        for mask, seat, flag in zip(info["action_mask"][games], seats, replaced, strict=True)
+    keys = "action_mask", "scores", "seat", "illegal_action", "win"
+    columns = [
+        info[key][games] if info[key].ndim > 1 else info[key][games].tolist() for key in keys
     ]
+    return [dict(zip(keys, values, strict=True)) for values in zip(*columns, strict=True)]

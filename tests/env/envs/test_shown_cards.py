@@ -1,4 +1,4 @@
-"""Every environment takes the rules' `reveal`, and shows the cards to those seats alone."""
+"""Every environment takes `reveal` and `face_up`, and shows the cards to the right seats alone."""
 
 import gymnasium
 import pytest
@@ -6,14 +6,16 @@ import pytest
 import small_islands_env as si
 
 ID = "small_islands_env:SmallIslands-v0"
+seat_1_sees = pytest.mark.parametrize("option", [{"reveal": [1]}, {"face_up": [0]}])
 
 
 def sees_its_rival(observations):
     return si.Observation(si.Rules(), observations).revealed[:, 1, 0, 0] > 0
 
 
-def test_in_pettingzoo():
-    aec, parallel = si.env(reveal=[1]), si.parallel_env(reveal=[1])
+@seat_1_sees
+def test_in_pettingzoo(option):
+    aec, parallel = si.env(**option), si.parallel_env(**option)
     aec.reset(seed=0)
     parallel.reset(seed=0)
     while aec.game.phase != "turn":
@@ -27,10 +29,11 @@ def test_in_pettingzoo():
 
 
 @pytest.mark.parametrize("seat", [0, 1])
-def test_in_gymnasium(seat):
+@seat_1_sees
+def test_in_gymnasium(seat, option):
     env, envs = (
-        gymnasium.make(ID, seat=seat, reveal=[1]),
-        gymnasium.make_vec(ID, 2, seat=seat, reveal=[1]),
+        gymnasium.make(ID, seat=seat, **option),
+        gymnasium.make_vec(ID, 2, seat=seat, **option),
     )
     env.reset(seed=0)
     envs.reset(seed=0)
