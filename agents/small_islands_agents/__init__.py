@@ -6,14 +6,16 @@ from small_islands_agents.arena.results import Result, Standing
 from small_islands_agents.arena.transfer import Transfer, transfer
 from small_islands_agents.baselines.skills import SKILLS
 from small_islands_agents.decisions.reading import Decisions, Positions, load_decisions
+from small_islands_agents.exact.solving import best_response, nash_conv, solve
 from small_islands_agents.interfaces.agent import Agent, Policy
 from small_islands_agents.interfaces.belief_model import BeliefModel, belief_model
 from small_islands_agents.interfaces.openspiel import from_openspiel
 from small_islands_agents.interfaces.player import Player, Turn
 from small_islands_agents.interfaces.policy import from_policy
 from small_islands_agents.interfaces.text import from_text
-from small_islands_agents.loading import BUILT_IN, Spec, combine, load, name_of
+from small_islands_agents.loading import BUILT_IN, Spec, combine, identify, load, name_of
 from small_islands_agents.reports.intervals import Estimate
+from small_islands_agents.workers import private_cluster
 
 __all__ = [
     "BUILT_IN",
@@ -34,13 +36,18 @@ __all__ = [
     "Turn",
     "belief_model",
     "benchmark",
+    "best_response",
     "combine",
     "from_openspiel",
     "from_policy",
     "from_text",
+    "identify",
     "load",
     "load_decisions",
     "match",
     "name_of",
+    "nash_conv",
+    "private_cluster",
+    "solve",
     "transfer",
 ]

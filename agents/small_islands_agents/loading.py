@@ -27,8 +27,9 @@ _CLASSES = {  # each is imported only when it is asked for
     "greedy": "small_islands_agents.baselines.greedy:Greedy",
     "search": "small_islands_agents.search.search:Search",
     "ismcts": "small_islands_agents.search.ismcts:Ismcts",
+    "equilibrium": "small_islands_agents.exact.solving:equilibrium",
 }
-BUILT_IN = ("random", "greedy", *CHAMPIONS, "search", "ismcts")
+BUILT_IN = ("random", "greedy", *CHAMPIONS, "search", "ismcts", "equilibrium")
 AGENT_FILE = "agent.safetensors"  # within a run folder
 
 _COMMON_OPTIONS = (*SKILLS, "noise", "name")
@@ -188,7 +189,7 @@ def _source(base: str, skill: str | None) -> object:
         return factories.find(base)
     if os.path.exists(os.path.expanduser(base)):
         return _file(base, skill)
-    if "/" in base or os.sep in base or base.endswith(".safetensors"):
+    if "/" in base or os.sep in base or base.lower().endswith((".safetensors", ".npz")):
         raise InvalidInput(f"agent {checks.show(base)}: no such file or folder")
     raise InvalidInput(
         f"agent {checks.show(base)} is unknown; {checks.suggest(base, BUILT_IN)}, "
@@ -204,6 +205,9 @@ def _mixture(parts: list[tuple[float, str]], rules: Rules, seed: int) -> Agent:
 def _file(path: str, skill: str | None) -> Callable[..., Agent]:
     if path.endswith(".py"):
         raise InvalidInput(f"{path}: name the factory in it, as in {path}:make_agent")
+    if path.lower().endswith(".npz"):
+        from_table: Any = factories.find("small_islands_agents.exact.tables:load_equilibrium")
+        return partial(from_table, path)
     needs_it = f"The agent {path!r}" if path in CHAMPIONS else "An agent file"
     extras.require("train", needs_it, *extras.FOR_NETWORKS)
     from_file: Any = factories.find("small_islands_agents.network.files:agent_from_file")
