@@ -16,7 +16,7 @@ from small_islands_env.game.batch import Batch
 from small_islands_env.game.game import Game
 from small_islands_env.game.sampling import random_actions
 from small_islands_env.rules import Rules
-from small_islands_env.typing import Bools, Bytes, Index
+from small_islands_env.typing import Array, Bools, Bytes, Index
 
 LOADERS = "small_islands.agents"  # the entry point `load` of this group finds agents by name
 MAX_OPPONENTS = 1_000
@@ -40,6 +40,10 @@ class RandomOpponent:
     def act(self, observations: Bytes, masks: Bools) -> Index:
         return random_actions(masks, self._rng)
 
+    def probabilities(self, observations: Bytes, masks: Bools) -> Array:
+        chances: Array = masks / masks.sum(axis=1, keepdims=True)
+        return chances
+
 
 class Opponents:
     """Who sits where, and what they play.
@@ -57,7 +61,7 @@ class Opponents:
         self._given = list(
             checks.items(opponent if several else [opponent], "opponent", 1, MAX_OPPONENTS)
         )
-        entrants = [NamedAgent(_name(given), load_agent(given, rules, 0)) for given in self._given]
+        entrants = [NamedAgent(name_of(each), load_agent(each, rules, 0)) for each in self._given]
         self._seated = SeatedAgents(entrants, np.full((size, rules.players), _LEARNER))
         self._memory_seeds = np.random.default_rng(0)
 
@@ -115,7 +119,7 @@ def _naming_opponent(error: IllegalMove) -> IllegalMove:
     return IllegalMove(f"opponent {vars(error)['failed_agent']!r}: {error}")
 
 
-def _name(given: Opponent) -> str:
+def name_of(given: Opponent) -> str:
     if isinstance(given, str | os.PathLike):
         return os.fspath(given)
     return str(getattr(given, "name", getattr(given, "__name__", type(given).__name__)))

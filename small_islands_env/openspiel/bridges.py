@@ -1,19 +1,23 @@
-"""From this project's rules and games to OpenSpiel's, and back."""
+"""From this project's rules, games and agents to OpenSpiel's, and back."""
 
 from collections.abc import Sequence
 from random import Random
+from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
+from open_spiel.python.policy import Policy
 
 from small_islands_env._plumbing import checks
 from small_islands_env._plumbing.checks import InvalidInput
+from small_islands_env.envs.agents import NamedAgent
+from small_islands_env.envs.opponents import Opponent, load_agent, name_of
 from small_islands_env.game.game import Game
 from small_islands_env.observation import Observation
-from small_islands_env.openspiel.game import SmallIslandsGame
-from small_islands_env.openspiel.parameters import parameters_of
+from small_islands_env.openspiel.game import SmallIslandsGame, SmallIslandsState, parameters_of
+from small_islands_env.openspiel.observer import transcript
 from small_islands_env.openspiel.resampling import Resampler
-from small_islands_env.openspiel.state import SmallIslandsState
-from small_islands_env.openspiel.tree import CHANCE
+from small_islands_env.openspiel.tree import CHANCE, Node
 from small_islands_env.rules import Rules
 
 
@@ -36,6 +40,41 @@ def to_game(state: SmallIslandsState) -> Game:
     return game
 
 
+def to_policy(game: SmallIslandsGame, agent: Opponent) -> Policy:
+    """An agent, or its name or path, as an OpenSpiel policy: the chances with which it plays."""
+    rules = checks.instance(game, "game", SmallIslandsGame).rules
+    named = NamedAgent(name_of(agent), load_agent(agent, rules, 0))
+    if not hasattr(named.agent, "probabilities") or hasattr(named.agent, "new_memory"):
+        raise InvalidInput(
+            f"agent {checks.show(named.name)} cannot be a policy: that needs the method "
+            "probabilities(observations, masks), and no memory"
+        )
+    return _AgentPolicy(game, named)
+
+
+class _AgentPolicy(Policy):  # type: ignore[misc]
+    def __init__(self, game: SmallIslandsGame, named: NamedAgent) -> None:
+        super().__init__(game, list(range(game.num_players())))
+        self._named = named
+        self._known: dict[str, dict[int, float]] = {}  # by information state, in a small game
+
+    def action_probabilities(self, state: Any, player_id: int | None = None) -> dict[int, float]:
+        node = state.node
+        if not node.is_kept or self._named.privileged:
+            return self._ask(node)
+        if (key := transcript(node, node.player)) not in self._known:
+            self._known[key] = self._ask(node)
+        return dict(self._known[key])
+
+    def _ask(self, node: Node) -> dict[int, float]:
+        batch = node.position.load()
+        observations, masks = batch.observe(privileged=self._named.privileged), batch.mask()
+        with self._named.blamed():
+            chances = self._named.agent.probabilities(observations, masks)
+        legal = np.asarray(chances, np.float64)[0, node.actions]
+        return dict(zip(node.actions, (legal / legal.sum()).tolist(), strict=True))
+
+
 class InformationSet:
     """Makes OpenSpiel states for a seat of a game that is played elsewhere, such as in the arena.
 
@@ -49,7 +88,10 @@ class InformationSet:
     def sample(
         self, observation: ArrayLike, history: Sequence[tuple[int, str]], seed: int | None = 0
     ) -> SmallIslandsState:
-        """A state that fits all that the seat has seen. `history` has every (seat, move) so far."""
+        """A state that fits all that the seat has seen. `history` has every (seat, move) so far.
+
+        Its moves are those of the real game, but in a variant they may have other numbers.
+        """
         resampler, seen = self._resampler, Observation(self._game.rules, observation)
         for seat, move in history[len(resampler.moves) :]:
             if seat == seen.observer[0] and len(resampler.moves) not in resampler.observations:

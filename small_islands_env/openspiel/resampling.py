@@ -1,18 +1,17 @@
 """Histories that a seat cannot tell from the true one, drawn from its knowledge alone."""
 
 from dataclasses import dataclass
-from functools import reduce
 from random import Random
 from typing import Self
 
 import numpy as np
 
 from small_islands_env._plumbing.checks import InvalidInput
-from small_islands_env.engine.actions import PAIRS
-from small_islands_env.model import HAND, Kind
+from small_islands_env.engine.actions import PAIRS, PLACE_TILE
+from small_islands_env.model import Kind
 from small_islands_env.model.layouts import layout
 from small_islands_env.observation import Observation
-from small_islands_env.openspiel.recall import moves_to
+from small_islands_env.openspiel.observer import moves_to
 from small_islands_env.openspiel.secrets import RuledOut, Secrets
 from small_islands_env.openspiel.tree import CHANCE, Node
 from small_islands_env.typing import Bytes
@@ -41,6 +40,7 @@ class Resampler:
     def __init__(self, root: Node) -> None:
         self._root, self._rules = root, root.position.engine.rules
         self._layout = layout(self._rules)
+        self._slots = root.position.load()._state.lookup.actions.shapes[PLACE_TILE][0]
         self.moves: list[_Move] = []
         self.observations: dict[int, Bytes] = {}  # by moves made; one before each of the seat's
         self._ruled_out = RuledOut()
@@ -71,6 +71,8 @@ class Resampler:
 
     def sample(self, rng: Random) -> Node:
         """The node after the last move, and after its draws if an observation follows it."""
+        if not self.observations:  # a fixed board is still being dealt
+            return self._root
         seen = Observation(self._rules, [row for _, row in sorted(self.observations.items())])
         played = [(move.seat, move.tile) for move in self.moves]
         for _ in range(_MOST_TRIES):
@@ -79,7 +81,9 @@ class Resampler:
         raise InvalidInput("the observations and the history do not come from one game")
 
     def _replay(self, secrets: Secrets) -> Node | None:
-        node = self._root
+        node = _past_chance(self._root, secrets)
+        if 0 in self.observations and not _shows(node, secrets.seat, self.observations[0]):
+            return None
         for made, move in enumerate(self.moves, 1):
             round_, action = node.position.counters.rounds - 1, self._action(node, move, secrets)
             if action not in node.actions:
@@ -118,7 +122,7 @@ class Resampler:
         """The action that does the same with the tile in another slot of the hand."""
         place, discard = self._layout.actions["place"], self._layout.actions["discard"]
         span = place if action < place.stop else discard
-        stride = (span.stop - span.start) // HAND
+        stride = (span.stop - span.start) // self._slots
         return int(span.start + slot * stride + (action - span.start) % stride)
 
     def _rule_out_fitting_tiles(self, node: Node, move: _Move) -> None:
@@ -129,14 +133,25 @@ class Resampler:
 
 def _past_chance(node: Node, secrets: Secrets) -> Node:
     """It stops at a chance node if the guess has nothing that could be drawn there."""
-    while node.player == CHANCE:
-        draw = node.draw[0]
-        outcomes = secrets.outcomes(draw)
-        if len({*outcomes}.intersection(draw.pool)) != draw.size:
-            break
-        node = reduce(Node.child, outcomes, node)
+    outcomes: dict[tuple[str, tuple[int, ...]], list[int]] = {}
+    while under_way := node.waiting and node.waiting.under_way():
+        draw, drawn = under_way
+        if (key := (draw.source, draw.place)) not in outcomes:
+            guess = secrets.outcomes(draw)
+            if len({*guess}.intersection(draw.pool)) != draw.size:
+                break
+            outcomes[key] = [outcome for group in draw.grouped(guess) for outcome in sorted(group)]
+        node = node.child(outcomes[key][len(drawn)])
     return node
 
 
 def _shows(node: Node, seat: int, observation: Bytes) -> bool:
-    return node.player != CHANCE and np.array_equal(node.position.observe(seat), observation)
+    """A variant that is played elsewhere may hold its tiles and cards in another order."""
+    if node.player == CHANCE:
+        return False
+    both, rules = np.stack([node.position.observe(seat), observation]), node.position.engine.rules
+    if rules.component_set.is_variant:
+        seen = Observation(rules, both)
+        for field in (seen.market, seen.hand, seen.cards, seen.last_cards):
+            field.sort(axis=-1)
+    return np.array_equal(*both)

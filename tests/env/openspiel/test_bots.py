@@ -4,10 +4,11 @@ import numpy as np
 import pyspiel
 import pytest
 from open_spiel.python import rl_environment
-from open_spiel.python.algorithms import ismcts, mcts, outcome_sampling_mccfr
+from open_spiel.python.algorithms import exploitability, ismcts, mcts, outcome_sampling_mccfr
 
 import small_islands_agents as agents
 import small_islands_env as si
+from short_games import TWO_ISLANDS, short, variants
 from small_islands_env import openspiel
 from small_islands_env.components import generate_components
 
@@ -62,7 +63,7 @@ def test_openspiels_ismcts_plays_in_the_arena_and_repeats():
         bot.set_resampler(lambda state, player: state.resample_from_infostate(player, rng.random))
         return bot
 
-    once, again = (play(make, si.Rules(components=SHORT)) for _ in range(2))
+    once, again = (play(make, short(rounds=1)) for _ in range(2))
     assert once.names == ("make", "random")
     assert once.scores.tolist() == again.scores.tolist()
 
@@ -81,6 +82,52 @@ def test_sampling_algorithms_and_the_rl_environment_run():
             <= 1
         )
     assert sum(step.rewards) == 0
+
+
+@pytest.mark.slow
+def test_a_bot_plays_every_variant_in_the_arena_from_states_of_openspiels_tree():
+    class Bot(pyspiel.Bot):
+        def __init__(self, game, seat, seed):
+            super().__init__()
+            self.rng = random.Random(seed)
+
+        def step(self, state):
+            return self.rng.choice(state.legal_actions())
+
+    short_ones = [rules for rules in variants() if rules.numbers.rounds * rules.players <= 6]
+    for rules in [TWO_ISLANDS, short(hand=2, cards=2, rounds=1), *short_ones]:
+        assert play(Bot, rules).games == rules.players
+
+
+@pytest.fixture(scope="module")
+def two_islands():
+    return openspiel.load_game(TWO_ISLANDS)
+
+
+def walk(state):
+    yield state
+    for action in state.legal_actions():
+        yield from walk(state.child(action))
+
+
+@pytest.mark.slow
+def test_openspiel_finds_the_known_size_and_nash_conv_of_two_islands(two_islands):
+    uniform = openspiel.to_policy(two_islands, "random")
+    assert exploitability.nash_conv(two_islands, uniform) == pytest.approx(1.6288, abs=5e-5)
+    assert sum(state.is_terminal() for state in walk(two_islands.new_initial_state())) == 12_480
+
+
+def test_an_agent_is_a_policy_with_its_own_chances(two_islands):
+    state, greedy = two_islands.new_initial_state(), agents.load("greedy", TWO_ISLANDS)
+    policy = openspiel.to_policy(two_islands, "greedy")
+    while not state.is_terminal():
+        if not state.is_chance_node():
+            game = openspiel.to_game(state)
+            chances = greedy.probabilities(game.observe()[None], game.mask()[None])[0]
+            assert policy(state) == pytest.approx({a: chances[a] for a in state.legal_actions()})
+        state.apply_action(state.legal_actions()[0])
+    with pytest.raises(si.InvalidInput, match="agent 'Player' cannot be a policy"):
+        openspiel.to_policy(two_islands, agents.Player)
 
 
 def test_a_history_with_a_gap_or_from_another_game_is_refused():

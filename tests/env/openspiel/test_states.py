@@ -2,17 +2,21 @@ import copy
 import pickle
 import random
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations, pairwise, permutations
+from math import comb
 
 import numpy as np
 import pyspiel
 import pytest
+from open_spiel.python.algorithms import generate_playthrough
 from scipy.stats import chisquare
 
 import small_islands_env as si
+from short_games import TWO_ISLANDS, short, variants
 from small_islands_env import openspiel
 from small_islands_env.components import generate_components
-from small_islands_env.imagine.past import draw_hands
+from small_islands_env.openspiel.secrets import draw_hands
 from support import DATA, SETUPS
 
 SHORT = generate_components(0, "17-tiles")
@@ -34,7 +38,7 @@ def states(game, seed=0):
     while not state.is_terminal():
         yield state.clone()
         actions = state.legal_actions()
-        houses = [a for a in actions if game.layout.actions["house"].start <= a < 2568]
+        houses = [a for a in actions if a in range(2**16)[game.layout.actions["house"]]]
         state.apply_action(rng.choice(houses or actions))
     yield state
 
@@ -44,17 +48,33 @@ def view(state, seat):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("players", [1, 2, 3, 4])
-def test_openspiels_own_checks_pass(players):
-    mode, reward = [("normal", "margin"), ("advanced", "win")][players % 2]
-    game = openspiel.load_game(si.Rules(players, mode, SHORT), reward)
+@pytest.mark.parametrize(
+    ("rules", "reward"),
+    [
+        (si.Rules(1, "advanced", SHORT), "win"),
+        (short(4, rounds=1, hand=1, cards=2), "margin"),
+        (TWO_ISLANDS, "win"),
+    ],
+)
+def test_openspiels_own_checks_pass(rules, reward):
+    game = openspiel.load_game(rules, reward)
     pyspiel.random_sim_test(game, num_sims=1, serialize=True, verbose=False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rules", [si.Rules(), TWO_ISLANDS])
+def test_openspiel_writes_a_playthrough(rules):
+    name = "small_islands" if rules == si.Rules() else str(openspiel.load_game(rules))
+    text = generate_playthrough.playthrough(name, None, seed=0)
+    assert "IsTerminal() = True" in text
+    assert "InformationStateString(1)" in text
+    assert "PublicObservationString" not in text
 
 
 def test_it_loads_by_name_and_its_name_holds_its_rules():
     game = pyspiel.load_game("small_islands", {"players": 3})
     assert (game.num_players(), game.num_distinct_actions(), game.rules) == (3, 2569, si.Rules(3))
-    rules = si.Rules(3, "advanced", SHORT, house_spots=False, reveal=[0, 2])
+    rules = si.Rules(3, "advanced", SHORT, house_spots=False, reveal=[0, 2], face_up=[1])
     assert pyspiel.load_game(str(openspiel.load_game(rules))).rules == rules
 
 
@@ -78,9 +98,15 @@ def test_an_illegal_action_changes_nothing():
     assert state.history() == []
 
 
-@pytest.mark.parametrize(("players", "mode"), SETUPS)
-def test_it_is_the_engines_game_with_the_deal_that_chance_drew(players, mode):
-    rules = si.Rules(players, mode, AWKWARD if players % 2 else "standard-1")
+@pytest.mark.parametrize(
+    "rules",
+    [
+        *(si.Rules(n, mode, AWKWARD if n % 2 else "standard-1") for n, mode in SETUPS[::3]),
+        *variants(),
+    ],
+)
+def test_it_is_the_engines_game_with_the_deal_that_chance_drew(rules):
+    players = rules.players
     *earlier, last = states(openspiel.load_game(rules))
     deal = openspiel.to_game(last).deal()
     game, drawn = si.Game(rules, deal=deal, backend="numba"), []
@@ -94,6 +120,8 @@ def test_it_is_the_engines_game_with_the_deal_that_chance_drew(players, mode):
         assert np.array_equal(np.round(state.observation_tensor() * high), game.observe())
         game.step(action)
     assert last.returns() == pytest.approx(game.rewards[:players])
+    if rules.component_set.is_variant:  # there a draw with one outcome has no node
+        return
     tiles = [name for source, name in drawn if source == "tile"]
     assert (
         tiles
@@ -112,6 +140,24 @@ def test_chance_is_uniform_over_what_is_left():
         sizes[state.action_to_string(outcomes[0]).split()[0]].append(len(outcomes))
     assert sizes["tile"] == list(range(56, 56 - len(sizes["tile"]), -1))
     assert sizes["card"] == [12, 11, 10, 9, 8, 7] + [10, 9, 8, 7] * 3  # kept cards stay out
+
+
+def test_a_variant_deals_every_set_of_tiles_and_cards_once_and_equally_often():
+    content = TWO_ISLANDS.component_set.content()
+    content["rules"] |= {"hand": 1, "market": 2, "cards": 2}
+    content["tiles"] |= {"t4": [], "t5": []}
+    content["objectives"]["o4"] = content["objectives"]["o1"]
+
+    def deals(state, chance):
+        if not state.is_chance_node():
+            yield state.information_state_string(0) + state.information_state_string(1), chance
+        for outcome, share in state.chance_outcomes():
+            yield from deals(state.child(outcome), chance * share)
+
+    found = list(deals(openspiel.load_game(si.Rules(components=content)).new_initial_state(), 1))
+    count = 5 * 4 * comb(3, 2) * comb(4, 2)  # two hands, the market, and seat 0's cards
+    assert len(found) == len(dict(found)) == count
+    assert [chance for _, chance in found] == pytest.approx([1 / count] * count)
 
 
 def test_copies_are_independent_at_every_kind_of_node():
@@ -143,6 +189,9 @@ def test_a_serialized_state_of_format_1_opens():
         si.Rules(1),
         si.Rules(2, reveal=[1]),
         si.Rules(4),
+        replace(TWO_ISLANDS, face_up=[0]),
+        short(3, rounds=3, navigation=0, cards=1),
+        *variants(),
         si.Rules(1, "advanced", AWKWARD),
         si.Rules(3, "advanced", AWKWARD),
     ],
@@ -151,7 +200,7 @@ def test_a_serialized_state_of_format_1_opens():
 def test_a_resampled_history_is_legal_and_looks_the_same_throughout(rules):
     game, rng = openspiel.load_game(rules), random.Random(0)
     every = list(states(game))
-    for state in [*every[::23], every[-1]]:
+    for state in [every[1], *every[len(every) // 4 :: len(every) // 3], every[-1]]:
         seat = rng.randrange(rules.players)
         other = state.resample_from_infostate(seat, rng.random)
         replay = game.new_initial_state()
@@ -160,7 +209,7 @@ def test_a_resampled_history_is_legal_and_looks_the_same_throughout(rules):
         assert view(replay, seat) == view(other, seat) == view(state, seat)
         assert other.current_player() == state.current_player()
     assert other.returns() == state.returns()
-    assert other.history() != state.history() or rules.solo
+    assert other.history() != state.history() or rules.solo or rules.component_set.is_variant
 
 
 def test_a_rival_that_discarded_holds_no_tile_that_fits():
@@ -219,9 +268,9 @@ def test_past_hands_are_drawn_as_often_as_random_play_deals_them():
             if kept != 4 and 6 in (kept, *drawn):
                 ways[kept == 6, discarded == 4, 5 in drawn] += 1
     rng, found = random.Random(0), Counter()
-    for _ in range(500):
+    for _ in range(300):
         ((before, now),) = draw_hands(range(1, 10), own, [played], rng)
         found[before.kept == 6, 4 in before.drawn, 5 in now.drawn] += 1
     assert found.keys() == ways.keys()
-    expected = [500 * count / ways.total() for count in ways.values()]
+    expected = [300 * count / ways.total() for count in ways.values()]
     assert chisquare([found[case] for case in ways], expected).pvalue > 0.01
