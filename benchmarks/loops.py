@@ -16,7 +16,7 @@ GAME_LENGTH = 85  # about, under random play
 
 
 class OurBatch:
-    """The loop of docs/performance.md. With `keep=False`, every call returns a fresh array."""
+    """The loop of `Batch.advance`. With `keep=False`, four calls that return fresh arrays."""
 
     def __init__(self, backend, size, keep=True):
         self.batch, self.keep = si.Batch(si.Rules(), size, seed=0, backend=backend), keep
@@ -32,12 +32,11 @@ class OurBatch:
         for _ in range(steps):
             actions = self.choose(self.masks)
             chosen = clock()
-            batch.step(actions)
-            batch.reset(batch.done)
             if self.keep:
-                batch.observe(out=self.observations)
-                batch.mask(out=self.masks)
+                self.observations, self.masks, *_ = batch.advance(actions)
             else:
+                batch.step(actions)
+                batch.reset(batch.done)
                 self.observations, self.masks = batch.observe(), batch.mask()
             alone += clock() - chosen
         return steps * len(batch), alone, clock() - start

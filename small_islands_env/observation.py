@@ -1,4 +1,4 @@
-"""Named views of observations, and their bounds."""
+"""Observations: their fields by name, their bounds, and the cards that options show early."""
 
 from functools import lru_cache
 
@@ -9,11 +9,13 @@ from small_islands_env._plumbing import checks
 from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.engine.blocks import bind, fields
 from small_islands_env.engine.capacity import Capacity
+from small_islands_env.engine.constants import BONUS, MAX_SEATS, TURN
 from small_islands_env.engine.fields import Public, Seat, Secrets, Viewpoint
 from small_islands_env.engine.lookup import Lookup, lookup_for
-from small_islands_env.engine.observing import BLOCKS, observation_dtype
+from small_islands_env.engine.observing import BLOCKS, clockwise, observation_dtype
+from small_islands_env.engine.state import State
 from small_islands_env.rules import Rules
-from small_islands_env.typing import Array, Bytes
+from small_islands_env.typing import Array, Bools, Bytes
 
 
 class Observation(Viewpoint, Public, Seat, Secrets):
@@ -68,3 +70,27 @@ def observation_high(lookup: Lookup) -> Bytes:
     bounds: Bytes = np.maximum(records.view(np.uint8), 1)
     bounds.flags.writeable = False
     return bounds
+
+
+def in_turns(phase: Array) -> Bools:
+    """Between the choice of cards and the scoring: while played cards are secrets."""
+    during: Bools = (phase >= TURN) & (phase <= BONUS)
+    return during
+
+
+def shown_early(seen: Observation, privileged: bool = False) -> Bools:
+    """[B, 4] The seats, from the observer on, whose played cards an option shows it now."""
+    rules, seats = seen.rules, clockwise(seen.rules.seats)
+    shown = np.isin(seats, rules.face_up)  # [observer, 4]
+    shown[slice(None) if privileged else list(rules.reveal)] |= (np.arange(MAX_SEATS) > 0) & (
+        np.arange(MAX_SEATS) < rules.players
+    )
+    now: Bools = shown[seen.observer] & in_turns(seen.phase)[:, None]
+    return now
+
+
+def show_cards(state: State, observations: Bytes, privileged: bool = False) -> None:
+    seen = Observation(state.rules, observations)
+    games, places = shown_early(seen, privileged).nonzero()
+    seats = clockwise(state.rules.seats)[seen.observer[games], places]
+    seen.revealed[games, places, seen.round[games]] = state.played[games, seats]

@@ -15,7 +15,7 @@ def decides_to_land(game: Record, lookup: Record) -> bool:
         return False
     waited = game.automaton_waited
     game.automaton_waited = waited + 1
-    if game.grey_ships == 0 or nearest(game, lookup, wide(SHIP))[0] == NOWHERE:
+    if game.grey_ships == 0 or nearest(game, lookup, SHIP)[0] == NOWHERE:
         return False
     due: bool = waited >= game.expeditions[game.round] or game.market[0] == 0
     if not due:
@@ -25,7 +25,7 @@ def decides_to_land(game: Record, lookup: Record) -> bool:
 
 @rule
 def explore(game: Record, lookup: Record) -> None:
-    tile = supply.take_from_market(game, wide(0))
+    tile = supply.take_from_market(game, 0)
     game.seats[game.seat].played_at[tile] = game.clock
     cell, rotation = nearest(game, lookup, tile)
     if cell != NOWHERE:
@@ -35,7 +35,7 @@ def explore(game: Record, lookup: Record) -> None:
 @rule
 def nearest(game: Record, lookup: Record, tile: int) -> tuple[int, int]:
     """The cell and the lowest rotation, for a tile or the ship."""
-    best, least = (wide(NOWHERE), wide(0)), 1 << 32
+    best, least = (NOWHERE, 0), 1 << 32
     for cell in range(wide(game.cells_used)):
         position = game.cell_position[cell]
         dx, dy = board.apart(position, game.last_laid)
@@ -52,11 +52,11 @@ def nearest(game: Record, lookup: Record, tile: int) -> tuple[int, int]:
 @rule
 def build_houses(game: Record, lookup: Record) -> None:
     while True:
-        largest = wide(0)  # the empty column
+        largest = 0  # the empty column
         for island in range(game.regions_laid + 1):
             larger = game.islands[SIZE, island] > game.islands[SIZE, largest]
             if larger and legal.may_build(game, lookup, island):
                 largest = island
         if largest == 0:
             return
-        scoring.build(game, largest, wide(1))
+        scoring.build(game, largest, 1)

@@ -4,7 +4,7 @@ Where the NumPy engine puts a stage off for `later`, a function here returns tha
 """
 
 from small_islands_env.compiled import automaton, board, legal, scoring, supply
-from small_islands_env.compiled.jit import rule, wide
+from small_islands_env.compiled.jit import rule
 from small_islands_env.compiled.records import Record
 from small_islands_env.engine.constants import (
     ALL_SHIPS,
@@ -111,7 +111,7 @@ def automaton_turn(game: Record, lookup: Record) -> int:
 
 @rule
 def automaton_lands(game: Record, lookup: Record) -> int:
-    cell, _ = automaton.nearest(game, lookup, wide(automaton.SHIP))
+    cell, _ = automaton.nearest(game, lookup, automaton.SHIP)
     return land(game, lookup, cell, game.grey_ships > 0)
 
 

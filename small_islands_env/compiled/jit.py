@@ -1,67 +1,128 @@
-"""How functions are compiled, and how the result is kept."""
+"""How functions are compiled. This uses private parts of Numba, to take half the time.
 
-import logging
-import zlib
+Numba optimizes every function and makes machine code of it, and does so again inside each of its
+callers. Only a kernel is ever run, so a rule is only translated, and its kernel optimizes it once.
+"""
+
+import gc
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
-from numba.core import event
+from numba.core import typed_passes, types, untyped_passes
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler, DefaultPassBuilder
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
 
-from small_islands_env.compiled.linking import TranslateOnly
+from small_islands_env.compiled.cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
-_njit: Any = numba.njit
 
 # No rule allocates, so none needs reference counts; none divides by zero, so none needs the check.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Passes for what no rule has: closures, `with`, `raise`, literals as types, whole-array arithmetic.
+_NEEDLESS = {
+    untyped_passes.WithLifting,
+    untyped_passes.InlineClosureLikes,
+    untyped_passes.RewriteSemanticConstants,
+    untyped_passes.DeadBranchPrune,
+    untyped_passes.RewriteDynamicRaises,
+    untyped_passes.MakeFunctionToJitFunction,
+    untyped_passes.InlineInlinables,
+    untyped_passes.FindLiterallyCalls,
+    untyped_passes.LiteralUnroll,
+    untyped_passes.LiteralPropagationSubPipelinePass,
+    typed_passes.InlineOverloads,
+    typed_passes.NopythonRewrites,
+    typed_passes.NoPythonSupportedFeatureValidation,
+}
 
 # Numba's `int` leaves a byte unsigned, so that a difference wraps and a mix with signed is a float.
 wide: Callable[[Any], int] = cast(Any, np.intp)
 
 
 def rule(function: F, **options: object) -> F:
-    """A function that only compiled code calls."""
-    options |= {"no_cpython_wrapper": True, "pipeline_class": TranslateOnly}
-    return cast(F, _njit(function, **_OPTIONS, **options))
+    """A function that only compiled code calls. Whole numbers reach it `wide`, but for uint64."""
+    options = {**_OPTIONS, "no_cpython_wrapper": True, **options}
+    return cast(F, _Rule(function, {}, options, pipeline_class=_Pipeline))
 
 
 def kernel(function: F, **options: object) -> F:
     """A function that Python calls. It frees the GIL, and is cached with all the rules it uses."""
-    folder = Path(function.__code__.co_filename).parent
-    function.__qualname__ += f"_{_checksum(folder):08x}"  # Numba watches only the kernel's own file
-    try:
-        return cast(F, _njit(function, cache=True, nogil=True, **_OPTIONS, **options))
-    except RuntimeError:  # no folder for the cache can be written
-        return cast(F, _njit(function, nogil=True, **_OPTIONS, **options))
+    options = {**_OPTIONS, "nogil": True, **options}
+    compiled = _Kernel(function, {}, options, pipeline_class=_Pipeline)
+    compiled._cache = KernelCache(function)
+    return cast(F, compiled)
 
 
-class _Notice(event.Listener):
-    """Says why the wait is long. Numba sends no such event for code that it finds in the cache."""
-
-    def on_start(self, start: Any) -> None:
-        package, _, module = start.data["dispatcher"].py_func.__module__.partition(".")
-        if package == "small_islands_env":
-            _say_compiling("features" if module.startswith("features") else "rules")
-
-    def on_end(self, end: Any) -> None:
-        pass
+class _Rule(CPUDispatcher):
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """One translation serves the callers that pass a constant, a byte or a wide number."""
+        return super().get_call_template(tuple(map(_widened, args)), kws)
 
 
-@cache
-def _say_compiling(part: str) -> None:
-    message = "small-islands: compiling the %s; this takes up to a minute, and is then cached"
-    logging.getLogger("small_islands").warning(message, part)
+def _widened(kind: Any) -> Any:
+    if isinstance(kind, types.Tuple | types.UniTuple):
+        return types.Tuple(tuple(map(_widened, kind)))
+    kind = types.unliteral(kind)
+    return types.intp if isinstance(kind, types.Integer) and kind != types.uint64 else kind
 
 
-event.register("numba:compile", _Notice())
+class _Kernel(CPUDispatcher):
+    def compile(self, sig: Any) -> Any:
+        with global_compiler_lock, self._cache.turn(sig):
+            collects = gc.isenabled()
+            gc.disable()  # the compiler makes millions of objects, and nearly all of them last
+            try:
+                return super().compile(sig)
+            finally:
+                if collects:
+                    gc.enable()
 
 
-@cache
-def _checksum(folder: Path) -> int:
-    engine = Path(__file__).parents[1] / "engine"
-    sources = [*sorted(folder.glob("*.py")), engine / "actions.py", engine / "constants.py"]
-    return zlib.crc32(b"".join(path.read_bytes() for path in sources if path.exists()))
+class _Pipeline(Compiler):
+    def define_pipelines(self) -> Any:
+        state = self.state
+        library = _Translated if state.flags.no_cpython_wrapper else _Linked
+        state.library = library(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        pipeline = DefaultPassBuilder.define_nopython_pipeline(state)
+        pipeline.passes[:] = [step for step in pipeline.passes if step[0] not in _NEEDLESS]
+        pipeline.finalize()
+        return [pipeline]
+
+
+class _Translated(JITCodeLibrary):
+    """A rule's code, as it was translated: not optimized, and not linked to the rules it calls."""
+
+    codegen: Any = SimpleNamespace(set_env=lambda *_: None)  # no machine code needs its globals
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+
+class _Linked(JITCodeLibrary):
+    """A kernel's code, with one copy of each rule that it reaches."""
+
+    def finalize(self) -> None:
+        self._linking_libraries = _callees_first(self._linking_libraries, {})[::-1]
+        super().finalize()
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage.name == "linkonce_odr":  # so that LLVM may change their arguments
+                function.linkage = "internal"
+        super()._optimize_final_module()
+
+
+def _callees_first(libraries: list[Any], found: dict[Any, None]) -> list[Any]:
+    for library in libraries:
+        if library not in found:
+            _callees_first(library._linking_libraries * isinstance(library, _Translated), found)
+            found[library] = None
+    return list(found)

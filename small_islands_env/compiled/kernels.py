@@ -2,30 +2,70 @@
 
 import numpy as np
 
-from small_islands_env.compiled import legal, moves, observing, opening, sampling
-from small_islands_env.compiled.jit import kernel, wide
+from small_islands_env.compiled import legal, moves, observing, opening
+from small_islands_env.compiled.jit import kernel, rule, wide
 from small_islands_env.compiled.machine import CACHE_LINE, copy, prefetch
+from small_islands_env.compiled.records import Record
+from small_islands_env.engine.actions import DEAL
+from small_islands_env.engine.constants import OVER
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
 AHEAD = 2  # games whose memory is asked for early
 
 
 @kernel
-def first_illegal(masks: Array, actions: Index) -> int:
+def first_illegal(masks: Array, actions: Index, moving: Bools) -> int:
     for game in range(len(masks)):
         mask = masks[game].all
-        if not (0 <= actions[game] < len(mask) and mask[actions[game]]):
+        if moving[game] and not (0 <= actions[game] < len(mask) and mask[actions[game]]):
             return game
     return -1
 
 
 @kernel
-def step(games: Array, masks: Array, actions: Index, lookup: Array) -> None:
-    hot = lookup[0].hot_bytes
-    for game in range(len(games)):
-        for line in range(len(hot)):
-            prefetch(games, (game + AHEAD) * games.itemsize + hot[line])
-        moves.step(games[game], masks[game], lookup[0], actions[game])
+def play(
+    games: Array,
+    masks: Array,
+    actions: Index,
+    outcomes: Array,
+    seen: Array,
+    lookups: Array,
+    seed: np.uint64,
+    resets: bool,
+) -> None:
+    """Play an action in each game, or `WAIT`, or `DEAL`.
+
+    With `outcomes`, also note what came of it, deal anew if it ended and `resets`, and observe.
+    """
+    lookup = lookups[0]
+    for at in range(len(games)):
+        game, mask, action = games[at], masks[at], actions[at]
+        if action >= 0:
+            for line in range(len(lookup.hot_bytes)):
+                prefetch(games, (at + AHEAD) * games.itemsize + lookup.hot_bytes[line])
+            moves.step(game, mask, lookup, action)
+        if len(outcomes):
+            for byte in range(lookup.board_end, seen.itemsize, CACHE_LINE):
+                prefetch(seen, (at + AHEAD) * seen.itemsize + byte)
+            prefetch(seen, (at + AHEAD) * seen.itemsize)
+            if _note(game, lookup, action >= 0, outcomes[at]) and resets:
+                game.resets += np.uint64(1)
+                action = DEAL
+        if action == DEAL:
+            opening.start(game, mask, lookup, seed)
+        if len(outcomes):
+            outcome = outcomes[at]
+            outcome.seat = game.seat
+            outcome.stamp = observing.observe(game, lookup, game.seat, seen[at], outcome.stamp)
+
+
+@rule
+def _note(game: Record, lookup: Record, moved: bool, outcome: Record) -> bool:
+    for seat in range(lookup.seats):
+        outcome.rewards[seat] = game.rewards[seat] if moved else 0
+        outcome.scores[seat] = game.seats[seat].score
+    outcome.done = done = moved and game.phase == OVER
+    return bool(done)
 
 
 @kernel
@@ -65,33 +105,13 @@ def list_legal(games: Array, masks: Array, lookup: Array, rows: Index, actions: 
     for game in range(len(games)):
         before = count
         for start, stop in legal.spans(lookup[0], wide(games[game].phase)):
-            count = sampling.list_allowed(masks[game].all, start, stop, actions, count)
+            count = legal.list_allowed(masks[game].all, start, stop, actions, count)
         for move in range(before, min(count, len(rows))):
             rows[move] = game
     return count
 
 
 @kernel
-def start(
-    games: Array,
-    masks: Array,
-    lookup: Array,
-    first: Array,
-    first_mask: Array,
-    chosen: Index,
-    seed: np.uint64,
-    index: Array,
-    resets: Array,
-    scratch: Array,
-) -> None:
-    for row, game in enumerate(chosen):
-        copy(masks[game].all, first_mask[0].all)
-        opening.start(
-            games[game], masks[game], lookup[0], first[0], seed, index[row], resets[row], scratch
-        )
-
-
-@kernel
 def pick(masks: Bools, shares: Array, actions: Index) -> None:
     for row in range(len(masks)):
-        actions[row] = sampling.pick(masks[row], shares[row])
+        actions[row] = legal.pick(masks[row], shares[row])

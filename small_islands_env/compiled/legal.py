@@ -1,13 +1,15 @@
 """What the seat to move may do. Each `allow_…` writes one phase's moves into `mask`."""
 
-from small_islands_env.compiled import cards
+import numpy as np
+
+from small_islands_env.compiled import scoring
 from small_islands_env.compiled.jit import rule, wide
-from small_islands_env.compiled.machine import RUN, clear, flag
+from small_islands_env.compiled.machine import RUN, clear, flag, nonzero_bits, trailing_zeros
 from small_islands_env.compiled.records import Record
 from small_islands_env.engine import constants
 from small_islands_env.engine.actions import PAIRS
 from small_islands_env.engine.constants import HOUSES, MIN_ISLAND_SIZE, SHIP_CLASH, SIZE, SPOTS
-from small_islands_env.typing import Array
+from small_islands_env.typing import Array, Bools, Index
 
 
 @rule
@@ -36,9 +38,9 @@ def allow_turn(game: Record, mask: Record) -> bool:
     can_move: bool = game.market[0] > 0
     if game.navigation == 0:
         if game.seats[game.seat].own_ship == 0:
-            can_move |= _allow_cells(game, mask.ship, wide(SHIP_CLASH))
+            can_move |= _allow_cells(game, mask.ship, SHIP_CLASH)
         if game.grey_ships > 0:
-            can_move |= _allow_cells(game, mask.grey, wide(SHIP_CLASH))
+            can_move |= _allow_cells(game, mask.grey, SHIP_CLASH)
     return can_move
 
 
@@ -92,7 +94,7 @@ def may_build(game: Record, lookup: Record, island: int) -> bool:
     allowed &= (counts[SPOTS] > counts[HOUSES]) | (game.house_spots == 0)
     for house in range(len(seat.house_region)):
         allowed &= game.island_of[seat.house_region[house]] != island
-    allowed &= cards.meets(lookup.cards, game.secrets[game.seat].played[0], counts)
+    allowed &= scoring.meets(lookup.cards, game.secrets[game.seat].played[0], counts)
     return allowed  # type: ignore[no-any-return]
 
 
@@ -112,3 +114,39 @@ def _allow_regions(game: Record, flags: Array, counts: Array) -> bool:
     for at in range(0, game.regions_laid + 1, RUN):
         found |= flag(flags, counts, min(at, len(game.island_of) - RUN), -1, True)
     return found
+
+
+_RUN = 64  # flags that the CPU sums at once
+
+
+@rule
+def pick(mask: Bools, share: float) -> int:
+    count = np.uint16(0)  # narrow, so that many fit in a vector
+    for action in range(len(mask)):
+        count = np.uint16(count + mask[action])
+    if count == 0:
+        return -1
+    left, at = int(share * count), 0
+    while at + _RUN <= len(mask):
+        run, in_run = mask[at : at + _RUN], np.uint8(0)
+        for action in range(_RUN):
+            in_run = np.uint8(in_run + run[action])
+        if in_run > left:
+            break
+        left, at = left - wide(in_run), at + _RUN
+    while left >= 0:
+        left, at = left - mask[at], at + 1
+    return at - 1
+
+
+@rule
+def list_allowed(mask: Array, start: int, stop: int, actions: Index, count: int) -> int:
+    """Append the allowed actions of a span to the `count` in `actions`, while there is room."""
+    for wanted in range(start, stop, RUN):
+        at = min(wanted, len(mask) - RUN)
+        bits = nonzero_bits(mask, at) >> (wanted - at) & (1 << min(stop - wanted, RUN)) - 1
+        while bits:
+            if count < len(actions):
+                actions[count] = wanted + trailing_zeros(bits)
+            count, bits = count + 1, bits & bits - 1
+    return count

@@ -14,7 +14,7 @@ from small_islands_env.typing import Array
 CACHE_LINE = 64
 RUN = 32  # values that are tested at once, a bit of an _INT for each
 
-_BYTE, _INT = ir.IntType(8), ir.IntType(32)
+_BYTE, _INT, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _intrinsic: Any = intrinsic
 _utils: Any = cgutils
 
@@ -52,6 +52,20 @@ def _prefetch(typing: Any, array: Any, offset: Any) -> Any:
     return numba.void(array, numba.intp), emit
 
 
+def _stack_array(typing: Any) -> Any:
+    """Room for 64 uint64 that lasts until the calling function returns."""
+    kind = numba.types.NestedArray(numba.uint64, (64,))
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        array = context.make_array(kind)(context, builder)
+        data = _utils.alloca_once(builder, _WORD, size=64)
+        layout = {"shape": [_WORD(64)], "strides": [_WORD(8)], "itemsize": 8, "meminfo": None}
+        context.populate_array(array, data=data, **layout)
+        return array._getvalue()
+
+    return kind(), emit
+
+
 def _flag(typing: Any, flags: Any, source: Any, at: Any, bits: Any, present: Any) -> Any:
     """In the run from `at` on, flag the values that have (or lack) `bits`. Returns if any does."""
 
@@ -87,7 +101,7 @@ def _nonzero_bits(typing: Any, source: Any, at: Any) -> Any:
         (of,) = _arrays(context, builder, signature, values, 1)
         run = builder.load(_run_at(builder, of, values[1]), align=1)
         bits = builder.bitcast(builder.icmp_unsigned("!=", run, run.type(None)), _INT)
-        return builder.zext(bits, ir.IntType(64))
+        return builder.zext(bits, _WORD)
 
     return numba.int64(source, numba.intp), emit
 
@@ -112,6 +126,7 @@ def _arrays(context: Any, builder: Any, signature: Any, values: Any, count: int)
 copy: Callable[[Array, Array], None] = _intrinsic(_copy)
 clear: Callable[[Array], None] = _intrinsic(_clear)
 prefetch: Callable[[Array, int], None] = _intrinsic(_prefetch)
+stack_array: Callable[[], Array] = _intrinsic(_stack_array)
 flag: Callable[[Array, Array, int, int, bool], bool] = _intrinsic(_flag)
 find: Callable[[Array, int, int], int] = _intrinsic(_find)
 nonzero_bits: Callable[[Array, int], int] = _intrinsic(_nonzero_bits)

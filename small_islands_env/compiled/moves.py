@@ -1,10 +1,12 @@
 """One step of one game. Each phase's move returns the stage that follows it."""
 
-from small_islands_env.compiled import board, bonus, flow, legal, scoring, supply
+from small_islands_env.compiled import board, flow, legal, scoring, supply
 from small_islands_env.compiled.flow import ALLOW_PLACING, FIND_BUILDER, MOVE_AWAITED
 from small_islands_env.compiled.jit import rule, wide
 from small_islands_env.compiled.records import Record
 from small_islands_env.engine import actions, constants
+from small_islands_env.engine.actions import PAIRS
+from small_islands_env.engine.constants import ANY_TOKEN, PORT
 
 Move = tuple[int, int, int, int]  # the kind of action, and its arguments
 
@@ -62,9 +64,9 @@ def in_place(game: Record, mask: Record, lookup: Record, move: Move) -> int:
 @rule
 def in_bonus(game: Record, lookup: Record, move: Move) -> int:
     if move[0] == actions.COVER:
-        bonus.cover(game, move[1], move[2])
+        cover(game, move[1], move[2])
     elif move[0] == actions.ADD_PORT:
-        bonus.add_port(game, move[1], move[2])
+        add_port(game, move[1], move[2])
     return flow.end_turn(game, lookup)
 
 
@@ -102,3 +104,30 @@ def continue_setup(game: Record, lookup: Record) -> int:
 def build(game: Record, lookup: Record, island: int) -> int:
     scoring.build_for_reward(game, lookup, island)
     return FIND_BUILDER
+
+
+@rule
+def cover(game: Record, pair: int, island: int) -> None:
+    old, new = PAIRS[pair, 0], PAIRS[pair, 1]
+    game.islands[old, island] -= 1
+    game.islands[new, island] += 1
+    spend(game, new if game.seats[game.seat].tokens[new] else ANY_TOKEN, island, old, new)
+
+
+@rule
+def add_port(game: Record, token: int, region: int) -> None:
+    tile = game.region_tile[region]
+    game.islands[PORT, game.island_of[region]] += 1
+    game.tile_ports[tile] += 1
+    for near in range(region - 1, min(region + 1, game.regions_laid) + 1):
+        game.port_room[near] -= game.region_tile[near] == tile
+    spend(game, token, region, PORT, PORT)
+
+
+@rule
+def spend(game: Record, token: int, region: int, old: int, new: int) -> None:
+    seat = game.seats[game.seat]
+    seat.tokens[token] = False
+    seat.token_used_at[token] = game.clock
+    seat.token_region[token] = region
+    seat.token_symbols[token, 0], seat.token_symbols[token, 1] = old, new

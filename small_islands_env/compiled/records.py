@@ -18,6 +18,7 @@ from small_islands_env.engine.constants import MAX_SEATS
 from small_islands_env.engine.fields import MAX_CARDS
 from small_islands_env.engine.lookup import lookup_for
 from small_islands_env.engine.observing import observation_dtype, opaque, padding
+from small_islands_env.engine.opening import opening
 from small_islands_env.engine.state import State, state_dtype
 from small_islands_env.rules import Rules
 from small_islands_env.typing import Array
@@ -34,7 +35,7 @@ class Views(NamedTuple):
     games: Array  # [B]
     mask: Array  # [B]
     lookup: Array  # [1]
-    seen: DType
+    seen: Array  # [0] of the type of observations
 
 
 def views(state: State) -> Views:
@@ -43,7 +44,7 @@ def views(state: State) -> Views:
     if known is None:
         game, mask, seen = dtypes(state.lookup.capacity)
         games, legal = state.rows.view(game)[:, 0], state.legal.view(mask)[:, 0]
-        known = state.compiled = Views(games, legal, packed_lookup(state.rules), seen)
+        known = state.compiled = Views(games, legal, packed_lookup(state.rules), np.empty(0, seen))
     return known
 
 
@@ -122,6 +123,8 @@ def packed_lookup(rules: Rules) -> Array:
         seats=rules.seats,
         solo=rules.solo,
         next_seat=((np.arange(MAX_SEATS) + 1) % rules.seats).astype(np.uint8),
+        first=opening(rules).rows[0],
+        first_mask=opening(rules).legal[0],
         usable=lookup.usable,
     )[None]
 

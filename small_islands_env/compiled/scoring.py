@@ -1,31 +1,59 @@
-"""Points: houses, discovery tokens, ships' ports, and who wins."""
+"""What missions ask and rewards pay; houses, discovery tokens, ships' ports, and who wins."""
 
-from small_islands_env.compiled import board, cards
-from small_islands_env.compiled.jit import rule
+from small_islands_env.compiled import board
+from small_islands_env.compiled.jit import rule, wide
 from small_islands_env.compiled.records import Record
-from small_islands_env.engine.constants import HOUSES, TEMPLE
+from small_islands_env.engine.constants import HOUSES, SIZE, SPOTS, TEMPLE
+from small_islands_env.typing import Array
+
+
+@rule
+def meets(cards: Record, card: int, island: Array) -> bool:
+    enough, lead, equal = True, 0, False
+    for symbol in range(5):
+        enough &= island[symbol] >= cards.at_least[symbol, card]
+    for resource in range(3):
+        count, other = island[resource], island[(resource + 1) % 3]
+        lead += cards.more[resource, card] * count
+        equal |= (cards.equal[resource, card] > 0) & (count > 0) & (count == other)
+    met: bool = enough & (lead >= cards.lead[card]) & (equal | (cards.wants_equal[card] == 0))
+    return met
+
+
+@rule
+def points(cards: Record, card: int, island: Array) -> int:
+    commonest = scarcest = max(island[0], island[1], island[2])
+    for resource in range(3):
+        if 0 < island[resource] < scarcest:
+            scarcest = island[resource]
+    total: int = cards.plus[card] + cards.by_size[island[SIZE], card]
+    for symbol in range(5):
+        total += cards.per[symbol, card] * island[symbol]
+    total += cards.per_spot[card] * max(wide(island[SPOTS]) - wide(island[HOUSES]), 0)
+    total += cards.scarcest[card] * scarcest + cards.commonest[card] * commonest
+    return wide(total)
 
 
 @rule
 def build_for_reward(game: Record, lookup: Record, island: int) -> None:
     reward, counts = game.secrets[game.seat].played[lookup.decks - 1], game.islands[:, island]
-    build(game, island, cards.points(lookup.cards, reward, counts))
+    build(game, island, points(lookup.cards, reward, counts))
     looks = min(counts[TEMPLE], lookup.discoveries - game.discoveries_won)
     if looks and lookup.cards.discovery[reward]:
         discover(game, lookup, looks)
 
 
 @rule
-def build(game: Record, island: int, points: int) -> None:
+def build(game: Record, island: int, pay: int) -> None:
     seat = game.seats[game.seat]
     house = seat.houses_built
     game.islands[HOUSES, island] += 1
     seat.house_region[house] = island
     seat.house_round[house] = game.round
-    seat.house_points[house] = points
+    seat.house_points[house] = pay
     seat.houses_built = house + 1
     seat.houses_allowed -= 1
-    seat.score += points
+    seat.score += pay
 
 
 @rule

@@ -12,6 +12,7 @@ from small_islands_env.typing import Array
 KINDS = ("choose", "take", "place", "discard", "ship", "grey", "cover", "port", "house", "pass")
 CHOOSE_CARDS, TAKE_TILE, PLACE_TILE, DISCARD_TILE = range(4)
 LAND_OWN, LAND_GREY, COVER, ADD_PORT, BUILD, PASS = range(4, len(KINDS))
+WAIT, DEAL = -1, -2  # in place of an action: a game stays as it is, or starts anew
 
 _KINDS_BY_PHASE = (  # two runs of kinds, each as its first and one past its last
     ((PLACE_TILE, LAND_OWN), (0, 0)),

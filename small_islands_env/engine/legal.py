@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from small_islands_env.engine import actions, board, cards
+from small_islands_env.engine import actions, board, scoring
 from small_islands_env.engine.constants import ANY_TOKEN, HOUSES, MIN_ISLAND_SIZE, SIZE, SPOTS, some
-from small_islands_env.engine.indexing import gather, scatter, where_true
+from small_islands_env.engine.indexing import gather, scatter, where_rare, where_true
 from small_islands_env.engine.state import State
-from small_islands_env.typing import Bools, Index
+from small_islands_env.typing import Array, Bools, Index
 
 _OLD, _NEW = actions.PAIRS.T
 
@@ -86,7 +86,7 @@ def may_build(state: State, games: Index) -> Bools:
     rows, island = where_true(sites)
     counts = state.island_counts[games[rows], island]  # [8, N] of the large enough ones
     mission = state.played[games, seat, 0]  # the automaton's is card 0, which all meet
-    allowed = cards.meets(state.lookup.cards, mission[rows], counts)
+    allowed = scoring.meets(state.lookup.cards, mission[rows], counts)
     allowed &= state.houses_allowed[games, seat][rows] > 0
     if state.rules.house_spots:
         allowed &= counts[SPOTS] > counts[HOUSES]
@@ -95,3 +95,17 @@ def may_build(state: State, games: Index) -> Bools:
     rows, house = where_true(houses > 0)
     sites[rows, state.island_of[games[rows], houses[rows, house]]] = False
     return sites
+
+
+def pick(masks: Bools, shares: Array) -> Index:
+    """[B] The legal action at each share [B] of the way through its mask; -1 if there is none."""
+    legal = where_rare(masks)
+    if not legal.size:
+        return np.full(len(masks), -1)
+    if len(masks) == 1:
+        return legal[int(shares[0] * len(legal)), None]
+    starts = np.arange(len(masks) + 1) * masks.shape[1]
+    bounds = legal.searchsorted(starts)
+    counts = bounds[1:] - bounds[:-1]
+    chosen = legal.take(bounds[:-1] + (shares * counts).astype(np.intp), mode="clip")
+    return np.where(counts, chosen - starts[:-1], -1)

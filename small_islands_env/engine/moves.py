@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from small_islands_env.engine import actions, board, bonus, flow, legal, scoring, supply
-from small_islands_env.engine.constants import PHASES, PLACE, SETUP
+from small_islands_env.engine import actions, board, flow, legal, scoring, supply
+from small_islands_env.engine.actions import PAIRS
+from small_islands_env.engine.constants import ANY_TOKEN, PHASES, PLACE, PORT, SETUP
 from small_islands_env.engine.flow import among, later
 from small_islands_env.engine.state import State
 from small_islands_env.typing import Array, Index
@@ -49,8 +50,8 @@ def in_place(state: State, games: Index, kind: Array, arguments: Array) -> None:
 
 
 def in_bonus(state: State, games: Index, kind: Array, arguments: Array) -> None:
-    among(kind == actions.COVER, bonus.cover, state, games, arguments[0], arguments[1])
-    among(kind == actions.ADD_PORT, bonus.add_port, state, games, arguments[0], arguments[1])
+    among(kind == actions.COVER, cover, state, games, arguments[0], arguments[1])
+    among(kind == actions.ADD_PORT, add_port, state, games, arguments[0], arguments[1])
     later(state, games, flow.end_turn)
 
 
@@ -83,6 +84,32 @@ def continue_setup(state: State, games: Index) -> None:
 def build(state: State, games: Index, island: Array) -> None:
     scoring.build_for_reward(state, games, island)
     later(state, games, flow.find_builder)
+
+
+def cover(state: State, games: Index, pair: Array, island: Array) -> None:
+    """Turn one resource into another, for the new one's token or else the `any` token."""
+    seat, symbols = state.seat[games], PAIRS[pair]
+    old, new = symbols.T
+    state.islands[games, old, island] -= 1
+    state.islands[games, new, island] += 1
+    token = np.where(state.tokens[games, seat, new], new, ANY_TOKEN)
+    spend(state, games, token, island, symbols)
+
+
+def add_port(state: State, games: Index, token: Array, region: Array) -> None:
+    tile = state.region_tile[games, region]
+    state.islands[games, PORT, state.island_of[games, region]] += 1
+    state.tile_ports[games, tile] += 1
+    state.port_room[games] -= state.region_tile[games] == tile[:, None]
+    spend(state, games, token, region, PORT)
+
+
+def spend(state: State, games: Index, token: Array, region: Array, symbols: Array | int) -> None:
+    seat = state.seat[games]
+    state.tokens[games, seat, token] = False
+    state.token_used_at[games, seat, token] = state.clock[games]
+    state.token_region[games, seat, token] = region
+    state.token_symbols[games, seat, token] = symbols
 
 
 _MOVES_AS_IN = np.array([PLACE if phase == SETUP else phase for phase in range(len(PHASES))])

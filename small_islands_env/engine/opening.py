@@ -1,23 +1,26 @@
-"""The position that every game begins in."""
+"""The start of a game: its first position, and its deal.
+
+Deals come from a counter-based hash, so they are the same for any batch size and version of NumPy.
+"""
 
 from functools import lru_cache
 
 import numpy as np
 
 from small_islands_env.components.model import DIFFICULTIES, TOKENS
-from small_islands_env.engine import board, chance, flow, legal
+from small_islands_env.engine import board, constants, flow, legal
 from small_islands_env.engine.constants import AUTOMATON, FITS_NOTHING, position_of
 from small_islands_env.engine.state import State
 from small_islands_env.rules import Rules
 from small_islands_env.typing import Array, Index
 
 
-def start(state: State, games: Index, seed: int, index: Array, resets: Array) -> None:
-    """Put these games at their first move, with the deals of that seed, index and count."""
-    first = opening(state.rules)
+def start(state: State, games: Index, seed: int) -> None:
+    """Put these games at their first move, with the deals of that seed and their `resets`."""
+    first, index, resets = opening(state.rules), state.index[games], state.resets[games]
     state.rows[games], state.legal[games] = first.rows, first.legal
     state.index[games], state.resets[games] = index, resets
-    chance.deal(state, games, seed)
+    deal(state, games, seed)
     begin(state, games)
 
 
@@ -68,3 +71,51 @@ def _slot_of(state: State, position: int) -> int:
         positions[state.cells_used[0]] = position
         state.cells_used[0] += 1
     return int((positions == position).argmax())
+
+
+def deal(state: State, games: Index, seed: int) -> None:
+    """Fix all chance in these games, by the seed, each game's index and its count of resets."""
+    rules, lookup, rounds = state.rules, state.lookup, state.rules.numbers.rounds
+    keys = mix(_root(seed) + state.index[games] * constants.GOLDEN)
+    keys = mix(keys + state.resets[games] * constants.GOLDEN)
+    order = orders(keys, constants.TILE_STREAM, 1, lookup.pile_size)[:, 0]
+    state.pile[games, : lookup.pile_size] = order + lookup.pile_tiles.start
+    for deck, name in enumerate(rules.decks):
+        cards = lookup.cards.decks[name]
+        order = orders(keys, constants.CARD_STREAM + deck, rounds, len(cards))
+        state.card_orders[games, :rounds, deck, : len(cards)] = cards[order]
+    if rules.mode == "advanced":
+        tokens = len(lookup.discovery_values)
+        state.discovery_orders[games, :tokens, :tokens] = orders(
+            keys, constants.DISCOVERY_STREAM, tokens, tokens
+        )
+    if rules.solo:
+        state.expeditions[games] = numbers(keys, constants.EXPEDITION_STREAM, constants.ROUNDS) % (
+            constants.MAX_EXPEDITION + 1
+        )
+
+
+@lru_cache(maxsize=16)
+def _root(seed: int) -> Array:
+    return mix(np.full(1, seed, np.uint64) + constants.GOLDEN)
+
+
+def orders(keys: Array, stream: int, count: int, length: int) -> Index:
+    """[G, count, length] Uniform permutations."""
+    return numbers(keys, stream, count * length).reshape(len(keys), count, length).argsort()
+
+
+def numbers(keys: Array, stream: int, count: int) -> Array:
+    """[G, count] Uniform 64-bit numbers. A game's are all different, so sorting meets no tie."""
+    counters = np.arange(1, count + 1, dtype=np.uint64) + np.uint64(
+        stream * constants.STREAM_LENGTH
+    )
+    return mix(keys[:, None] + counters * constants.GOLDEN)
+
+
+def mix(value: Array) -> Array:
+    """The finalizer of SplitMix64, a bijection."""
+    value = (value ^ (value >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ (value >> 27)) * np.uint64(0x94D049BB133111EB)
+    mixed: Array = value ^ (value >> 31)
+    return mixed

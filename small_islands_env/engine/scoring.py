@@ -1,11 +1,42 @@
-"""Points: houses, discovery tokens, ships' ports, and who wins."""
+"""What missions ask and rewards pay; houses, discovery tokens, ships' ports, and who wins."""
 
 import numpy as np
 
-from small_islands_env.engine import cards
-from small_islands_env.engine.constants import AROUND, HOUSES, TEMPLE
+from small_islands_env.engine.constants import AROUND, HOUSES, SIZE, SPOTS, TEMPLE
+from small_islands_env.engine.lookup import EQUAL_PAIRS, CardLookup
 from small_islands_env.engine.state import State
-from small_islands_env.typing import Array, Index
+from small_islands_env.typing import Array, Bools, Index
+
+PAIRED_WITH = [second for _, second in EQUAL_PAIRS]
+
+
+def meets(cards: CardLookup, card: Array, island: Array) -> Bools:
+    """`island` is [8, …] counts, and `card` broadcasts against […]."""
+    resources = island[:3]
+    equal = (resources == resources[PAIRED_WITH]) & (resources > 0)
+    met: Bools = (
+        (island[:5] >= cards.at_least.take(card, axis=1)).all(axis=0)
+        & ((cards.more.take(card, axis=1) * resources).sum(axis=0) >= cards.lead[card])
+        & ((cards.equal.take(card, axis=1) & equal).any(axis=0) >= cards.wants_equal[card])
+    )
+    return met
+
+
+def points(cards: CardLookup, card: Array, island: Array) -> Array:
+    """The reward, apart from a discovery token."""
+    resources = island[:3]
+    commonest = resources.max(axis=0)
+    scarcest = np.where(resources > 0, resources, commonest).min(axis=0)
+    total: Array = (
+        cards.plus[card]
+        + (cards.per.take(card, axis=1) * island[:5]).sum(axis=0)
+        + cards.per_spot[card] * (np.maximum(island[SPOTS], island[HOUSES]) - island[HOUSES])
+        + cards.scarcest[card] * scarcest
+        + cards.commonest[card] * commonest
+        + cards.by_size[island[SIZE], card]
+    )
+    return total
+
 
 # By the difference of two positions. Nowhere, which is 0, is far from every cell.
 IS_AROUND = np.zeros(2**16, np.bool_)
@@ -16,7 +47,7 @@ def build_for_reward(state: State, games: Index, island: Array) -> None:
     """The seat to move builds a house, and scores its reward for that island."""
     reward = state.played[games, state.seat[games], len(state.rules.decks) - 1]
     counts = state.island_counts[games, island]
-    build(state, games, island, cards.points(state.lookup.cards, reward, counts))
+    build(state, games, island, points(state.lookup.cards, reward, counts))
     left = len(state.lookup.discovery_values) - state.discoveries_won[games]
     looks = np.minimum(counts[TEMPLE], left) * state.lookup.cards.discovery[reward]
     rows = looks.nonzero()[0]
@@ -24,16 +55,16 @@ def build_for_reward(state: State, games: Index, island: Array) -> None:
         discover(state, games[rows], looks[rows])
 
 
-def build(state: State, games: Index, island: Array, points: Array | int) -> None:
+def build(state: State, games: Index, island: Array, pay: Array | int) -> None:
     seat = state.seat[games]
     house = state.houses_built[games, seat]
     state.islands[games, HOUSES, island] += 1
     state.house_region[games, seat, house] = island
     state.house_round[games, seat, house] = state.round[games]
-    state.house_points[games, seat, house] = points
+    state.house_points[games, seat, house] = pay
     state.houses_built[games, seat] = house + 1
     state.houses_allowed[games, seat] -= 1
-    state.score[games, seat] += points
+    state.score[games, seat] += pay
 
 
 def discover(state: State, games: Index, looks: Array) -> None:
@@ -76,3 +107,18 @@ def win_shares(scores: Array) -> Array:
     wins = scores == scores.max(axis=-1, keepdims=True)
     shares: Array = wins / wins.sum(axis=-1, keepdims=True)
     return shares
+
+
+def margins(scores: Array) -> Array:
+    """[…, seats] Each seat's score less the mean of its rivals'."""
+    seats = scores.shape[-1]
+    margin: Array = (scores * seats - scores.sum(axis=-1, keepdims=True)) / (seats - 1)
+    return margin
+
+
+def leads(scores: Array) -> Array:
+    """[…, seats] Each seat's score less that of its best rival."""
+    ranked = np.sort(scores, axis=-1)
+    second, first = ranked[..., -2:-1], ranked[..., -1:]
+    lead: Array = scores - np.where(scores == first, second, first)
+    return lead

@@ -7,7 +7,7 @@ import numpy as np
 
 from small_islands_env.components import Components
 from small_islands_env.components.model import DECKS, MAX_DECK, Numbers
-from small_islands_env.engine import cards as card_rules
+from small_islands_env.engine import scoring
 from small_islands_env.engine.capacity import LARGEST
 from small_islands_env.engine.constants import MAX_ISLAND_SIZE
 from small_islands_env.engine.fields import MAX_CARDS
@@ -65,9 +65,7 @@ def feature_lookup(components: Components) -> Array:
     lookup["fill"] = fits.any(axis=2).mean(axis=1)
 
     paying = [n for n, card in enumerate(components.cards, 1) if card.reward]
-    lookup["unit"] = max(
-        card_rules.points(arrays.cards, np.array(paying), TYPICAL_ISLAND).mean(), 1
-    )
+    lookup["unit"] = max(scoring.points(arrays.cards, np.array(paying), TYPICAL_ISLAND).mean(), 1)
     values = np.sort(arrays.discovery_values)
     for looks in range(1, MOST_LOOKS + 1):
         lookup["discovery"][looks] = np.diff(np.linspace(0, 1, len(values) + 1) ** looks) @ values
@@ -90,7 +88,7 @@ def _fill_deck(deck: np.void, arrays: Lookup, numbers: Array, unit: float) -> No
         deck[name][..., :size] = getattr(arrays.cards, name)[..., numbers]
     deck["size"], deck["first"], deck["share"][:size] = size, numbers[0], 1 / size
     deck["difficulty"] = (deck["at_least"].sum(axis=0) + deck["lead"] + 2 * deck["wants_equal"]) / 4
-    growth = card_rules.points(arrays.cards, numbers, 3 * TYPICAL_ISLAND) - card_rules.points(
+    growth = scoring.points(arrays.cards, numbers, 3 * TYPICAL_ISLAND) - scoring.points(
         arrays.cards, numbers, TYPICAL_ISLAND
     )
     deck["scale"][:size] = np.minimum(growth / unit, 4)

@@ -11,19 +11,16 @@ from numpy.typing import ArrayLike
 from small_islands_env import engine
 from small_islands_env._plumbing import checks, files
 from small_islands_env._plumbing.checks import IllegalMove, InvalidInput
-from small_islands_env.engine.actions import KINDS
+from small_islands_env.engine.actions import KINDS, WAIT
 from small_islands_env.engine.constants import OVER, PHASES
 from small_islands_env.engine.observing import observation_dtype
 from small_islands_env.engine.opening import restart
-from small_islands_env.engine.reveal import show_cards
-from small_islands_env.engine.scoring import true_scores
-from small_islands_env.game.backends import backend_named
-from small_islands_env.game.buffers import KeptBuffer, Recycler
+from small_islands_env.engine.scoring import margins, true_scores
+from small_islands_env.game.backends import Backend, backend_named
+from small_islands_env.game.buffers import KeptBuffer, Recycler, Step, StepBuffers
 from small_islands_env.game.deals import Deal, read_deal, write_deal
-from small_islands_env.game.numpy_backend import Backend
 from small_islands_env.imagine import imagine
-from small_islands_env.model.outcomes import margins
-from small_islands_env.observation import Observation
+from small_islands_env.observation import Observation, show_cards
 from small_islands_env.rules import Rules
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
@@ -41,7 +38,7 @@ class Batch:
     End: a finished game stays as it is, with one action that does nothing, until `reset`.
 
     A game's deal depends on `seed`, on its index (counted from `first`) and on how often it was
-    reset. Every array that a batch returns is the caller's own.
+    reset. Every array that a batch returns is the caller's own, but for those of `advance`.
 
     `backend="numba"`, from the extra `fast`, gives the same arrays sooner, and can use `threads`.
     """
@@ -63,8 +60,8 @@ class Batch:
         self._reward = checks.one_of(reward, "reward", REWARDS)
         self._backend = backend_named(backend, threads)
         self._state = state = engine.State.blank(checks.instance(rules, "rules", Rules), size)
-        index, resets = (state.games + first).astype(np.uint64), np.zeros(size, np.uint64)
-        self._backend.start(state, state.games, self._seed, index, resets)
+        state.index[:] = state.games + first
+        self._backend.start(state, state.games, self._seed)
 
     @classmethod
     def from_deals(
@@ -195,15 +192,46 @@ class Batch:
 
     def step(self, actions: ArrayLike) -> None:
         """Play one action in every game. If any is illegal, no game changes."""
-        self._play(self._legal(actions))
+        self._play(self._legal(actions, self._all))
+
+    def advance(
+        self,
+        actions: ArrayLike | None = None,
+        *,
+        where: ArrayLike | None = None,
+        reset: bool = True,
+    ) -> Step:
+        """`step`, `reset` the games that end, `observe` and `mask`, in one pass over the games.
+
+        The arrays are read-only, and the batch writes them again as it plays on.
+
+        actions: [B], or None to move no game, as before the first move.
+        where: [B] the games that move. The others' actions are ignored.
+        reset: False leaves a finished game as it is.
+        """
+        state, buffers, seats = self._state, self._step_buffers, self.rules.seats
+        moving = self._all if where is None else self._mask_of(where, "where")
+        chosen = np.full(len(self), WAIT) if actions is None else self._legal(actions, moving)
+        if where is not None:
+            chosen[~moving] = WAIT
+        before = None if self._reward == "win" else state.score[:, :seats].copy()
+        reset = checks.flag(reset, "reset")
+        self._backend.advance(state, chosen, buffers.outcomes, buffers.seen, self._seed, reset)
+        if before is not None:
+            buffers.outcomes["rewards"][:, :seats] = paid = self._pay(buffers.step.scores - before)
+            goes_on = (chosen != WAIT) & ~(buffers.step.done & reset)
+            state.rewards[goes_on, :seats] = paid[goes_on]
+        if self.rules.reveal or self.rules.face_up:
+            show_cards(state, buffers.seen)
+        return buffers.step
 
     def reset(self, which: ArrayLike | None = None) -> None:
         """Deal anew: all games, or those that a mask [B] or a list of indices names."""
         state = self._state
         games = state.games if which is None else self._games(which)
         if games.size:
-            index, resets = state.index[games], state.resets[games] + 1
-            self._backend.start(state, games, self._seed, index, resets)
+            state.resets[games] += 1
+            self._backend.start(state, games, self._seed)
 
     def select(self, indices: ArrayLike, *, rules: Rules | None = None) -> Self:
         """Independent copies of the games that indices, which may repeat, or a mask [B] name.
@@ -218,6 +246,28 @@ class Batch:
                 raise InvalidInput("rules: may differ from the batch's only in reveal and face_up")
         state = engine.State(rules or self.rules, self._state.rows[games], self._state.legal[games])
         return self._around(state, self._seed, self._reward, self._backend)
+
+    def put(self, indices: ArrayLike, games: "Batch") -> None:
+        """Replace the games that indices or a mask [B] name by copies of those of another batch."""
+        rows, theirs = self._games(indices), checks.instance(games, "games", Batch)._state
+        if theirs.rules != self.rules or len(games) != len(rows):
+            raise InvalidInput(f"games: must be {len(rows)}, under the rules of this batch")
+        self._state.rows[rows], self._state.legal[rows] = theirs.rows, theirs.legal
+        self._kept_observations.stamps[rows] = 0  # another game's board may have the same stamp
+        if "_step_buffers" in vars(self):
+            self._step_buffers.outcomes["stamp"][rows] = 0
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the buffers, which a copy makes anew when it needs them."""
+        return {name: vars(self)[name] for name in ("_state", "_seed", "_reward", "_backend")}
+
+    @cached_property
+    def _all(self) -> Bools:
+        return np.ones(len(self), np.bool_)
+
+    @cached_property
+    def _step_buffers(self) -> StepBuffers:
+        return StepBuffers(self._state, self._observation_size)
 
     @cached_property
     def _observation_size(self) -> int:
@@ -259,10 +309,12 @@ class Batch:
         seats = self.rules.seats
         before = state.score[:, :seats].copy()
         self._backend.step(state, actions)
-        gains = state.score[:, :seats] - before
-        state.rewards[:, :seats] = margins(gains) if self._reward == "margin" else gains
+        state.rewards[:, :seats] = self._pay(state.score[:, :seats] - before)
 
-    def _legal(self, actions: ArrayLike) -> Index:
+    def _pay(self, points: Array) -> Array:
+        return margins(points) if self._reward == "margin" else points
+
+    def _legal(self, actions: ArrayLike, moving: Bools) -> Index:
         state, given = self._state, _array(actions)
         if given.shape != (len(self),) or given.dtype.kind not in "iu":
             raise IllegalMove(
@@ -270,7 +322,7 @@ class Batch:
                 f"not {given.dtype} of shape {list(given.shape)}"
             )
         chosen = given.astype(np.intp)
-        game = self._backend.first_illegal(state, chosen)
+        game = self._backend.first_illegal(state, chosen, moving)
         if game >= 0:
             raise IllegalMove(f"game {game}: {why_masked(state, game, int(given[game]))}")
         return chosen
@@ -279,10 +331,16 @@ class Batch:
         given = _array(which)
         if given.dtype != np.bool_:
             return _indices(given, "games", len(self))
-        if given.shape != (len(self),):
-            shape = list(given.shape)
-            raise InvalidInput(f"games: a mask must have shape [{len(self)}], not {shape}")
-        return given.nonzero()[0]
+        return self._mask_of(given, "games").nonzero()[0]
+
+    def _mask_of(self, games: ArrayLike, entry: str) -> Bools:
+        given = _array(games)
+        if given.shape != (len(self),) or given.dtype != np.bool_:
+            raise InvalidInput(
+                f"{entry}: a mask must have shape [{len(self)}] and hold bools, "
+                f"not {given.dtype} of shape {list(given.shape)}"
+            )
+        return given.copy()  # contiguous and writeable, as compiled code expects
 
 
 def why_masked(state: engine.State, game: int, action: int) -> str:

@@ -1,17 +1,44 @@
-"""The arrays that a batch writes for its caller: fresh ones, and ones that the caller keeps."""
+"""The arrays that a batch writes for its caller: fresh ones, the caller's, and its own."""
 
 import weakref
 from collections import deque
 from math import prod
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from small_islands_env._plumbing.checks import InvalidInput
-from small_islands_env.typing import Array, Bytes
+from small_islands_env.engine.state import State
+from small_islands_env.game.backends import OUTCOME
+from small_islands_env.typing import Array, Bools, Bytes, Index
 
 _SMALL = 2**18  # bytes; the allocator recycles less than this by itself
 _last_writer: weakref.WeakValueDictionary[int, "KeptBuffer"] = weakref.WeakValueDictionary()
+
+
+class Step(NamedTuple):
+    """What `Batch.advance` gives: the positions to come, then what the move did."""
+
+    observations: Bytes  # [B, O]
+    masks: Bools  # [B, A]
+    seat: Index  # [B]
+    rewards: Array  # [B, seats]
+    done: Bools  # [B]
+    scores: Array  # [B, seats] public totals, and so the final ones where `done`
+
+
+class StepBuffers:
+    """The memory behind a batch's `Step`. Its masks are the engine's own, so none is copied."""
+
+    def __init__(self, state: State, observation_size: int) -> None:
+        size, seats = len(state.rows), state.rules.seats
+        self.seen = np.empty((size, observation_size), np.uint8)
+        self.outcomes = outcomes = np.zeros(size, OUTCOME)
+        rewards, scores = outcomes["rewards"][:, :seats], outcomes["scores"][:, :seats]
+        position = self.seen[:], state.legal[:], outcomes["seat"]
+        self.step = Step(*position, rewards, outcomes["done"], scores)
+        for array in self.step:
+            array.flags.writeable = False
 
 
 class Recycler:
@@ -34,9 +61,6 @@ class Recycler:
         loan = np.frombuffer(memory.data, np.uint8)  # every view keeps this one alive as its base
         weakref.finalize(loan, self._spare.append, memory)
         return loan.reshape(self._shape)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Recycler, self._shape
 
 
 class KeptBuffer:
@@ -73,6 +97,3 @@ class KeptBuffer:
             return out
         wanted = f"{' or '.join(self._dtypes)} of shape {list(self._shape)}"
         raise InvalidInput(f"out: must be a NumPy array of {wanted}, not {found}")
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return KeptBuffer, (self._shape, self._dtypes)

@@ -1,8 +1,9 @@
 """One game, with notation and records."""
 
+import difflib
 import json
 import operator
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Self, SupportsIndex
 
 import numpy as np
@@ -13,7 +14,6 @@ from small_islands_env._plumbing import checks, files
 from small_islands_env._plumbing.checks import IllegalMove, InvalidInput
 from small_islands_env.engine.constants import ENDINGS, OVER, PHASES
 from small_islands_env.engine.opening import restart
-from small_islands_env.game import notation
 from small_islands_env.game.batch import Batch, why_masked
 from small_islands_env.game.deals import Deal, write_deal
 from small_islands_env.model.moves import Moves
@@ -68,7 +68,7 @@ class Game:
         game = cls(rules, deal=deal, backend=backend)
         for number, move in enumerate(checks.items(content["moves"], "moves", 0, MAX_MOVES), 1):
             with files.naming(f"move {number}"):
-                game.play(notation.tidy(move) if isinstance(move, str) else move)
+                game.play(_tidy(move) if isinstance(move, str) else move)
         return game
 
     @classmethod
@@ -152,6 +152,11 @@ class Game:
         waiting = seat is not None and self._check_seat(seat) != self.seat
         return np.zeros_like(self._allowed) if waiting or self.done else self._allowed.copy()
 
+    def legal_actions(self) -> list[int]:
+        """The numbers that `mask()` allows, rising."""
+        actions: list[int] = [] if self.done else self._allowed.nonzero()[0].tolist()
+        return actions
+
     def legal_moves(self) -> list[str]:
         """In plain string order."""
         return sorted(self._actions_by_move())
@@ -171,7 +176,7 @@ class Game:
         """The number of a move that is legal in this position."""
         actions = self._actions_by_move()
         if not isinstance(move, str) or move not in actions:
-            raise IllegalMove(notation.why_not(move, self.phase, actions))
+            raise IllegalMove(_why_not(move, self.phase, actions))
         return actions[move]
 
     def move(self, action: SupportsIndex) -> str:
@@ -226,3 +231,40 @@ class Game:
 
     def _check_seat(self, seat: int) -> int:
         return checks.whole(seat, "seat", 0, self.rules.players - 1)
+
+
+def _tidy(move: str) -> str:
+    """A typed move with single spaces, and in lower case apart from names of tiles and cards."""
+    words = " ".join(move.split()).replace(", ", ",").split()
+    names = {"choose": 2, "take": 1, "place": 1, "discard": 1}.get("".join(words[:1]).lower(), 0)
+    return " ".join(word if 1 <= at <= names else word.lower() for at, word in enumerate(words))
+
+
+def _why_not(move: object, phase: str, legal: Collection[str]) -> str:
+    """The message for a move that is not among the legal ones."""
+    refused = f"{checks.show(move)} is not a legal move"
+    if not legal:
+        return f"{refused}: the game is over"
+    if not isinstance(move, str):
+        return f"{refused}: a move is text, such as {min(legal)!r}"
+    kind = _tidy(move[:200]).partition(" ")[0]
+    alike = [other for other in legal if other.partition(" ")[0] == kind]
+    if not alike:
+        kinds = " or ".join(sorted({other.partition(" ")[0] for other in legal}))
+        return f"{refused}: in phase {phase!r} this seat can only {kinds}"
+    nearest = difflib.get_close_matches(move[:200], alike, n=3, cutoff=0)
+    return f"{refused}: {_CONDITIONS[kind]}; legal moves include {', '.join(map(repr, nearest))}"
+
+
+_CONDITIONS = {
+    "choose": "it takes two different cards of the seat's",
+    "take": "the tile must be in the market",
+    "place": "the tile must be in hand and fit the cell, in the lowest of equal rotations",
+    "discard": "the tile must be in hand",
+    "ship": "the cell must be open to moves and touch the board, with sea on every shared edge",
+    "grey": "the cell must be open to moves and touch the board, with sea on every shared edge",
+    "cover": "the island must show the old resource, and the seat hold a token for the new",
+    "port": "the seat must hold the token, and the tile have a sea corner and room for a port",
+    "house": "the island must meet the mission, span two tiles, have room and no house of the seat",
+    "pass": "a pass has no further words",
+}

@@ -10,39 +10,50 @@ import numpy as np
 
 from small_islands_env.compiled import kernels
 from small_islands_env.compiled.records import views
-from small_islands_env.engine.opening import opening
+from small_islands_env.engine.actions import DEAL, WAIT
 from small_islands_env.engine.state import State
-from small_islands_env.game.numpy_backend import Backend
+from small_islands_env.game.backends import OUTCOME, Backend
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
 GAMES_PER_THREAD = 512  # fewer are done sooner than a thread wakes
 _USUAL_MOVES = 96  # in a position; a batch with more on average is listed twice
 _MOVERS, _NO_STAMPS = np.zeros(0, np.intp), np.zeros(0, np.uint64)
+_NO_OUTCOMES = np.zeros(0, OUTCOME)
 
 
 class NumbaBackend(Backend):
     name = "numba"
 
-    def start(self, state: State, games: Index, seed: int, index: Array, resets: Array) -> None:
-        records, first = views(state), views(opening(state.rules))
-        scratch = np.empty(state.pile.shape[1], np.uint64)
-        kernels.start(*records[:3], *first[:2], games, np.uint64(seed), index, resets, scratch)
+    def start(self, state: State, games: Index, seed: int) -> None:
+        actions = np.full(len(state.rows), WAIT)
+        actions[games] = DEAL
+        self.step(state, actions, seed)
 
-    def first_illegal(self, state: State, actions: Index) -> int:
-        return kernels.first_illegal(views(state).mask, actions)
+    def first_illegal(self, state: State, actions: Index, moving: Bools) -> int:
+        return kernels.first_illegal(views(state).mask, actions, moving)
 
-    def step(self, state: State, actions: Index) -> None:
-        games, mask, lookup, _ = views(state)
-        self._spread(kernels.step, (games, mask, actions), lookup)
+    def step(self, state: State, actions: Index, seed: int = 0) -> None:
+        games, mask, lookup, nothing_seen = views(state)
+        by_game = games, mask, actions, _NO_OUTCOMES, nothing_seen
+        self._spread(kernels.play, by_game, lookup, np.uint64(seed), False)
+
+    def advance(
+        self, state: State, actions: Index, outcomes: Array, seen: Bytes, seed: int, reset: bool
+    ) -> None:
+        games, mask, lookup, nothing_seen = views(state)
+        by_game = games, mask, actions, outcomes, np.frombuffer(seen, nothing_seen.dtype)
+        self._spread(kernels.play, by_game, lookup, np.uint64(seed), reset)
 
     def observe(
         self, state: State, observers: Index | None, seen: Bytes, stamps: Array | None = None
     ) -> None:
-        games, _, lookup, dtype = views(state)
+        games, _, lookup, nothing_seen = views(state)
         observers = _MOVERS if observers is None else observers
         stamps = _NO_STAMPS if stamps is None else stamps
         self._spread(
-            kernels.observe, (games, np.frombuffer(seen, dtype), observers, stamps), lookup
+            kernels.observe,
+            (games, np.frombuffer(seen, nothing_seen.dtype), observers, stamps),
+            lookup,
         )
 
     def write_masks(self, state: State, masks: Bytes, stamps: Array) -> None:
@@ -57,12 +68,13 @@ class NumbaBackend(Backend):
                 return rows[:room], actions[:room]
 
     def pick(self, masks: Bools, shares: Array) -> Index:
-        actions = np.empty(len(masks), np.intp)
-        self._spread(kernels.pick, (np.ascontiguousarray(masks), shares, actions))
+        actions, masks = np.empty(len(masks), np.intp), np.ascontiguousarray(masks)[:]
+        masks.flags.writeable = False  # as those of `advance` are: one compilation serves both
+        self._spread(kernels.pick, (masks, shares, actions))
         return actions
 
     def _spread(
-        self, kernel: Callable[..., None], by_game: tuple[Array, ...], *rest: Array
+        self, kernel: Callable[..., None], by_game: tuple[Array, ...], *rest: object
     ) -> None:
         """Give each thread a run of the games. This one takes the first."""
         size = len(by_game[0])

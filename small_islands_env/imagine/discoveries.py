@@ -12,7 +12,7 @@ import numpy as np
 from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.engine.constants import OVER, some
 from small_islands_env.engine.state import State
-from small_islands_env.imagine.beliefs import weighted_choice
+from small_islands_env.imagine.cards import weighted_choice
 from small_islands_env.observation import Observation
 from small_islands_env.typing import Array, Bools, Index
 

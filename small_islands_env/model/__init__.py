@@ -10,16 +10,28 @@ from small_islands_env.engine.constants import (
     coordinates,
 )
 from small_islands_env.engine.fields import MAX_CARDS
-from small_islands_env.engine.reveal import in_turns
-from small_islands_env.engine.scoring import win_shares
-from small_islands_env.imagine.plausible import check
-from small_islands_env.model.board import Islands, house_sites, islands, played_cards
+from small_islands_env.engine.scoring import leads, margins, win_shares
+from small_islands_env.imagine.worlds import check
+from small_islands_env.model.board import (
+    Count,
+    Islands,
+    house_sites,
+    is_last_round,
+    islands,
+    played_cards,
+)
 from small_islands_env.model.foresight import Effects, after, effects, ship_points
 from small_islands_env.model.history import History, PastMoves, moment, now
-from small_islands_env.model.moves import Moves, action_kinds, legal_moves, placings
-from small_islands_env.model.outcomes import is_last_round, leads, margins
+from small_islands_env.model.moves import (
+    Kind,
+    Moves,
+    Phase,
+    action_kinds,
+    legal_moves,
+    placings,
+)
 from small_islands_env.model.pieces import Cards, Tiles, cards, tiles
-from small_islands_env.model.terms import Count, Kind, Phase
+from small_islands_env.observation import in_turns
 
 __all__ = [
     "HAND",

@@ -1,17 +1,24 @@
-"""The islands of observations."""
+"""The position that observations show: its islands, and where the observer may build."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import cast
 
 import numpy as np
 
+from small_islands_env.engine.board import add_tile
 from small_islands_env.engine.constants import MAX_SEATS, SIZE
 from small_islands_env.engine.indexing import Columns
-from small_islands_env.engine.islands import add_tile
 from small_islands_env.engine.state import State
 from small_islands_env.model.pieces import cards
 from small_islands_env.observation import Observation
 from small_islands_env.typing import Array, Bools, Index
+
+
+class Count(IntEnum):
+    """The first axis of an island's counts [8, …]. `SIZE` is the number of its tiles."""
+
+    FLOWER, FRUIT, LEAF, TEMPLE, PORT, SPOTS, HOUSES, SIZE = range(8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +62,14 @@ def house_sites(seen: Observation) -> Islands:
     ready = ~cards(seen.rules).lacks(mission[every.row], every.counts).any(axis=0)
     may_build = (reward > 0) & (seen.houses_allowed[:, 0] > 0)
     return every[ready & ~every.has_house[0] & may_build[every.row]]
+
+
+def is_last_round(seen: Observation) -> Bools:
+    """[B] Whether the game is sure to end with this round's scoring."""
+    numbers = seen.rules.numbers
+    last: Bools = (seen.round == numbers.rounds - 1) | (seen.pile_size < numbers.navigation)
+    last |= seen.ending > 0
+    return last
 
 
 class IslandState:

@@ -10,12 +10,11 @@ from small_islands_env._plumbing import checks
 from small_islands_env._plumbing.checks import IllegalMove
 from small_islands_env.engine.constants import HOUSES, PORT
 from small_islands_env.engine.indexing import gather, where_true
-from small_islands_env.engine.reveal import show_cards
 from small_islands_env.engine.scoring import IS_AROUND
 from small_islands_env.imagine import imagine
 from small_islands_env.model.board import Islands, IslandState, islands
-from small_islands_env.model.moves import Moves
-from small_islands_env.model.terms import Kind
+from small_islands_env.model.moves import Kind, Moves
+from small_islands_env.observation import show_cards
 from small_islands_env.typing import Array, Bytes, Index
 
 

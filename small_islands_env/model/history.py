@@ -11,7 +11,7 @@ import numpy as np
 
 from small_islands_env.engine.constants import GREY_SHIP, HOUSES, PORT, STEPS, TURN
 from small_islands_env.model.board import IslandState
-from small_islands_env.model.terms import Kind
+from small_islands_env.model.moves import Kind
 from small_islands_env.observation import Observation
 from small_islands_env.typing import Array, Bools, Index
 

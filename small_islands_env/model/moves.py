@@ -1,5 +1,6 @@
 """What action numbers mean."""
 
+from enum import IntEnum
 from functools import cache, cached_property
 
 import numpy as np
@@ -10,10 +11,22 @@ from small_islands_env.engine.actions import PAIRS, Actions
 from small_islands_env.engine.constants import ANY_TOKEN, coordinates
 from small_islands_env.engine.indexing import where_rare
 from small_islands_env.engine.lookup import lookup_for
-from small_islands_env.model.terms import Kind
 from small_islands_env.observation import Observation
 from small_islands_env.rules import Rules
 from small_islands_env.typing import Array, Index
+
+
+class Phase(IntEnum):
+    """What the seat to move decides; the same order as `PHASES`."""
+
+    SETUP, CHOOSE, TURN, PLACE, BONUS, HOUSE, OVER = range(7)
+
+
+class Kind(IntEnum):
+    """A move's first word in notation."""
+
+    CHOOSE, TAKE, PLACE, DISCARD, SHIP, GREY, COVER, PORT, HOUSE, PASS = range(10)
+
 
 _KINDS = (  # the arguments that make up an action's number, and the notation
     ("pair", "choose {played} {kept}"),

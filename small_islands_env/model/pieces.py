@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from small_islands_env.components import Card, Tile
-from small_islands_env.engine import cards as engine
+from small_islands_env.engine import scoring
 from small_islands_env.engine.constants import HOUSES, MIN_ISLAND_SIZE, SIZE, SPOTS, TEMPLE
 from small_islands_env.engine.lookup import lookup_for
 from small_islands_env.rules import Rules
@@ -45,7 +45,7 @@ class Cards:
 
     def meets(self, mission: Array, counts: Array) -> Bools:
         """Whether an island meets the mission. A house also needs two tiles and a free spot."""
-        return engine.meets(self._lookup, mission, counts)
+        return scoring.meets(self._lookup, mission, counts)
 
     def lacks(self, mission: Array, counts: Array) -> Array:
         """[8, …] The least that an island must gain to take a house: symbols, a spot, a tile."""
@@ -64,7 +64,7 @@ class Cards:
 
     def pays(self, reward: Array, counts: Array) -> Array:
         """The points of a house, apart from a discovery token."""
-        return engine.points(self._lookup, reward, counts)
+        return scoring.points(self._lookup, reward, counts)
 
     def discovers(self, reward: Array, counts: Array) -> Bools:
         """Whether a house also wins a discovery token, while any is left."""
@@ -79,7 +79,7 @@ class Cards:
 
 def _to_equal(resources: Array, pairs: Bools) -> Array:
     """[3, N] The least to add so that one of the allowed pairs [3, N] is equal, and not 0."""
-    partners = resources[engine.PAIRED_WITH]
+    partners = resources[scoring.PAIRED_WITH]
     level = np.maximum(np.maximum(resources, partners), 1)
     nearest = np.where(pairs, 2 * level - resources - partners, 2**30).argmin(axis=0)
     chosen = nearest == np.arange(3)[:, None]

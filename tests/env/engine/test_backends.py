@@ -11,7 +11,7 @@ import pytest
 import small_islands_env as si
 from small_islands_env._plumbing import extras
 from small_islands_env.engine.capacity import COMPACT, LARGE
-from small_islands_env.game import backends, numpy_backend
+from small_islands_env.game import backends
 from small_islands_env.game import numba_backend as compiled
 from support import ROOT, step_randomly
 
@@ -21,15 +21,15 @@ PACKAGE = ROOT / "small_islands_env"
 
 # What has no namesake, and why.
 LAYOUT_FILES = {"actions", "blocks", "capacity", "constants", "fields", "state", "lookup"}
-NUMPY_FILES = {"indexing", "reveal"}
-NUMBA_FILES = {"jit", "kernels", "linking", "machine", "records"}
+NUMPY_FILES = {"indexing"}
+NUMBA_FILES = {"jit", "kernels", "cache", "machine", "records"}
 NUMPY_ONLY = {
     "flow": {"among", "later"},  # an `if` and a `return` for many games
     "opening": {"opening", "restart"},  # made once for each set of rules
-    "scoring": {"true_scores", "win_shares"},  # read a state, and change none
+    "scoring": {"true_scores", "win_shares", "margins", "leads"},  # read a state, and change none
     "observing": {"clockwise", "observation_dtype", "opaque", "padding", "viewpoints"},  # layout
 }
-NUMBA_ONLY = {"board": {"apart"}, "legal": {"spans"}, "sampling": {"list_allowed"}}
+NUMBA_ONLY = {"board": {"apart"}, "legal": {"spans", "list_allowed"}}
 
 
 def functions(folder, leave_out):
@@ -61,13 +61,17 @@ def test_the_setups_cover_both_capacities():
 
 
 def test_the_comparison_notices_a_difference(monkeypatch):
-    monkeypatch.setattr(compiled.NumbaBackend, "step", lambda *_: None)
+    monkeypatch.setattr(
+        si.Batch,
+        "reset",
+        lambda batch, _: batch.backend == "numba" and batch.step(batch.mask().argmax(1)),
+    )
     with pytest.raises(AssertionError, match="differs after 1 steps"):
         identical["compare"](si.Rules(), 1, 2)
 
 
 def test_working_in_runs_changes_nothing(monkeypatch):
-    monkeypatch.setattr(numpy_backend, "GAMES_PER_RUN", 4)
+    monkeypatch.setattr(backends, "GAMES_PER_RUN", 4)
     assert identical["compare"](si.Rules(), 5, 11)[0] >= 5
     masks = si.Batch(si.Rules(), 11).mask()
     picks = [
@@ -95,7 +99,7 @@ assert "numba" not in sys.modules
 game = si.Game(si.Rules(4, "advanced"), backend="numba")
 game.step(game.mask().argmax())
 from small_islands_env.compiled import kernels
-assert kernels.step.stats.cache_hits and not kernels.step.stats.cache_misses
+assert kernels.play.stats.cache_hits and not kernels.play.stats.cache_misses
 """
     subprocess.run([sys.executable, "-c", script], check=True, cwd=ROOT, env=os.environ)
 
