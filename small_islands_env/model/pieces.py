@@ -13,11 +13,19 @@ from small_islands_env.typing import Array, Bools, Index
 
 
 class Tiles:
-    """`tiles[number]` is the `Tile`. `counts` [8, tiles, 2] has each region as an island."""
+    """`tiles[number]` is the `Tile`. `counts` [8, tiles, 2] has each region as an island.
+
+    shores: [tiles, rotations, edges] the region, 1 or 2, that has land on that edge, or 0.
+    clash: [tiles, rotations] a tile fits where this and the observation's `cells` share no bit.
+    """
 
     def __init__(self, rules: Rules) -> None:
         lookup = lookup_for(rules.component_set).tiles
-        self._tiles = lookup.tiles
+        self._tiles, self.shores, self.clash = (
+            lookup.tiles,
+            lookup.shores.copy(),
+            lookup.clash.copy(),
+        )
         self.counts: Array = lookup.counts.transpose(2, 0, 1).astype(np.int32)
 
     def __getitem__(self, number: int) -> Tile:
