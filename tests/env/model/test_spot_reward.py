@@ -1,5 +1,7 @@
 """The reward part `per = { spot = n }`, which no code above the env package knows of."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -59,7 +61,8 @@ def test_agents_place_tiles_for_it(name):
 
 
 def test_the_champion_beats_itself_playing_for_another_reward():
-    unaware = agents.load("champion", paying_by({"port": 2}))
+    # Only its `act`, or the match would tell it the true rules.
+    unaware = SimpleNamespace(act=agents.load("champion", paying_by({"port": 2})).act)
     result = agents.match(["champion", unaware], paying_by({"spot": 2}), games=400, backend="numba")
     assert result.standings[0].win_share.low > 0.5
 
