@@ -5,6 +5,7 @@ numbers would say too much: a rival's show which of its tiles it drew first.
 """
 
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -117,11 +118,11 @@ def _write(text: str, nodes: list[Node], seen: Observation) -> str:
         "scores": (seen.score[:, by_seat], None),
     }
     for label, (field, names) in news.items():
-        rows = field.reshape(len(seen), -1)
-        for step in np.flatnonzero((rows[1:] != rows[:-1]).any(axis=1)).tolist():
-            numbers = rows[step + 1].tolist()
-            words = [names[n] for n in numbers if n] if names else map(str, numbers)
-            lines[step].append(" ".join([f"  {label}", *words]))
+        rows = field.reshape(len(seen), -1).tolist()
+        for line, (old, new) in zip(lines, pairwise(rows), strict=True):
+            if new != old:
+                words = [names[n] for n in new if n] if names else map(str, new)
+                line.append(" ".join([f"  {label}", *words]))
     return "\n".join([text, *(part for line in lines for part in line)])
 
 

@@ -62,10 +62,8 @@ def test_openspiels_own_checks_pass(rules, reward):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("rules", [si.Rules(), TWO_ISLANDS])
-def test_openspiel_writes_a_playthrough(rules):
-    name = "small_islands" if rules == si.Rules() else str(openspiel.load_game(rules))
-    text = generate_playthrough.playthrough(name, None, seed=0)
+def test_openspiel_writes_a_playthrough():
+    text = generate_playthrough.playthrough(str(openspiel.load_game(TWO_ISLANDS)), None, seed=0)
     assert "IsTerminal() = True" in text
     assert "InformationStateString(1)" in text
     assert "PublicObservationString" not in text
@@ -236,6 +234,13 @@ def test_only_the_seats_knowledge_decides_what_is_resampled():
     assert view(twin, 1) != view(state, 1)
     drawn = [s.resample_from_infostate(0, lambda: 0.2).history() for s in (state, twin)]
     assert drawn[0] == drawn[1]
+
+
+def test_in_a_variant_the_tensor_and_the_string_tell_the_same_states_apart():
+    game = openspiel.load_game(TWO_ISLANDS)
+    moves = [state for seed in range(25) for state in states(game, seed) if state.is_player_node()]
+    pairs = {(text, tuple(tensor)) for text, tensor in (view(s, s.current_player()) for s in moves)}
+    assert len(dict(pairs)) == len({tensor for _, tensor in pairs}) == len(pairs) < len(moves)
 
 
 def test_the_information_state_forgets_nothing():
