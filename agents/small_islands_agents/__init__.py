@@ -1,9 +1,10 @@
 """Things that play Small Islands, and the arena where they meet."""
 
-from small_islands_agents.arena.benchmark import Benchmark, benchmark
-from small_islands_agents.arena.matches import AgentFailed, match
+from small_islands_agents.arena.benchmarks import Benchmark, Transfer, benchmark, transfer
+from small_islands_agents.arena.ladders import Ladder, ladder
+from small_islands_agents.arena.matches import match
+from small_islands_agents.arena.playing import AgentFailed
 from small_islands_agents.arena.results import Result, Standing
-from small_islands_agents.arena.transfer import Transfer, transfer
 from small_islands_agents.baselines.skills import SKILLS
 from small_islands_agents.decisions.reading import Decisions, Positions, load_decisions
 from small_islands_agents.exact.solving import best_response, nash_conv, solve
@@ -26,6 +27,7 @@ __all__ = [
     "Benchmark",
     "Decisions",
     "Estimate",
+    "Ladder",
     "Player",
     "Policy",
     "Positions",
@@ -42,6 +44,7 @@ __all__ = [
     "from_policy",
     "from_text",
     "identify",
+    "ladder",
     "load",
     "load_decisions",
     "match",

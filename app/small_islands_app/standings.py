@@ -9,11 +9,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from small_islands_agents import Benchmark, Estimate, Result, Transfer
+from small_islands_agents import Benchmark, Estimate, Ladder, Result, Transfer
 from small_islands_app.cli import printable
 from small_islands_env import render
 
-_WIDTH_OF_A_FILE = 1_000
+_WIDTH_OF_A_FILE, _MOST_COLUMNS, _MOST_CYCLES = 1_000, 12, 5
 # Orange, white, blue: colour-blind readers can tell them apart.
 _SHADES = np.transpose([(230, 130, 50), (247, 247, 247), (70, 145, 205)])
 _ENDINGS = {
@@ -23,9 +23,22 @@ _ENDINGS = {
 }
 
 
-def show(result: Result, console: Console) -> None:
+def show(found: Result | Benchmark | Transfer, console: Console) -> None:
+    if isinstance(found, Benchmark):
+        _show_benchmark(found, console)
+    elif isinstance(found, Transfer):
+        _show_transfer(found, console)
+    elif found.games:
+        _show_match(found, console)
+    else:
+        console.print(printable(f"{found.names[0]} is alone on the ladder; add another agent."))
+    if found.status in _ENDINGS:
+        console.print(_ENDINGS[found.status])
+
+
+def _show_match(result: Result, console: Console) -> None:
     """The standings and the seats; for a tournament, also ratings and the cross-table."""
-    tournament = len(result.names) > 2
+    tournament = len(result.names) > 2 or isinstance(result, Ladder)
     order = result.ranking if tournament else range(len(result.names))
     console.print(
         f"{printable(result.rules.summary())}: {_count(result.games, 'game')} "
@@ -35,7 +48,7 @@ def show(result: Result, console: Console) -> None:
     for agent in order:
         standing = result.standings[agent]
         table.add_row(
-            _name(standing.name),
+            _name(_in_full(standing.name, standing.resolved)),
             *([_rating(result.ratings[agent])] if tournament else []),
             share(standing.win_share),
             _points(standing.score),
@@ -44,15 +57,15 @@ def show(result: Result, console: Console) -> None:
     console.print("", table)
     if not result.rules.solo:
         console.print("", _seats(result, order))
-    if tournament and not result.rules.solo:
+    if 2 < len(result.names) <= _MOST_COLUMNS and not result.rules.solo:
         console.print("", _cross_table(result))
     console.print()
     for note in _notes(result):
         console.print(printable(note))
 
 
-def show_benchmark(found: Benchmark, console: Console) -> None:
-    console.print(printable(f"{found.label}: {found.agent}"))
+def _show_benchmark(found: Benchmark, console: Console) -> None:
+    console.print(printable(f"{found.label}: {_in_full(found.agent, found.resolved)}"))
     rated = bool(found.ladder_ratings)
     table = _table("against", *["its rating"] * rated, "games", "win share", "score")
     for rung, result in found.matches.items():
@@ -62,14 +75,17 @@ def show_benchmark(found: Benchmark, console: Console) -> None:
             rung, *rating, f"{result.games:,}", share(mine.win_share), _points(mine.score)
         )
     console.print("", table)
-    console.print(f"\nMean win share: {share(found.mean_win_share)}")
+    console.print("\nTies are shared. In brackets: 95% intervals over deals.")
+    if found.mean_win_share:
+        console.print(f"Mean win share: {share(found.mean_win_share)}")
     if found.rating:
         console.print(f"Rating, with greedy at 0: {_rating(found.rating)}")
 
 
-def show_transfer(found: Transfer, console: Console) -> None:
+def _show_transfer(found: Transfer, console: Console) -> None:
     summary, shares = found.to_dict(), found.win_shares
-    console.print(printable(f"{found.label}: {found.agent} against {summary['against']}"))
+    agent = _in_full(found.agent, found.resolved)
+    console.print(printable(f"{found.label}: {agent} against {summary['against']}"))
     table = _table("family", "sets", "games", "win share")
     for row in summary["families"]:
         table.add_row(
@@ -84,8 +100,8 @@ def heat_map(result: Result) -> str:
     rows = [[result.cross_table[a][b] for b in result.ranking] for a in result.ranking]
     return render.heat_map(
         "How often the row scores more than the column",
-        f"{result.rules.summary()}, {result.games:,} games. 95% intervals over deals.",
-        [result.names[agent] for agent in result.ranking],
+        f"{result.rules.summary()}, {result.games:,} games, {result.status}. 95% intervals.",
+        [_in_full(result.names[agent], result.resolved[agent]) for agent in result.ranking],
         [[(_colour(c.mean), f"{c.mean:.1%}", _bounds(c)) if c else None for c in r] for r in rows],
     )
 
@@ -131,9 +147,13 @@ def _cross_table(result: Result) -> Table:
 def _notes(result: Result) -> list[str]:
     players, names = result.rules.players, result.names
     notes = [
-        f"A cycle: {a} beats {b}, which beats {c}, which beats {a}." for a, b, c in result.cycles
+        f"A cycle: {a} beats {b}, which beats {c}, which beats {a}."
+        for a, b, c in result.cycles[:_MOST_CYCLES]
     ]
-    if players > 2 and len(names) == 2:
+    if isinstance(result, Ladder):
+        if weights := [f"{w:.1%} {name}" for name, w in (result.mixture or {}).items() if w]:
+            notes.append(f"The Nash mixture: {', '.join(weights)}.")
+    elif players > 2 and len(names) == 2:
         notes.append(f"{names[1]} has {players - 1} seats, and its figures are per seat.")
     for standing in (s for s in result.standings if s.replaced_moves):
         moves = _count(standing.replaced_moves, "move")
@@ -141,9 +161,7 @@ def _notes(result: Result) -> list[str]:
     even = f"An even share is {1 / players:.1%}. " if players > 2 else ""
     kind = "95% intervals over deals" + ", valid at any stopping time" * result.anytime
     notes.append(f"{even}Ties are shared. In brackets: {kind}.")
-    if result.status in _ENDINGS:
-        notes.append(_ENDINGS[result.status])
-    elif result.anytime:
+    if result.anytime and result.status == "finished":
         notes.append("The order is not decided.")
     return notes
 
@@ -156,6 +174,10 @@ def _table(first: str, *others: str) -> Table:
     return table
 
 
+def _in_full(name: str, resolved: str) -> str:
+    return name if name.partition(" #")[0] == resolved else f"{name} ({resolved})"
+
+
 def _name(name: str) -> Text:
     return Text(printable(name))
 
@@ -166,7 +188,7 @@ def _count(number: int, thing: str) -> str:
 
 def _rating(estimate: Estimate) -> str:
     bounds = f" ({estimate.low:+z.0f} to {estimate.high:+z.0f})"
-    return f"{estimate.mean:+z.0f}" + bounds * math.isfinite(estimate.low)
+    return f"{estimate.mean:+z.0f}" + bounds * (0 < estimate.high - estimate.low < math.inf)
 
 
 def _points(estimate: Estimate) -> str:

@@ -89,7 +89,7 @@ def test_an_instance_has_one_seat_of_one_game_and_its_history(players, mode, dia
 @pytest.mark.slow
 def test_results_do_not_depend_on_chunks(monkeypatch):
     whole = agents.match([Dice, Dice], games=6, seed=3).scores
-    monkeypatch.setattr(schedule, "FIRST_CHUNK_GAMES", 2)
+    monkeypatch.setattr(schedule, "FIRST_BATCH_GAMES", 2)
     assert (agents.match([Dice, Dice], games=6, seed=3).scores == whole).all()
     assert len(np.unique(whole, axis=0)) == 3  # on a deal, a seat has one seed
 

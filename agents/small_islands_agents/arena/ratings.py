@@ -1,4 +1,4 @@
-"""Bradley–Terry ratings on the Elo scale, with bootstrap intervals over deals."""
+"""Bradley–Terry ratings on the Elo scale, and the Nash mixture of a cross-table."""
 
 from dataclasses import dataclass
 from itertools import permutations
@@ -6,10 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from small_islands_agents.reports.intervals import ERROR_RATE, LEAST_SAMPLES, Estimate
+from small_islands_agents.reports.intervals import Estimate, student
 from small_islands_env.typing import Array, Index
 
-RESAMPLES = 500
 _ELO = 400 / np.log(10)
 _PRIOR_WINS = 0.5  # for each side of a pair that met, so that a clean sweep has a finite rating
 
@@ -35,29 +34,42 @@ class Meetings:
 def rate(meetings: Meetings, agents: int, anchor: int | None = None) -> list[Estimate]:
     """A rating for each agent. Their mean is 0, or that of the anchor is.
 
-    The bootstrap is Bayesian: it draws weights for the deals and for the prior. Plain resampling
-    would call the rating after a clean sweep certain.
+    The standard errors are the sandwich estimate over deals. The prior's wins count as uncertain
+    too, or the rating after a clean sweep would be certain.
     """
     import choix  # here, so that importing the agents stays quick
-    from scipy.sparse import csr_array
 
-    pair, deals = meetings.agent * agents + meetings.rival, int(meetings.deal.max()) + 1
-    wins = csr_array((meetings.outcome, (pair, meetings.deal)), shape=(agents**2, deals))
-    met = np.bincount(pair, minlength=agents**2) > 0
+    pair = meetings.agent * agents + meetings.rival
+    prior = _PRIOR_WINS * (np.bincount(pair, minlength=agents**2) > 0).reshape(agents, agents)
+    wins = np.bincount(pair, meetings.outcome, agents**2).reshape(agents, agents) + prior
+    strengths = choix.ilsr_pairwise_dense(wins, max_iter=10_000, tol=1e-8)
+    chance = 1 / (1 + np.exp(strengths - strengths[:, None]))  # that the row beats the column
 
-    def fit(weights: Array, prior: Array | float) -> Array:
-        table = (wins @ weights + met * prior).reshape(agents, agents)
-        strengths = choix.ilsr_pairwise_dense(table, max_iter=10_000, tol=1e-4)
-        ratings: Array = _ELO * (strengths - (0 if anchor is None else strengths[anchor]))
-        return ratings
+    deals = int(meetings.deal.max()) + 1
+    surprise = np.zeros((deals, agents))
+    np.add.at(surprise, (meetings.deal, meetings.agent), meetings.outcome - chance.flat[pair])
+    surprise -= surprise.mean(axis=0)
+    spread = surprise.T @ surprise * deals / max(deals - 1, 1)
+    spread += _laplacian(prior * (chance**2 + chance.T**2))
+    effect = np.linalg.pinv(_laplacian((wins + wins.T) * chance * chance.T), 1e-12, hermitian=True)
+    if anchor is not None:
+        strengths, effect = strengths - strengths[anchor], effect - effect[anchor]
+    errors = np.sqrt(np.diag(effect @ spread @ effect.T).clip(0))
+    return [student(*row, deals) for row in (_ELO * np.column_stack([strengths, errors])).tolist()]
 
-    means = fit(np.ones(deals), _PRIOR_WINS).tolist()
-    if deals < LEAST_SAMPLES:
-        return [Estimate(mean, -np.inf, np.inf) for mean in means]
-    rng = np.random.default_rng(0)
-    draws = [
-        fit(rng.exponential(size=deals), rng.gamma(_PRIOR_WINS, size=agents**2).clip(0.01))
-        for _ in range(RESAMPLES)
-    ]
-    lows, highs = np.quantile(draws, [ERROR_RATE / 2, 1 - ERROR_RATE / 2], axis=0).tolist()
-    return [Estimate(*bounds) for bounds in zip(means, lows, highs, strict=True)]
+
+def nash_mixture(ahead: Array) -> Array:
+    """[agents] Weights with which nobody is ahead of the mixture more often than behind it.
+
+    ahead: [agents, agents] How often the row scores more than the column, with half of the ties.
+    """
+    from scipy.optimize import linprog
+
+    zeros, ones = np.zeros(len(ahead)), np.ones((1, len(ahead)))
+    weights: Array = linprog(zeros, ahead - ahead.T, zeros, ones, [1]).x
+    return weights
+
+
+def _laplacian(weights: Array) -> Array:
+    laplacian: Array = np.diag(weights.sum(axis=1)) - weights
+    return laplacian

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from small_islands_agents.arena.play import Played
 from small_islands_agents.arena.ratings import Meetings, rate
+from small_islands_agents.arena.store import Games
 from small_islands_agents.reports.export import csv_text, flat, heading
 from small_islands_agents.reports.intervals import (
     Estimate,
@@ -18,8 +18,10 @@ from small_islands_agents.reports.intervals import (
     share_estimate,
 )
 from small_islands_env import Rules
-from small_islands_env.model import leads, win_shares
+from small_islands_env.model import leads, margins, win_shares
 from small_islands_env.typing import Array, Index
+
+RESULT_FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -27,12 +29,15 @@ class Standing:
     """One agent's results. If it has several seats in a game, they are per seat."""
 
     name: str
+    resolved: str  # the spec that it was, in words that will not move: "champion-2"
+    fingerprint: str | None  # of its options and its files; None for the automaton
     games: int
     win_share: Estimate  # ties are shared
     score: Estimate
-    margin: Estimate  # its lead: its score less the best of the other seats
+    lead: Estimate  # its score less the best of the other seats
+    margin: Estimate  # its score less the mean of the other seats
     by_seat: tuple[Estimate | None, ...]  # win shares; None for a seat that it never had
-    seconds_per_move: float | None  # in batches; None for the automaton
+    seconds_per_move: float | None  # in batches; None if it was not asked
     replaced_moves: int = 0  # made at random, as a text agent gave no legal one
 
 
@@ -45,54 +50,58 @@ class Result:
     """
 
     names: tuple[str, ...]
+    resolved: tuple[str, ...]
+    fingerprints: tuple[str | None, ...]
     rules: Rules
     seed: int
     status: str
     planned_games: int
-    anytime: bool  # whether the intervals of shares must allow for early stopping
-    _chunks: Sequence[Played]
+    _batches: Sequence[Games]
+    anytime: bool = False  # whether the intervals of shares must allow for early stopping
+    anchor: int | None = None  # the agent whose rating is 0
+    part: tuple[int, int] = (0, 1)  # of a benchmark or a ladder: this match's number, and how many
 
     def __repr__(self) -> str:
         shares = ", ".join(f"{s.name} {s.win_share.mean:.1%}" for s in self.standings)
-        return f"<Result of {self.games:,} games: {shares}>"
+        return f"<{type(self).__name__} of {self.games:,} games: {shares}>"
 
     @property
     def games(self) -> int:
-        return sum(len(chunk.deal) for chunk in self._chunks)
+        return sum(len(batch.deal) for batch in self._batches)
 
     @property
     def deals(self) -> int:
-        return int(self._chunks[-1].deal[-1]) + 1
+        return int(self._batches[-1].deal[-1]) + 1 if self._batches else 0
 
     @cached_property
     def deal(self) -> Index:
         """[games] Each game is `Game(rules, seed, index=deal)`."""
-        return np.concatenate([chunk.deal for chunk in self._chunks])
+        return np.concatenate([batch.deal for batch in self._batches])
 
     @cached_property
     def seating(self) -> Index:
         """[games, seats] Positions in `names`."""
-        return np.concatenate([chunk.seating for chunk in self._chunks])
+        return np.concatenate([batch.seating for batch in self._batches])
 
     @cached_property
     def scores(self) -> Array:
         """[games, seats]"""
-        return np.concatenate([chunk.scores for chunk in self._chunks]).astype(np.int64)
+        return np.concatenate([batch.scores for batch in self._batches]).astype(np.int64)
 
     @cached_property
     def shares(self) -> Array:
         """[deals, agents] Each agent's mean win share on each deal."""
-        wins, agents = win_shares(self.scores), range(len(self.names))
-        return np.column_stack([self._by_deal(wins, self.seating == agent) for agent in agents])
+        cell = self.deal[:, None] * len(self.names) + self.seating
+        return _means(cell.ravel(), win_shares(self.scores).ravel()).reshape(self.deals, -1)
 
     @cached_property
     def standings(self) -> tuple[Standing, ...]:
-        return tuple(self._standing(agent) for agent in range(len(self.names)))
+        return tuple(self._standing(agent) for agent in range(len(self.names)) if self._batches)
 
     @cached_property
     def ratings(self) -> tuple[Estimate, ...]:
-        """On the Elo scale, around a mean of 0."""
-        return tuple(rate(self._meetings, len(self.names)))
+        """On the Elo scale, around a mean of 0 or with the anchor at 0."""
+        return tuple(rate(self._meetings, len(self.names), self.anchor))
 
     @property
     def ranking(self) -> list[int]:
@@ -125,24 +134,16 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` writes."""
-        agents: list[dict[str, Any]] = [
+        agents = [
             {
-                "name": standing.name,
-                "games": standing.games,
-                **flat("win_share", standing.win_share),
-                **flat("score", standing.score),
-                **flat("margin", standing.margin),
-                **flat("rating", self.ratings[agent]),
+                **self._row(agent),
                 "by_seat": [cell and flat("win_share", cell) for cell in standing.by_seat],
                 "against": [cell and flat("ahead", cell) for cell in self.cross_table[agent]],
             }
             for agent, standing in enumerate(self.standings)
         ]
-        if any(standing.replaced_moves for standing in self.standings):
-            for row, standing in zip(agents, self.standings, strict=True):
-                row["replaced_moves"] = standing.replaced_moves
         return {
-            **heading("match"),
+            **heading("match", RESULT_FORMAT),
             "rules": self.rules.to_dict(),
             "seed": self.seed,
             "status": self.status,
@@ -157,47 +158,63 @@ class Result:
 
     def to_csv(self) -> str:
         """What `--csv` writes: a row for each agent."""
-        rows = self.to_dict()["agents"]
-        for row, standing in zip(rows, self.standings, strict=True):
-            for seat, cell in enumerate(row.pop("by_seat")):
-                row[f"win_share_seat_{seat}"] = cell and cell["win_share"]
-            for rival, cell in zip(self.names, row.pop("against"), strict=True):
-                row[f"ahead_of_{rival}"] = cell and cell["ahead"]
-            row["seconds_per_move"] = standing.seconds_per_move
+        rows = [self._row(agent) for agent in range(len(self.names))]
+        for row, standing, cells in zip(rows, self.standings, self.cross_table, strict=True):
+            for seat, cell in enumerate(standing.by_seat):
+                row[f"win_share_seat_{seat}"] = cell and round(cell.mean, 6)
+            for rival, cell in zip(self.names, cells, strict=True):
+                row[f"ahead_of_{rival}"] = cell and round(cell.mean, 6)
+            row |= {"seconds_per_move": standing.seconds_per_move, "status": self.status}
+            row["format"] = RESULT_FORMAT
         return csv_text(rows)
+
+    def _row(self, agent: int) -> dict[str, Any]:
+        standing = self.standings[agent]
+        return {
+            **{key: getattr(standing, key) for key in ("name", "resolved", "fingerprint", "games")},
+            **flat("win_share", standing.win_share),
+            **flat("score", standing.score),
+            **flat("lead", standing.lead),
+            **flat("margin", standing.margin),
+            **flat("rating", self.ratings[agent]),
+            "replaced_moves": standing.replaced_moves,
+        }
 
     @cached_property
     def _meetings(self) -> Meetings:
         return Meetings.of(self.deal, self.seating, self.scores)
 
     def _standing(self, agent: int) -> Standing:
-        mine, seats = self.seating == agent, np.arange(self.rules.seats)
-        wins = win_shares(self.scores)
-        by_seat = [self._by_deal(wins, mine & (seats == seat)) for seat in seats]
-        moves = sum(int(chunk.moves[agent]) for chunk in self._chunks)
-        seconds = sum(float(chunk.seconds[agent]) for chunk in self._chunks)
+        games = np.flatnonzero((self.seating == agent).any(axis=1))
+        deal, scores, mine = self.deal[games], self.scores[games], self.seating[games] == agent
+
+        def by_deal(values: Array, chosen: Array = mine) -> Array:
+            return _means(deal[chosen.nonzero()[0]], values[chosen])
+
+        seats, wins = np.arange(self.rules.seats), win_shares(scores)
+        by_seat = [by_deal(wins, mine & (seats == seat)) for seat in seats]
+        totals = [(b.moves[agent], b.seconds[agent], b.replaced[agent]) for b in self._batches]
+        moves, seconds, replaced = np.sum(totals, axis=0).tolist()
         return Standing(
             name=self.names[agent],
-            games=int(mine.any(axis=1).sum()),
-            win_share=self._share(self.shares[:, agent]),
-            score=mean_estimate(self._by_deal(self.scores, mine)),
-            margin=mean_estimate(self._by_deal(leads(self.scores), mine)),
+            resolved=self.resolved[agent],
+            fingerprint=self.fingerprints[agent],
+            games=len(games),
+            win_share=self._share(by_deal(wins)),
+            score=mean_estimate(by_deal(scores)),
+            lead=mean_estimate(by_deal(leads(scores))),
+            margin=mean_estimate(by_deal(margins(scores))),
             by_seat=tuple(self._share(shares) if shares.size else None for shares in by_seat),
             seconds_per_move=seconds / moves if moves else None,
-            replaced_moves=sum(
-                int(c.replaced[agent]) for c in self._chunks if c.replaced is not None
-            ),
+            replaced_moves=int(replaced),
         )
-
-    def _by_deal(self, values: Array, chosen: Array) -> Array:
-        return _means(self.deal[chosen.nonzero()[0]], values[chosen])
 
     def _share(self, shares: Array) -> Estimate:
         return anytime_estimate(shares) if self.anytime else share_estimate(shares)
 
 
-def _means(deal: Index, values: Array) -> Array:
-    """The mean of the values of each deal that has any."""
-    counts = np.bincount(deal)
-    means: Array = np.bincount(deal, values)[counts > 0] / counts[counts > 0]
+def _means(groups: Index, values: Array) -> Array:
+    """The mean of the values of each group that has any."""
+    counts = np.bincount(groups)
+    means: Array = np.bincount(groups, values)[counts > 0] / counts[counts > 0]
     return means

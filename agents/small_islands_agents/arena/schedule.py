@@ -9,9 +9,9 @@ import numpy as np
 from small_islands_agents.interfaces.agent import derive_seed
 from small_islands_env.typing import Index
 
-# Chunks begin small, so that a failing or a slow agent shows early. Agents are seeded for each
-# chunk, so a change to these numbers changes results and needs a new version of the benchmark.
-FIRST_CHUNK_GAMES, MOST_CHUNK_GAMES = 64, 512
+# Batches begin small, so that a failing or a slow agent shows early. Agents are seeded for each
+# batch, so a change to these numbers changes results and needs a new version of the benchmark.
+FIRST_BATCH_GAMES, MOST_BATCH_GAMES = 64, 512
 
 
 @dataclass(frozen=True)
@@ -35,13 +35,13 @@ class Schedule:
         per_deal = int((self.seatings(0) == 0).any(axis=1).sum())
         return -(-games // per_deal)
 
-    def chunks(self, deals: int) -> Iterator[range]:
+    def batches(self, deals: int) -> Iterator[range]:
         """The deals that are played side by side."""
-        first, games, per_deal = 0, FIRST_CHUNK_GAMES, self.games_per_deal
+        first, games, per_deal = 0, FIRST_BATCH_GAMES, self.games_per_deal
         while first < deals:
             last = min(deals, first + max(1, games // per_deal))
             yield range(first, last)
-            first, games = last, min(2 * games, MOST_CHUNK_GAMES)
+            first, games = last, min(2 * games, MOST_BATCH_GAMES)
 
     def _groups(self, deal: int) -> list[tuple[int, ...]]:
         agents, players = self.agents, self.players

@@ -1,12 +1,17 @@
 """Reading decisions, and rebuilding what the agents saw."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from small_islands_agents.decisions.schema import require_pyarrow, rules_of, schema_for
+from small_islands_agents.decisions.writing import (
+    DECISIONS_FORMAT,
+    HEADING_KEY,
+    require_pyarrow,
+    schema_for,
+)
 from small_islands_env import Batch, Game, InvalidInput, Rules, layout
 from small_islands_env._plumbing import checks, files
 from small_islands_env.typing import Array, Bools, Bytes, Index
@@ -30,11 +35,20 @@ class Positions:
 
 
 class Decisions:
-    """What `load_decisions` gives: the `rules`, the `table` (of pyarrow), and `replay`."""
+    """What `load_decisions` gives: the `rules`, the `table` (of pyarrow), and `replay`.
 
-    def __init__(self, path: files.PathLike, rules: Rules, table: "pa.Table") -> None:
-        self.rules, self.table, self._path = rules, table, path
-        expected = schema_for(rules)
+    The match's `status` and its `agents` are as in its JSON file; format 1 has neither.
+    """
+
+    def __init__(self, path: files.PathLike, heading: Mapping[str, Any], table: "pa.Table") -> None:
+        self.rules, self.table, self._path = Rules.from_dict(heading["rules"]), table, path
+        self.status, self.agents = heading.get("status"), heading.get("agents", [])
+        if heading["layout"] != (ours := layout(self.rules).version):
+            raise InvalidInput(
+                f"its actions are numbered for layout {checks.show(heading['layout'])}, "
+                f"and this release has layout {ours}"
+            )
+        expected = schema_for(self.rules)
         for name in (*_REPLAYED, "secret_deal"):
             if table.column_names.count(name) != 1:
                 raise InvalidInput(f"needs one column {name!r}")
@@ -155,11 +169,21 @@ def load_decisions(path: files.PathLike) -> Decisions:
     with files.naming(path):
         try:
             with pq.ParquetFile(file, page_checksum_verification=True) as source:
-                rules = rules_of(source.schema_arrow)
+                heading = _heading(source.schema_arrow)
                 checks.whole(source.metadata.num_rows, "number of rows", 1, MAX_ROWS)
                 table = source.read()
             table.validate(full=True)
         except (pa.ArrowException, OSError, UnicodeError) as error:
             cause = str(error).strip().partition("\n")[0][:200]
             raise InvalidInput(f"cannot be read as Parquet: {cause}") from None
-        return Decisions(path, rules, table)
+        return Decisions(path, heading, table)
+
+
+def _heading(schema: "pa.Schema") -> Mapping[str, Any]:
+    if HEADING_KEY not in (schema.metadata or {}):
+        raise InvalidInput("is a Parquet file, but not one that `arena --decisions` wrote")
+    with files.naming("heading"):
+        content = files.parse_json(schema.metadata[HEADING_KEY].decode(errors="replace"))
+    heading = checks.mapping(content, "heading")
+    checks.version(heading.get("format"), "format", DECISIONS_FORMAT)
+    return checks.keys(heading, "heading", heading, ("layout", "rules"))

@@ -5,15 +5,14 @@ import io
 import math
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from small_islands_agents.reports.intervals import Estimate
 
-RESULT_FORMAT = 1
 
-
-def heading(kind: str) -> dict[str, Any]:
-    return {"format": RESULT_FORMAT, "kind": kind, "release": version("small-islands")}
+def heading(kind: str, format: int = 1) -> dict[str, Any]:
+    return {"format": format, "kind": kind, "release": version("small-islands")}
 
 
 def flat(key: str, estimate: Estimate) -> dict[str, float | None]:
@@ -24,8 +23,17 @@ def flat(key: str, estimate: Estimate) -> dict[str, float | None]:
 
 def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows([rows[0], *(map(_inert, row.values()) for row in rows)])
+    csv.writer(text).writerows(map(_inert, row) for row in [rows[0], *(r.values() for r in rows)])
     return text.getvalue()
+
+
+def beside_finished(file: Path, stop: BaseException | None) -> Path:
+    """Where a result goes. If its work was stopped, it must not replace what is there."""
+    if stop is None or not file.exists():
+        return file
+    beside = file.with_stem(f"{file.stem}.partial")
+    stop.add_note(f"{file.name} is kept, and the results so far are in {beside.name}")
+    return beside
 
 
 def _inert(cell: object) -> object:

@@ -4,8 +4,9 @@
   small-islands arena runs/quick greedy --players 4     greedy fills the other seats
   small-islands arena runs/a runs/b greedy random       a tournament, with ratings
   small-islands arena runs/quick --players 1            solo, against the automaton
-  small-islands arena runs/quick --benchmark-version 2  the fixed benchmark
-  small-islands arena champion --benchmark --transfer   against greedy on held-out component sets
+  small-islands arena runs/a greedy --ladder pool       join a kept pool, and rate it
+  small-islands arena runs/quick --benchmark            the fixed benchmark
+  small-islands arena champion --transfer               against greedy on held-out component sets
 
 An agent is a name (random, greedy, champion, champion-1, search, ismcts), an agent file, a run
 folder, or module:name of a factory or a Player. Options follow after commas:
@@ -14,55 +15,62 @@ folder, or module:name of a factory or a Player. Options follow after commas:
                                   ship-timing or houses
   search,rollouts=500             an option of that agent
   champion,noise=0.1,name=shaky   a share of random moves; a name for the results
+  runs/quick,sample=true          a network's mixed policy, not its likeliest move
+  '0.7*greedy+0.3*champion'       a mixture: one of them is drawn for each game
 """
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from rich.progress import MofNCompleteColumn, Progress, TextColumn
-
-from small_islands_agents import (
-    AgentFailed,
-    Benchmark,
-    Result,
-    Transfer,
-    benchmark,
-    match,
-    transfer,
-)
-from small_islands_agents.arena.checkpoints import Checkpoint
-from small_islands_agents.reports import export
+from small_islands_agents import AgentFailed, Result, benchmark, ladder, match, transfer
+from small_islands_agents.arena import ladders
+from small_islands_agents.arena.matches import GAMES, store_in
+from small_islands_agents.arena.store import Store
+from small_islands_agents.reports.export import beside_finished
+from small_islands_agents.workers import AUTO, keep_freed_memory
 from small_islands_app import options, outputs, standings
-from small_islands_app.cli import printable
+from small_islands_app.cli import printable, say
 from small_islands_env import InvalidInput, render
 from small_islands_env._plumbing import files
+from small_islands_env._plumbing.progress import progress_bar
 
-DEFAULT_GAMES = 1_000
-_FIXED_BY_BENCHMARK = ("games", "seed", "stop_early", "records", "decisions", "heatmap")
+_OF_A_MATCH = ("stop_early", "records", "decisions")
+_REFUSED = {
+    "benchmark": (*_OF_A_MATCH, "seed", "heatmap", "ladder"),
+    "transfer": ("benchmark_version",),
+    "ladder": (*_OF_A_MATCH, "checkpoint"),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("agents", nargs="+", metavar="AGENT")
+    parser.add_argument("agents", nargs="*", metavar="AGENT")
     parser.add_argument(
-        "--games", type=int, metavar="N", help=f"for each agent (default: {DEFAULT_GAMES})"
+        "--games",
+        type=int,
+        metavar="N",
+        help=f"for each agent or ladder pair (default: {GAMES}); makes a benchmark a trial",
     )
     options.add_seed(parser, default=None)
     parser.add_argument(
         "--stop-early", action="store_true", default=None, help="stop once the ranking is decided"
     )
     parser.add_argument(
-        "--benchmark", action="store_true", help="rate one agent against the shipped ladder"
+        "--ladder", metavar="DIR", help="add the agents to this pool, and play the missing pairs"
+    )
+    parser.add_argument(
+        "--benchmark", action="store_true", help="rate one agent against the shipped ones"
     )
     parser.add_argument(
         "--benchmark-version",
         type=int,
         metavar="N",
-        help="1, the default, ends with champion-1; 2 adds champion-2",
+        help="by default the newest, 2; version 1 lacks champion-2",
     )
     parser.add_argument(
         "--transfer", action="store_true", help="the benchmark's suite of held-out component sets"
@@ -83,12 +91,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     saving.add_argument(
         "--checkpoint",
         metavar="DIR",
-        help="where games are saved as they go (default: arena-….checkpoint, removed at the end)",
+        help="keep the games here (default: arena-….checkpoint, removed at the end)",
     )
     speed = parser.add_argument_group("speed")
     options.add_backend(speed)
     speed.add_argument(
-        "--workers", type=int, default=0, metavar="N", help="Ray workers; needs the extra 'ray'"
+        "--workers", type=_workers, default=0, metavar="N", help="processes that play, or auto"
     )
     speed.add_argument("--address", metavar="HOST:PORT", help="of a Ray cluster to join, or auto")
 
@@ -96,133 +104,125 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     arguments.benchmark |= arguments.transfer or arguments.benchmark_version is not None
     _check(arguments)
-    same = [
-        arguments.agents,
-        options.given_rules(arguments),
-        arguments.seed or 0,
-        "transfer" if arguments.transfer else arguments.benchmark_version or arguments.benchmark,
-    ]
-    checkpoint = Path(
-        arguments.checkpoint or Checkpoint.place(Path("arena"), same, resume=arguments.resume)
-    )
-    with outputs.resumable(checkpoint.expanduser()):
-        _play_and_report(arguments, checkpoint)
-    if not arguments.checkpoint:
-        Checkpoint.remove(checkpoint)
-
-
-def _play_and_report(arguments: argparse.Namespace, checkpoint: Path) -> None:
-    so_far: list[Result] = []  # the latest of each match
+    keep_freed_memory()
+    store, latest = _store(arguments), list[Result]()
     try:
-        with _progress(so_far) as progress, redirect_stdout(sys.stderr):  # agents may print
-            found = _play(arguments, progress, checkpoint)
-    except KeyboardInterrupt:
-        _salvage(so_far, "interrupted", arguments)
+        with _progress(latest) as progress, redirect_stdout(sys.stderr):  # agents may print
+            found = _play(arguments, store, progress)
+    except (InvalidInput, KeyboardInterrupt) as stop:
+        _salvage(stop, store, arguments)
         raise
-    except InvalidInput as error:
-        _salvage(so_far, "failed", arguments)
-        if not isinstance(error, AgentFailed) or error.record is None:
-            raise
-        file = outputs.unused(Path(arguments.records or ".", "failed-game.json"))
-        with files.naming(error):
-            files.write_whole(file, json.dumps(error.record) + "\n")
-        raise InvalidInput(f"{error}. The game's record is in {file}") from None
     _report(found, arguments)
+    if arguments.checkpoint is not None or arguments.ladder is not None:
+        return
+    if arguments.resume and store.holds_more_than(latest[0].part[1], latest[0].deals):
+        say(f"{os.path.relpath(store.folder)} has more games than these, and is kept")
+    else:
+        store.remove()
 
 
-def _play(
-    arguments: argparse.Namespace, progress: Callable[[Result], None], checkpoint: Path
-) -> Result | Benchmark | Transfer:
-    rules = options.rules_from(arguments)
-    how = {key: getattr(arguments, key) for key in ("backend", "workers", "address", "resume")}
-    how["checkpoint"] = checkpoint
-    if arguments.benchmark:
-        suite = transfer if arguments.transfer else benchmark
-        if arguments.benchmark_version is not None:
-            how["version"] = arguments.benchmark_version
-        return suite(arguments.agents[0], rules, progress=progress, **how)
-    return match(
-        arguments.agents,
-        rules,
-        DEFAULT_GAMES if arguments.games is None else arguments.games,
-        arguments.seed or 0,
-        stop_early=bool(arguments.stop_early),
-        records=arguments.records,
-        decisions=arguments.decisions,
-        progress=progress,
-        **how,
-    )
+def _workers(text: str) -> int | str:
+    return AUTO if text.lower() == AUTO else int(text)
 
 
 def _check(arguments: argparse.Namespace) -> None:
     """Refuse now what would otherwise fail after all the games."""
-    if arguments.benchmark:
-        if len(arguments.agents) > 1:
-            raise InvalidInput(f"--benchmark rates one agent, not {len(arguments.agents)}")
-        for key in _FIXED_BY_BENCHMARK:
-            if getattr(arguments, key) is not None:
-                raise InvalidInput(f"--benchmark is fixed, and takes no --{key.replace('_', '-')}")
-    if arguments.transfer and arguments.benchmark_version is not None:
-        raise InvalidInput("--transfer has no ladder, and takes no --benchmark-version")
+    if not arguments.agents and arguments.ladder is None:
+        raise InvalidInput("these arguments are required: AGENT (see small-islands arena --help)")
+    if arguments.benchmark and len(arguments.agents) > 1:
+        raise InvalidInput(f"--benchmark rates one agent, not {len(arguments.agents)}")
+    for kind, keys in _REFUSED.items():
+        for key in keys:
+            if getattr(arguments, kind) and getattr(arguments, key) is not None:
+                raise InvalidInput(f"--{kind} takes no --{key.replace('_', '-')}")
     picture = arguments.heatmap
     if picture is not None and Path(picture).suffix.lower() not in (".svg", ".png"):
         raise InvalidInput(f"--heatmap: {picture} must end in .svg or .png")
-    written = (arguments.json, arguments.csv, picture, arguments.decisions)
+    written = [arguments.json, arguments.csv, picture, arguments.decisions]
+    if arguments.ladder is not None:
+        written += [str(Path(arguments.ladder, name)) for name in ladders.FILES]
     outputs.check(*written, inputs=[arguments.components], agents=arguments.agents)
 
 
-def _report(found: Result | Benchmark | Transfer, arguments: argparse.Namespace) -> None:
-    console = standings.terminal(
-        stderr=any(map(outputs.is_stdout, (arguments.json, arguments.csv)))
+def _store(arguments: argparse.Namespace) -> Store:
+    named = arguments.checkpoint if arguments.ladder is None else Path(arguments.ladder, "games")
+    kind = "transfer" if arguments.transfer else arguments.benchmark_version or arguments.benchmark
+    command = [arguments.agents, options.given_rules(arguments), arguments.seed or 0, kind]
+    return store_in(named, False) or Store.of_command(
+        Path("arena"), command, resume=arguments.resume
     )
+
+
+def _play(arguments: argparse.Namespace, store: Store, progress: Callable[[Result], None]) -> Any:
+    rules, agents = options.rules_from(arguments), arguments.agents
+
+    def given(*keys: str) -> dict[str, Any]:
+        flags = {
+            key: getattr(arguments, key)
+            for key in (*keys, "games", "backend", "workers", "address")
+        }
+        return {key: value for key, value in flags.items() if value is not None}
+
+    if arguments.ladder is not None:
+        own_rules = rules if options.given_rules(arguments) else None
+        return ladder(arguments.ladder, agents, own_rules, progress=progress, **given("seed"))
+    how = {"progress": progress, "checkpoint": store, **given("resume")}
+    if arguments.transfer:
+        return transfer(agents[0], rules, **how)
+    if arguments.benchmark_version is not None:
+        how["version"] = arguments.benchmark_version
+    if arguments.benchmark:
+        return benchmark(agents[0], rules, **how)
+    return match(agents, rules, **how | given("seed", *_OF_A_MATCH))
+
+
+def _report(found: Any, arguments: argparse.Namespace, stop: BaseException | None = None) -> None:
+    to_stdout = any(map(outputs.is_stdout, (arguments.json, arguments.csv)))
+    has_games = not isinstance(found, Result) or found.games  # a ladder may have one agent
+
+    def place(path: str) -> str:
+        return (
+            path if outputs.is_stdout(path) else str(beside_finished(Path(path).expanduser(), stop))
+        )
+
     try:  # files first: whoever reads the terminal may have left
-        if arguments.json:
-            outputs.write(arguments.json, json.dumps(found.to_dict(), indent=2) + "\n")
-        if arguments.csv:
-            outputs.write(arguments.csv, found.to_csv())
-        if arguments.heatmap and isinstance(found, Result):
+        if has_games and arguments.json:
+            outputs.write(place(arguments.json), json.dumps(found.to_dict(), indent=2) + "\n")
+        if has_games and arguments.csv:
+            outputs.write(place(arguments.csv), found.to_csv())
+        if has_games and arguments.heatmap:
             svg, as_png = standings.heat_map(found), arguments.heatmap.lower().endswith(".png")
-            files.write_whole(arguments.heatmap, render.png(svg) if as_png else svg)
+            files.write_whole(place(arguments.heatmap), render.png(svg) if as_png else svg)
     finally:
-        if isinstance(found, Benchmark):
-            standings.show_benchmark(found, console)
-        elif isinstance(found, Transfer):
-            standings.show_transfer(found, console)
-        else:
-            standings.show(found, console)
+        standings.show(found, standings.terminal(stderr=to_stdout))
 
 
-def _salvage(so_far: list[Result], status: str, arguments: argparse.Namespace) -> None:
-    results = [replace(result, status=status) for result in so_far]
-    if results and not arguments.benchmark:
-        _report(results[0], arguments)
-    elif results:
-        if arguments.json:
-            matches = [result.to_dict() for result in results]
-            kind = "transfer" if arguments.transfer else "benchmark"
-            content = {**export.heading(kind), "status": status, "matches": matches}
-            outputs.write(arguments.json, json.dumps(content, indent=2) + "\n")
-        for result in results:
-            standings.show(result, standings.terminal(stderr=outputs.is_stdout(arguments.json)))
+def _salvage(stop: BaseException, store: Store, arguments: argparse.Namespace) -> None:
+    """Save what there is, and add to the message where it is."""
+    if isinstance(stop, AgentFailed) and stop.record:
+        file = outputs.unused(Path(arguments.records or ".", "failed-game.json"))
+        with files.naming(stop):
+            files.write_whole(file, json.dumps(stop.record) + "\n")
+        stop.add_note(f"the game's record is in {file}")
+    if so_far := getattr(stop, "result", None):
+        _report(so_far, arguments, stop)
+    if isinstance(stop, AgentFailed | KeyboardInterrupt) and any(store.folder.glob("*/")):
+        flag = " with --resume" * (arguments.ladder is None)
+        stop.add_note(f"the same command{flag} goes on from {os.path.relpath(store.folder)}")
 
 
 @contextmanager
-def _progress(so_far: list[Result]) -> Iterator[Callable[[Result], None]]:
-    console = standings.terminal(stderr=True)
-    _, *columns = Progress.get_default_columns()
-    label = TextColumn("{task.description}", markup=False)
-    shown = console.is_terminal
-    with Progress(
-        label, *columns, MofNCompleteColumn(), console=console, transient=True, disable=not shown
-    ) as bar:
-        task = bar.add_task("playing", total=None)
+def _progress(latest: list[Result]) -> Iterator[Callable[[Result], None]]:
+    with progress_bar(quiet=not sys.stderr.isatty()) as bar:
+        task = bar.add_task("starting", total=None)
 
         def update(result: Result) -> None:
-            if so_far and so_far[-1].games < so_far[-1].planned_games:
-                so_far.pop()
-            else:
-                bar.reset(task, description=printable(" · ".join(result.names))[:40])
-            so_far.append(result)
-            bar.update(task, completed=result.games, total=result.planned_games)
+            latest[:], (number, matches) = [result], result.part
+            label = f"{number + 1} of {matches}: " * (matches > 1) + " · ".join(result.names)
+            done = number + result.games / result.planned_games
+            bar.update(task, completed=done, total=matches, description=printable(label)[:40])
 
-        yield update
+        try:
+            yield update
+        finally:
+            bar.remove_task(task)

@@ -10,16 +10,12 @@ import pytest
 
 import small_islands_agents as agents
 import small_islands_env as si
+from arena_support import SMALL, First
 from small_islands_app.cli import main
-from support import DATA, ROOT, SETUPS, odd_rules
+from support import DATA, ROOT, odd_rules, variant_rules
 
 SAMPLE = DATA / "formats" / "decisions-1.parquet"
 KEY = b"small_islands.decisions"
-
-
-class First:
-    def act(self, observations, masks):
-        return masks.argmax(axis=1)
 
 
 class RoundRecorder:
@@ -56,8 +52,9 @@ def path(tmp_path):
 @pytest.mark.parametrize(
     ("rules", "games", "backend"),
     [
-        *((si.Rules(*setup), 4, "numpy") for setup in SETUPS),
-        (si.Rules(), 70, "numba"),
+        (si.Rules(4, "advanced"), 4, "numpy"),
+        (SMALL, 70, "numba"),
+        *((rules, 2, "numpy") for rules in variant_rules()[:120:30]),
         (odd_rules()[0], 4, "numpy"),
         (si.Rules(1, components=DATA / "formats" / "components-1.toml"), 4, "numpy"),
         (si.Rules(3, reveal="all"), 3, "numpy"),
@@ -73,23 +70,25 @@ def test_replay_gives_what_the_agents_were_handed(rules, games, backend, path):
         assert Counter(replayed(decisions.replay(rows, games=50, backend=backend))) == recorder.seen
 
 
-@pytest.mark.parametrize(("players", "mode"), [(1, "normal"), (2, "normal"), (3, "advanced")])
-def test_every_column_agrees_with_the_records(players, mode, path, tmp_path):
-    rules = si.Rules(players, mode)
-    result = agents.match(["greedy", "random"], rules, 4, records=tmp_path, decisions=path)
+@pytest.mark.parametrize("rules", [si.Rules(1), si.Rules(3, "advanced"), SMALL])
+def test_every_column_agrees_with_the_records(rules, path, tmp_path):
+    players, mode = rules.players, rules.mode
+    result = agents.match(["greedy", "random"], rules, 2, records=tmp_path, decisions=path)
     rows, discoveries = iter(pq.read_table(path).to_pylist()), 0
-    components = rules.component_set
-    tiles, cards = components.starting_tiles + components.tiles, components.cards
+    tiles, cards = si.layout(rules).tiles, si.layout(rules).cards
 
     def names(numbers, things):
-        return " ".join(things[number - 1].name for number in numbers.ravel() if number)
+        return " ".join(things[number] for number in numbers.ravel() if number)
 
     for number, file in enumerate(sorted(tmp_path.glob("game-*.json"))):
         record, end = json.loads(file.read_text()), si.Game.load(file)
         game = si.Game(rules, deal=record["deal"])
         winners = np.equal(end.scores, max(end.scores))
+        paid = {seat: [] for seat in range(players)}
         for count, move in enumerate(record["moves"]):
             row, seat, hidden = next(rows), game.seat, game.phase == "choose"
+            paid[seat].append(row.pop("step_reward"))
+            at_random = record["agents"][seat] == "random"
             mine, *rivals = (
                 si.Observation(rules, game.observe((seat + place) % players))
                 for place in range(players)
@@ -109,6 +108,8 @@ def test_every_column_agrees_with_the_records(players, mode, path, tmp_path):
                 "move": "choose" if hidden else move,
                 "action": None if hidden else game.action(move),
                 "legal_moves": len(game.legal_moves()),
+                "probability": pytest.approx(1 / len(game.legal_moves())) if at_random else None,
+                "value": 0 if at_random else None,
                 "final_score": end.scores[seat],
                 "win_share": winners[seat] / winners.sum(),
                 "reward": end.rewards[seat],
@@ -126,8 +127,24 @@ def test_every_column_agrees_with_the_records(players, mode, path, tmp_path):
             }
             discoveries += row["secret_discovery_points"]
             game.play(move)
+        for seat, rewards in paid.items():
+            assert rewards == [0] * (len(rewards) - 1) + [end.rewards[seat]]
     assert next(rows, None) is None
     assert discoveries or mode == "normal"
+
+
+@pytest.mark.slow
+def test_a_network_gives_the_probability_of_its_move_and_its_value(path):
+    agents.match(["champion,sample=true,name=mine", "random"], games=2, decisions=path)
+    decisions = agents.load_decisions(path)
+    rows = decisions.table.to_pandas().query("agent == 'mine'")
+    (chunk,) = decisions.replay(rows)
+    network = agents.load("champion", decisions.rules)
+    log_probs, values = network.evaluate(chunk.observations, chunk.masks)
+    chances = np.exp(log_probs[np.arange(len(rows)), chunk.actions])
+    assert rows.probability.to_numpy() == pytest.approx(chances, abs=1e-4)
+    assert rows.value.to_numpy() == pytest.approx(values, abs=1e-4)
+    assert decisions.agents[0]["resolved"] == "champion-2,sample=true"
 
 
 def test_any_selection_replays_in_bounded_chunks():
@@ -149,9 +166,12 @@ def test_a_copy_with_some_of_the_games_loads(path):
 
 def test_the_stored_format_is_still_written_and_described(path):
     agents.match({"a": First(), "b": First()}, games=2, decisions=path)
-    written, stored = pq.read_table(path), pq.read_table(SAMPLE)
+    written, old = pq.read_table(path), pq.read_table(SAMPLE)
+    stored = agents.load_decisions(SAMPLE.with_stem("decisions-2")).table
     assert written.equals(stored)
-    assert json.loads(written.schema.metadata[KEY]) == json.loads(stored.schema.metadata[KEY])
+    assert written.select(old.column_names).equals(old)
+    new, kept = (json.loads(table.schema.metadata[KEY]) for table in (written, stored))
+    assert new | {"agents": None} == kept | {"agents": None}
     page = (ROOT / "docs" / "data.md").read_text()
     assert [name for name in written.column_names if f"`{name}`" not in page] == []
 
@@ -166,13 +186,13 @@ def test_the_file_appears_whole_with_a_row_group_for_each_chunk(path):
     def nothing_replaced_yet(result):
         assert path.read_text() == "older"
 
-    agents.match([First(), First()], games=70, decisions=path, progress=nothing_replaced_yet)
+    agents.match([First(), First()], SMALL, games=70, decisions=path, progress=nothing_replaced_yet)
     assert (games_in(path), pq.read_metadata(path).num_row_groups) == (list(range(70)), 2)
     assert list(path.parent.iterdir()) == [path]
 
 
 def test_an_early_stop_keeps_the_games_that_count(path):
-    result = agents.match(["greedy", "random"], games=10_000, stop_early=True, decisions=path)
+    result = agents.match(["greedy", "random"], SMALL, 10_000, stop_early=True, decisions=path)
     assert (result.status, games_in(path)) == ("decided", list(range(result.games)))
 
 
@@ -191,9 +211,10 @@ def test_a_failure_or_ctrl_c_keeps_the_games_so_far(fault, raised, path):
 
     finished = []
     with pytest.raises(raised):
-        agents.match([Tires(finished), First()], decisions=path, progress=finished.append)
+        agents.match([Tires(finished), First()], SMALL, decisions=path, progress=finished.append)
     assert games_in(path) == list(range(64))
-    with pytest.raises(raised):  # with no game finished, the older file stays
+    assert agents.load_decisions(path).status == ("failed" if fault is KeyError else "interrupted")
+    with pytest.raises(raised):  # with no game finished, nothing is written
         agents.match([Tires(True), First()], decisions=path)
     assert (games_in(path), list(path.parent.iterdir())) == (list(range(64)), [path])
 
@@ -207,7 +228,7 @@ def test_a_full_disk_leaves_the_older_file(path, monkeypatch):
 
     path.write_text("older")
     with pytest.raises(si.InvalidInput, match="cannot be written: No space"):
-        agents.match([First(), First()], games=66, decisions=path, progress=fill_the_disk)
+        agents.match([First(), First()], SMALL, games=66, decisions=path, progress=fill_the_disk)
     assert (path.read_text(), list(path.parent.iterdir())) == ("older", [path])
 
 
@@ -227,7 +248,7 @@ def with_cell(table, name, row, value):
     [
         (lambda t: pa.table({"game": [1]}), "not one that `arena --decisions` wrote"),
         (lambda t: t.replace_schema_metadata({KEY: b"\xff{"}), "heading: is not valid JSON"),
-        (lambda t: with_heading(t, format=2), "reads format 1, not 2"),
+        (lambda t: with_heading(t, format=3), "reads format 2, not 3"),
         (lambda t: with_heading(t, layout=0), "numbered for layout 0"),
         (lambda t: with_heading(t, rules={"components": "mine.toml"}), "rules: components"),
         (lambda t: with_heading(t, rules={"players": 3}), "game 0: move .* does not follow"),

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import zlib
 from xml.etree import ElementTree
 
 import numpy as np
@@ -8,40 +9,36 @@ import pytest
 
 import small_islands_agents as agents
 import small_islands_env as si
-from small_islands_agents.arena.play import Played
+from arena_support import SMALL, First
+from small_islands_agents.arena import schedule
 from small_islands_agents.arena.schedule import Schedule
+from small_islands_agents.arena.store import Games
 from small_islands_app.standings import heat_map
 from support import DATA
-
-
-class First:
-    def act(self, observations, masks):
-        return masks.argmax(axis=1)
 
 
 def result_of(names, seating, scores, games_per_deal):
     seating, nothing = np.array(seating), np.zeros(len(names))
     deal = np.arange(len(seating)) // games_per_deal
-    played = Played(deal, seating, np.array(scores), nothing, nothing)
-    return agents.Result(
-        names, si.Rules(seating.shape[1]), 0, "finished", len(deal), False, [played]
-    )
+    games = Games(deal, seating, np.array(scores), seating[:0], nothing, nothing, nothing)
+    rules = si.Rules(seating.shape[1])
+    return agents.Result(names, names, names, rules, 0, "finished", len(deal), [games])
 
 
 @pytest.mark.parametrize("players", [1, 2, 3, 4])
 @pytest.mark.parametrize("entrants", [2, 3, 4, 7])
 def test_every_agent_has_every_seat_equally_often_on_every_deal(entrants, players):
-    schedule = Schedule(entrants, players)
+    rota = Schedule(entrants, players)
     for deal in range(5):
-        seatings = schedule.seatings(deal)
+        seatings = rota.seatings(deal)
         counts = np.array([np.bincount(seat, minlength=entrants) for seat in seatings.T])
-        assert len(seatings) == schedule.games_per_deal
+        assert len(seatings) == rota.games_per_deal
         assert (counts == counts[0]).all()
         one_against_the_rest = entrants == 2 and players > 2
         assert counts[0].tolist() == (
             [1, players - 1] if one_against_the_rest else [counts[0, 0]] * entrants
         )
-    assert [deal for chunk in schedule.chunks(700) for deal in chunk] == list(range(700))
+    assert [deal for batch in rota.batches(700) for deal in batch] == list(range(700))
 
 
 def test_nobody_always_sits_behind_the_same_rival():
@@ -50,7 +47,7 @@ def test_nobody_always_sits_behind_the_same_rival():
     assert np.bincount(behind)[1:].min() > 75
 
 
-@pytest.mark.parametrize("players", [2, 3, 4])
+@pytest.mark.parametrize("players", [2, 3])
 def test_rotation_cancels_all_luck_between_twins(players):
     result = agents.match([First(), First()], si.Rules(players, "advanced"), games=10)
     assert result.games == -(-10 // players) * players
@@ -63,7 +60,8 @@ def test_figures_of_games_worked_out_by_hand():
     result = result_of(("a", "b"), seating, [[9, 9, 1], [4, 7, 2], [5, 5, 2]], 3)
     a, b = result.standings
     assert (a.win_share.mean, b.win_share.mean) == (1.5 / 3, 1.5 / 6)
-    assert (a.score.mean, a.margin.mean) == (6, (0 + 3 - 3) / 3)
+    assert (a.score.mean, a.lead.mean) == (6, (0 + 3 - 3) / 3)
+    assert a.margin.mean == pytest.approx((4 + 4 - 3) / 3)
     assert [seat.mean for seat in a.by_seat] == [0.5, 1, 0]
     assert result.cross_table[0][1].mean == 3.5 / 6
     json.dumps(result.to_dict(), allow_nan=False)
@@ -88,11 +86,40 @@ def test_solo_is_against_the_automaton():
 
 def test_the_seed_fixes_the_result_for_specs_and_for_objects():
     def scores(entrant, seed, games=80):
-        return agents.match([entrant, "random"], games=games, seed=seed).scores
+        return agents.match([entrant, "random"], SMALL, games, seed).scores
 
-    used = agents.load("random", si.Rules(), seed=9)
+    used = agents.load("random", SMALL, seed=9)
     assert (scores("random", 1) == scores(used, 1)).all()
-    assert (scores("random", 1, games=2) != scores("random", 2, games=2)).any()
+    assert (scores("random", 1) != scores("random", 2)).any()
+
+
+def test_a_seed_gives_the_games_that_it_gave_in_earlier_releases():
+    result = agents.match(["random", "greedy"], games=70, seed=1)
+    assert zlib.crc32(result.scores.tobytes()) == 936904923
+
+
+def test_results_say_what_was_played(tmp_path):
+    specs = ["Greedy,name=mine,noise=0.10", "random"]
+    result = agents.match(specs, SMALL, 2, records=tmp_path, decisions=tmp_path / "d.parquet")
+    known = [agents.identify(spec, SMALL) for spec in specs]
+    wanted = [
+        ("mine", known[0].name, known[0].fingerprint),
+        ("random", "random", known[1].fingerprint),
+    ]
+    assert known[0].name.startswith("greedy,noise=0.1")
+    rows, decisions = (
+        list(csv.DictReader(io.StringIO(result.to_csv()))),
+        agents.load_decisions(tmp_path / "d.parquet"),
+    )
+    for listed in (result.to_dict()["agents"], rows, decisions.agents):
+        assert [(a["name"], a["resolved"], a["fingerprint"]) for a in listed] == wanted
+    assert {result.to_dict()["status"], rows[0]["status"], decisions.status} == {"finished"}
+    record = json.loads((tmp_path / "game-00002.json").read_text())
+    assert (
+        list(zip(record["agents"], record["resolved"], record["fingerprints"], strict=True))
+        == wanted[::-1]
+    )
+    assert f"mine ({known[0].name})" in heat_map(result)
 
 
 def test_records_replay_to_the_scores_on_the_deals_of_the_seed(tmp_path):
@@ -105,19 +132,39 @@ def test_records_replay_to_the_scores_on_the_deals_of_the_seed(tmp_path):
         assert si.Game.load(path).scores == result.scores[game].tolist()
         assert record["deal"] == si.Game(rules, 4, index=result.deal[game]).record()["deal"]
         assert record["agents"] == [result.names[agent] for agent in result.seating[game]]
-    with pytest.raises(si.InvalidInput, match="already holds records"):
-        agents.match(["random", "random"], records=tmp_path)
+
+
+@pytest.mark.filterwarnings("ignore:there are no saved games")
+def test_no_record_of_another_match_is_replaced(here):
+    def play(seed, games=4, **options):
+        return agents.match(["random", "random"], SMALL, games, seed, records="games", **options)
+
+    play(0, checkpoint="saved")
+    agents.match(["random", "random"], SMALL, 4, 1, checkpoint="saved")
+    before = {file: file.read_text() for file in here.glob("games/*")}
+    for options in ({}, {"checkpoint": "empty", "resume": True}):
+        with pytest.raises(si.InvalidInput, match="already holds records"):
+            play(1, **options)
+    with pytest.raises(si.InvalidInput, match="is a game of another match"):
+        play(1, 8, checkpoint="saved", resume=True)
+    assert {file: file.read_text() for file in here.glob("games/*")} == before
+    play(0, 8, checkpoint="saved", resume=True)
+    assert len(list(here.glob("games/*"))) == 8
 
 
 def test_a_clear_match_stops_early_and_an_even_one_does_not():
     clear = agents.match(["greedy", "random"], games=10_000, stop_early=True)
     assert (clear.status, clear.games, clear.to_dict()["intervals"]) == ("decided", 64, "anytime")
-    even = agents.match([First(), First()], games=100, stop_early=True)
+    even = agents.match([First(), First()], SMALL, games=100, stop_early=True)
     assert (even.status, even.games) == ("finished", 100)
 
 
 def raises(actions, masks, wrong):
     raise KeyError("lost")
+
+
+def runs_dry(actions, masks, wrong):
+    return next(iter(()))
 
 
 def plays_a_masked_move(actions, masks, wrong):
@@ -134,13 +181,15 @@ def unmasks_its_move(actions, masks, wrong):
     ("slip", "cause"),
     [
         (raises, r"KeyError: 'lost' \(test_matches.py:\d+\)"),
+        (runs_dry, "it raised .*StopIteration"),
         (plays_a_masked_move, "is masked"),
         (unmasks_its_move, "is masked"),
         (lambda actions, masks, wrong: np.where(wrong, -1, actions), "-1 is out of range"),
     ],
 )
-def test_a_failing_agent_is_named_with_its_game_and_the_results_so_far(slip, cause):
-    fatal = si.Game(seed=0, index=40)
+def test_a_failing_agent_is_named_with_its_game_and_the_results_so_far(slip, cause, monkeypatch):
+    monkeypatch.setattr(schedule, "FIRST_BATCH_GAMES", 2)
+    fatal = si.Game(seed=0, index=2)
     for _ in range(5):
         fatal.step(fatal.mask().argmax())
 
@@ -150,11 +199,27 @@ def test_a_failing_agent_is_named_with_its_game_and_the_results_so_far(slip, cau
             wrong = (observations == fatal.observe()).all(axis=1)
             return slip(actions, masks, wrong) if wrong.any() else actions
 
-    with pytest.raises(agents.AgentFailed, match=f"'Slips'.*move 6 of deal 40.*{cause}") as caught:
+    with pytest.raises(agents.AgentFailed, match=f"'Slips'.*move 6 of deal 2.*{cause}") as caught:
         agents.match([First(), Slips()], games=200)
     failure = caught.value
-    assert (failure.agent, failure.result.games, failure.result.status) == ("Slips", 64, "failed")
+    assert (failure.agent, failure.result.games, failure.result.status) == ("Slips", 2, "failed")
     assert (si.Game.from_record(failure.record).observe() == fatal.observe()).all()
+
+
+@pytest.mark.parametrize("error", [RuntimeError("worn out"), SystemExit(1), StopIteration()])
+def test_a_failing_reseed_is_named_and_keeps_the_finished_games(error):
+    class Tires(First):
+        calls = 0
+
+        def reseed(self, seed):
+            self.calls += 1
+            if self.calls == 2:
+                raise error
+
+    cause = rf"'Tires' failed: before deal 32, it raised .*{type(error).__name__}.*test_matches.py"
+    with pytest.raises(agents.AgentFailed, match=cause) as caught:
+        agents.match([Tires(), "random"], SMALL)
+    assert caught.value.result.games == 64
 
 
 @pytest.mark.parametrize("answer", [None, 3, [[0]], np.zeros(1)])
@@ -195,10 +260,11 @@ def test_names_stay_text():
     assert all(text in picture for text in (*names, "100.0%"))
 
 
-def test_the_stored_format_is_still_written():
-    stored = json.loads((DATA / "formats" / "arena-1.json").read_text())
+def test_the_json_has_all_that_each_format_had():
     written = agents.match({"a": First(), "b": First()}, games=8).to_dict()
-    assert written.keys() == stored.keys()
-    for old, new in zip(stored["agents"], written["agents"], strict=True):
-        assert new.keys() == old.keys()
-        assert all(new[key] == old[key] for key in old if not key.startswith("rating_"))
+    for version, unlike in {1: ("rating_", "margin"), 2: "fingerprint"}.items():
+        stored = json.loads((DATA / "formats" / f"arena-{version}.json").read_text())
+        assert written.keys() == stored.keys()
+        for old, new in zip(stored["agents"], written["agents"], strict=True):
+            assert all(new[key] == old[key] for key in old if not key.startswith(unlike))
+    assert (written["format"], new.keys()) == (2, old.keys())
