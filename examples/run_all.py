@@ -1,7 +1,8 @@
 """Run the library examples: each for a moment, or in full as a benchmark.
 
 Their libraries' pins conflict with the project's, so they go into a virtual environment that
-lies over the present one, and holds only what differs.
+lies over the present one, and holds only what differs. "lowest" is a second one, with the lowest
+versions that pyproject.toml allows of the base install and of OpenSpiel.
 """
 
 import argparse
@@ -9,6 +10,7 @@ import os
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 from pathlib import Path
 
@@ -18,10 +20,22 @@ REQUIREMENTS = {
     "sb3": [],
     "tianshou": ["tianshou>=2.1,<3"],
     "torchrl": ["torchrl>=0.15,<0.16"],
-    "rllib": ["ray[rllib]>=2.61,<3"],  # and with it Gymnasium 1.2.2, the oldest that we support
+    "rllib": ["ray[rllib]>=2.61,<2.62"],
 }
 BRIEF = ["--minutes", "0.02", "--games", "2"]
 FULL = {"sb3": [["--seed", "0"], ["--seed", "1"], ["--seed", "2"], ["--no-masks"]]}
+LOWEST = [
+    ["examples/train_openspiel.py", "--seconds", "1"],
+    ["-m", "pytest", "-q", "-m", "not slow"]
+    + [f"tests/env/{part}" for part in ("components", "envs", "openspiel", "plumbing", "render")]
+    + ["tests/agents/arena"],
+]
+
+
+def lowest_versions() -> list[str]:
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    claimed = project["dependencies"] + project["optional-dependencies"]["openspiel"]
+    return [requirement.split(",")[0].replace(">=", "==") for requirement in claimed]
 
 
 def overlay(folder: Path, requirements: list[str]) -> Path:
@@ -42,26 +56,28 @@ def overlay(folder: Path, requirements: list[str]) -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("libraries", nargs="*", help=f"by default: {' '.join(REQUIREMENTS)}")
+    known = [*REQUIREMENTS, "lowest"]
+    parser.add_argument("libraries", nargs="*", help=f"by default: {' '.join(known)}")
     parser.add_argument("--full", action="store_true", help="with each example's own defaults")
-    parser.add_argument("--test-envs", action="store_true", help="run tests/envs there too")
     parser.add_argument("--venvs", type=Path, default=ROOT / ".venv-examples", metavar="DIR")
     arguments = parser.parse_args()
-    libraries = arguments.libraries or list(REQUIREMENTS)
-    for library in set(libraries) - set(REQUIREMENTS):
-        parser.error(f"{library!r} is unknown; choose from {', '.join(REQUIREMENTS)}")
-    wanted = [requirement for library in libraries for requirement in REQUIREMENTS[library]]
-    python = overlay(arguments.venvs.resolve(), wanted)
+    asked, venvs = arguments.libraries or known, arguments.venvs.resolve()
+    for library in set(asked) - set(known):
+        parser.error(f"{library!r} is unknown; choose from {', '.join(known)}")
 
+    libraries = [library for library in asked if library in REQUIREMENTS]
+    wanted = [requirement for library in libraries for requirement in REQUIREMENTS[library]]
+    python = overlay(venvs / "libraries", wanted)
     commands = [
-        [f"examples/train_{library}.py", *options]
+        [python, f"examples/train_{library}.py", *options]
         for library in libraries
         for options in (FULL.get(library, [[]]) if arguments.full else [BRIEF])
     ]
-    if arguments.test_envs:
-        commands.append(["-m", "pytest", "-q", "tests/envs"])
+    if "lowest" in asked:
+        python = overlay(venvs / "lowest", [*lowest_versions(), "dm-tree"])
+        commands += [[python, *command] for command in LOWEST]
     failed = []
-    for command in commands:
+    for python, *command in commands:
         print("==", *command, flush=True)
         if subprocess.run([python, *command], cwd=ROOT).returncode:
             failed.append(" ".join(command))

@@ -11,7 +11,6 @@ from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
 
 import small_islands_agents as agents
 import small_islands_env as si
-from small_islands_agents.workers import private_cluster
 
 RULES = si.Rules(players=2)
 ARENA_SEED = 1_000_001  # other deals than those of training
@@ -66,7 +65,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     torch.set_num_threads(1)
-    with private_cluster():  # on loopback, with no usage statistics
+    with agents.private_cluster():  # on loopback, and in contact with no other host
         ray.init("local", num_cpus=1, include_dashboard=False)
         try:
             module = train(options.minutes, options.seed)

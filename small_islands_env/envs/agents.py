@@ -116,19 +116,26 @@ class SeatedAgents:
             with self.watching(batch, actions):
                 batch.step(actions)
 
-    def act(self, batch: Batch, masks: Bools, games: Index | None = None) -> Index:
-        """[B] The actions, and `pass` where no agent is to move."""
-        observations, seats = batch.observe(), batch.seat
+    def act(
+        self, batch: Batch, masks: Bools, games: Index | None = None, *, seen: Bytes | None = None
+    ) -> Index:
+        """[B] The actions, and `pass` where no agent is to move.
+
+        seen: the batch's observations, if the caller has them. Agents get copies.
+        """
+        observations, seats = batch.observe() if seen is None else seen, batch.seat
         games = np.arange(len(batch)) if games is None else games
         movers = np.where(batch.done, -1, self.seating[games, seats])
         actions = np.full(len(batch), masks.shape[1] - 1)
         for number in np.bincount(movers + 1)[1:].nonzero()[0].tolist():
             rows, began = (movers == number).nonzero()[0], time.perf_counter()
             place = games[rows], seats[rows]
-            own = slice(None) if len(rows) == len(batch) else rows  # a slice copies nothing
+            own = (
+                slice(None) if seen is None and len(rows) == len(batch) else rows
+            )  # a slice is free
             privileged = self.entrants[number].privileged
-            seen = batch.observe(privileged=True) if privileged else observations
-            actions[own] = self.answer(number, place, seen[own], masks[own])
+            shown = batch.observe(privileged=True) if privileged else observations
+            actions[own] = self.answer(number, place, shown[own], masks[own])
             self.seconds[number] += time.perf_counter() - began
             self.moves[number] += len(rows)
         return actions
@@ -160,19 +167,27 @@ class SeatedAgents:
             agent.act(observations, masks, memory)
 
     def watching(
-        self, batch: Batch, actions: ArrayLike, games: Index | None = None
+        self,
+        batch: Batch,
+        actions: ArrayLike,
+        games: Index | None = None,
+        *,
+        where: Bools | bool = True,
     ) -> AbstractContextManager[None]:
         """Goes around every step of the batch, whoever moves, for `watch` and `finish`.
 
-        `actions` [B] are read after the step.
+        `actions` [B] are read after the step. `where` [B] is as in `Batch.advance`.
         """
         if not self._watchers and not self._finishers:
             return nullcontext()
-        return self._watching(batch, actions, np.arange(len(batch)) if games is None else games)
+        games = np.arange(len(batch)) if games is None else games
+        return self._watching(batch, actions, games, np.flatnonzero(~batch.done & where))
 
     @contextmanager
-    def _watching(self, batch: Batch, actions: ArrayLike, games: Index) -> Iterator[None]:
-        live, movers = np.flatnonzero(~batch.done), batch.seat
+    def _watching(
+        self, batch: Batch, actions: ArrayLike, games: Index, live: Index
+    ) -> Iterator[None]:
+        movers = batch.seat
         before = Observation(batch.rules, batch.observe())
         yield
         moves, seating = (

@@ -102,8 +102,7 @@ class SmallIslandsAEC(OneGame, AECEnv[str, Masked, Any]):
 
     def legal_actions(self) -> list[int]:
         """What the mask of the agent to move allows, far sooner than a scan of that mask."""
-        actions: list[int] = self._mask().nonzero()[0].tolist()
-        return actions
+        return self.game.legal_actions() if self._raw else np.flatnonzero(self._mask()).tolist()
 
     def state(self) -> Bytes:
         """Privileged: the mover's observation, the secrets of the seats after it, and the deal."""

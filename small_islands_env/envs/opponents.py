@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from importlib.metadata import entry_points
 from typing import Protocol, cast
 
@@ -12,7 +11,6 @@ from numpy.typing import ArrayLike
 from small_islands_env._plumbing import checks
 from small_islands_env._plumbing.checks import IllegalMove, InvalidInput
 from small_islands_env.envs.agents import NamedAgent, SeatedAgents
-from small_islands_env.game.batch import Batch
 from small_islands_env.game.game import Game
 from small_islands_env.game.sampling import random_actions
 from small_islands_env.rules import Rules
@@ -45,7 +43,7 @@ class RandomOpponent:
         return chances
 
 
-class Opponents:
+class Opponents(SeatedAgents):
     """Who sits where, and what they play.
 
     A list with one entry for each rival seats them clockwise from the learner. From any other
@@ -62,12 +60,12 @@ class Opponents:
             checks.items(opponent if several else [opponent], "opponent", 1, MAX_OPPONENTS)
         )
         entrants = [NamedAgent(name_of(each), load_agent(each, rules, 0)) for each in self._given]
-        self._seated = SeatedAgents(entrants, np.full((size, rules.players), _LEARNER))
+        super().__init__(entrants, np.full((size, rules.players), _LEARNER))
         self._memory_seeds = np.random.default_rng(0)
 
     def reseed(self, rng: np.random.Generator) -> None:
         """Through an agent's `reseed`; one that has none is loaded again if it came by name."""
-        entrants = self._seated.entrants
+        entrants = self.entrants
         seeds = rng.integers(2**62, size=len(entrants)).tolist()
         self._memory_seeds = np.random.default_rng([*seeds, 1])
         for at, (entrant, seed) in enumerate(zip(entrants, seeds, strict=True)):
@@ -87,36 +85,23 @@ class Opponents:
             clockwise[:, 1:] = rng.integers(agents, size=(count, players - 1))
         learner = rng.integers(players, size=(count, 1)) if self._seat is None else self._seat
         seating = np.take_along_axis(clockwise, (np.arange(players)[None] - learner) % players, 1)
-        self._seated.reseat(games, seating, self._memory_seeds.integers(2**62, size=count))
+        self.reseat(games, seating, self._memory_seeds.integers(2**62, size=count))
         seats: Index = seating.argmin(axis=1)
         return seats
 
-    def act(self, batch: Batch, games: Index | None = None) -> Index:
-        """[B] Their actions in a batch of these games, with one call to each opponent."""
+    def answer(
+        self, number: int, place: tuple[Index, Index], observations: Bytes, masks: Bools
+    ) -> Index:
         try:
-            return self._seated.act(batch, batch.mask(), games)
+            return super().answer(number, place, observations, masks)
         except IllegalMove as error:
-            raise _naming_opponent(error) from error
+            raise IllegalMove(f"opponent {self.entrants[number].name!r}: {error}") from error
 
     def act_in(self, game: Game) -> Index:
-        """[1] The same for a lone game, without the cost of sorting games by opponent."""
-        place = np.zeros(1, np.intp), np.array([game.seat])
-        number = int(self._seated.seating[0, game.seat])
-        seen = game._batch.observe(privileged=self._seated.entrants[number].privileged)
-        try:
-            return self._seated.answer(number, place, seen, game.mask()[None])
-        except IllegalMove as error:
-            raise _naming_opponent(error) from error
-
-    def watching(
-        self, batch: Batch, actions: ArrayLike, games: Index | None = None
-    ) -> AbstractContextManager[None]:
-        """Goes around every step, the learner's too."""
-        return self._seated.watching(batch, actions, games)
-
-
-def _naming_opponent(error: IllegalMove) -> IllegalMove:
-    return IllegalMove(f"opponent {vars(error)['failed_agent']!r}: {error}")
+        """[1] `act` for a lone game, without the cost of sorting games by opponent."""
+        place, number = (np.zeros(1, np.intp), np.array([game.seat])), self.seating[0, game.seat]
+        seen = game._batch.observe(privileged=self.entrants[number].privileged)
+        return self.answer(int(number), place, seen, game.mask()[None])
 
 
 def name_of(given: Opponent) -> str:

@@ -94,6 +94,8 @@ class SmallIslandsVectorEnv(Environment, VectorEnv[Any, Array, Array]):
 
     def action_masks(self) -> Bools:
         """[B, A] True for the legal actions."""
+        if not hasattr(self, "_batch"):
+            raise ResetNeeded
         return self._shown.masks.copy()
 
     def render(self, games: Iterable[int] | None = None) -> tuple[Any, ...]:
@@ -117,45 +119,47 @@ class SmallIslandsVectorEnv(Environment, VectorEnv[Any, Array, Array]):
             seed = checks.seed(seed)
             batch = Batch(self.rules, self.num_envs, seed, **self._game_options)
             if not which.all():
-                _put(batch, (~which).nonzero()[0], self._batch.select(~which))
+                batch.put(~which, self._batch.select(~which))
             self._batch, self._rng = batch, np.random.default_rng(seed)
             self._opponents.reseed(self._rng)
         self._seat[games], self._steps[games] = self._opponents.sit_down(games, self._rng), 0
         self._ended, self._owed[games] = self._ended & ~which, 0
-        self._let_opponents_move()
+        self._advance(np.zeros_like(self._seat), np.zeros_like(which))
 
     def _play(self, chosen: Index, idle: Bools) -> Bools:
         """Play the game's actions [B], except in `idle` games. Returns where one was replaced."""
-        batch, state, replaced = self._batch, self._batch._state, np.zeros_like(idle)
-        chosen[idle] = state.legal[idle].argmax(axis=1)
-        if self._lenient and (replaced := ~state.legal[state.games, chosen]).any():
-            chosen[replaced] = self._stand_ins(state.legal[replaced], self._rng)
-        with self._opponents.watching(batch, chosen):
-            batch.step(chosen)
-        self._owed += batch.rewards[state.games, self._seat]
-        self._let_opponents_move()
+        masks, replaced = self._step.masks, np.zeros_like(idle)
+        if self._lenient and (replaced := ~masks[np.arange(len(idle)), chosen] & ~idle).any():
+            chosen[replaced] = self._stand_ins(masks[replaced], self._rng)
+        self._advance(chosen, ~idle)
         return replaced
 
-    def _let_opponents_move(self) -> None:
-        batch = vars(self).pop("_batch")  # if an opponent raises an error, a reset is needed
-        while (games := ((batch.seat != self._seat) & ~batch.done).nonzero()[0]).size:
-            part = batch.select(games)
-            actions = self._opponents.act(part, games)
-            with self._opponents.watching(part, actions, games):
-                part.step(actions)
-            self._owed[games] += part.rewards[np.arange(len(games)), self._seat[games]]
-            _put(batch, games, part)
-        self._batch = batch
+    def _advance(self, actions: Index, where: Bools) -> None:
+        """Play actions [B] in some games [B], then the opponents' until the learner is to move."""
+        batch, opponents, games = self._batch, self._opponents, np.arange(self.num_envs)
+        while True:
+            with opponents.watching(batch, actions, where=where):
+                self._step = step = batch.advance(actions, where=where, reset=False)
+                vars(self).pop("_batch", None)  # if an opponent raises an error, a reset is needed
+            self._owed += step.rewards[games, self._seat]
+            where = (step.seat != self._seat) & ~batch.done
+            if not where.any():
+                self._batch = batch
+                return
+            actions = opponents.act(batch, step.masks, seen=step.observations)
 
     def _outlook(self, replaced: Bools) -> tuple[Any, Info]:
         if self.render_mode == "human":
             self.render()
-        self._shown = self.view.encode(self._batch.observe(self._seat), self._batch.mask())
+        observations, over = self._step.observations.copy(), self._batch.done
+        if over.any():
+            observations[over] = self._batch.select(over).observe(self._seat[over])
+        self._shown = self.view.encode(observations, self._step.masks)
         everywhere = np.ones(self.num_envs, np.bool_)
         return self._shown.observations, self._info(everywhere, self.action_masks(), replaced)
 
     def _info(self, present: Bools, masks: Bools, replaced: Bools) -> Info:
-        scores = self._batch._state.score[:, : self.rules.seats].copy()  # the public ones
+        scores = self._step.scores.copy()
         win = np.zeros(self.num_envs)
         if (over := self._batch.done.nonzero()[0]).size:
             win[over] = win_shares(scores[over])[np.arange(len(over)), self._seat[over]]
@@ -175,16 +179,12 @@ class SmallIslandsVectorEnv(Environment, VectorEnv[Any, Array, Array]):
     def _game(self, at: int) -> Game:
         """For drawing only: it has no record of its moves."""
         game = Game(self.rules)
-        _put(game._batch, np.zeros(1, np.intp), self._batch.select([at]))
+        game._batch.put([0], self._batch.select([at]))
         return game
 
     def _repr_svg_(self) -> str | None:
         game = self._game(0) if hasattr(self, "_batch") else None
         return self._display.svg(game, int(self._seat[0]))
-
-
-def _put(batch: Batch, games: Index, part: Batch) -> None:
-    batch._state.rows[games], batch._state.legal[games] = part._state.rows, part._state.legal
 
 
 def _valid_for(games: Bools, **values: Any) -> Info:

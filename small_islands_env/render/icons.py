@@ -4,8 +4,23 @@ from small_islands_env.components import Card, Mission, Reward
 from small_islands_env.components.model import SYMBOLS
 from small_islands_env.render import words
 from small_islands_env.render.board import Mark
-from small_islands_env.render.colours import GOLD, GREY, INK, MUTED, RULE, SEAT_COLOURS, SEAT_INKS
-from small_islands_env.render.markup import at, box, disc, element, label, line, path, wrap
+from small_islands_env.render.markup import (
+    GOLD,
+    GREY,
+    INK,
+    MUTED,
+    RULE,
+    SEAT_COLOURS,
+    SEAT_INKS,
+    at,
+    box,
+    disc,
+    element,
+    label,
+    line,
+    path,
+    wrap,
+)
 
 SIZE = 24
 _FORMULA_WIDTH, _TEXT, _LEADING = 92, 13, 15  # of a card

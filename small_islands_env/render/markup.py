@@ -1,4 +1,4 @@
-"""Writing SVG, and making pixels of it. All text is escaped here, so a user's name stays text."""
+"""The colours of all pictures, and writing SVG and its pixels. All text is escaped here."""
 
 import base64
 import html
@@ -11,8 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
-from small_islands_env.render.colours import INK
 from small_islands_env.typing import Bytes
+
+INK, MUTED, PAPER, PANEL, RULE = "#22313b", "#62707a", "#f6f1e4", "#fffdf7", "#ddd5c0"
+DEEP, SEA, SHALLOWS, FOAM = "#173f5c", "#3d9bc4", "#6cc3d8", "#d9f4f2"
+SAND, GRASS, GOLD, GREY = "#f5e2ab", "#c3dd8c", "#ffcf4a", "#9aa3a9"
+SEAT_COLOURS = ("#d9382f", "#ffffff", "#f7c325", "#8348b5")
+SEAT_INKS = ("#ffffff", INK, INK, "#ffffff")
+
 
 _FONTS = "Aileron, Helvetica, Arial, sans-serif"
 _LETTER_WIDTH = 0.48  # in font sizes: a little over the mean
@@ -74,10 +80,9 @@ def label(
     return element("text", escape(text), x=x, y=y, **style)
 
 
-def fitted(text: str, width: float, size: float) -> str:
-    """A name that is too long keeps its end, since that is where run folders and options differ."""
-    letters = int(width / (size * _LETTER_WIDTH * 1.1))
-    return text if len(text) <= letters else "…" + text[1 - letters :]
+def shortened(name: str, letters: int) -> str:
+    """Its end is kept, since that is where run folders and options differ."""
+    return name if len(name) <= letters else "…" + name[1 - letters :]
 
 
 def wrap(text: str, width: float, size: float) -> list[str]:

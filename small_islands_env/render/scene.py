@@ -7,8 +7,21 @@ from small_islands_env.components import Tile
 from small_islands_env.render import icons, tiles, words
 from small_islands_env.render.board import Cell, Face, Mark, span
 from small_islands_env.render.coasts import TILE
-from small_islands_env.render.colours import DEEP, GOLD, MUTED, PANEL, PAPER, RULE
-from small_islands_env.render.markup import at, box, document, fitted, label, line, wrap
+from small_islands_env.render.markup import (
+    DEEP,
+    GOLD,
+    MUTED,
+    PANEL,
+    PAPER,
+    RULE,
+    at,
+    box,
+    document,
+    label,
+    line,
+    shortened,
+    wrap,
+)
 from small_islands_env.render.position import Player, Position
 
 WIDTH, HEIGHT = 1280, 800
@@ -159,7 +172,7 @@ def _player(position: Position, player: Player, width: float) -> tuple[str, floa
         drawing, height = icons.card(card, width - 20, role, formula=width > _NARROW)
         parts.append(at(10, y, drawing))
         y += height + 4
-    agent = label(12, 22, fitted(player.agent, width - 24, 15), 15, bold=True) if top else ""
+    agent = label(12, 22, shortened(player.agent, int(width / 8.4)), 15, bold=True) if top else ""
     to_move = position.phase != "over" and seat == position.seat
     return _panel(width, top + y + 4, agent, at(0, top, *parts), lit=to_move)
 

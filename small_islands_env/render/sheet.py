@@ -6,8 +6,7 @@ from small_islands_env.components import Card, Components, Tile
 from small_islands_env.components.model import DECKS, DIFFICULTIES
 from small_islands_env.render import icons, scene, tiles, words
 from small_islands_env.render.board import Face, span
-from small_islands_env.render.colours import MUTED, PAPER
-from small_islands_env.render.markup import at, box, document, label
+from small_islands_env.render.markup import MUTED, PAPER, at, box, document, label
 
 _WIDTH, _MARGIN, _GAP = 1280, 26, 12
 _TILE, _TILES_IN_ROW = 112, 10

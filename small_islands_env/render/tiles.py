@@ -8,8 +8,20 @@ import numpy as np
 from small_islands_env.render import coasts, icons
 from small_islands_env.render.board import Board, Cell, Face, Mark
 from small_islands_env.render.coasts import TILE, Outline
-from small_islands_env.render.colours import DEEP, FOAM, GRASS, SAND, SEA, SHALLOWS
-from small_islands_env.render.markup import at, box, element, label, line, path
+from small_islands_env.render.markup import (
+    DEEP,
+    FOAM,
+    GRASS,
+    SAND,
+    SEA,
+    SHALLOWS,
+    at,
+    box,
+    element,
+    label,
+    line,
+    path,
+)
 from small_islands_env.typing import Array
 
 _WAVE = "q3 3 6 0t6 0"

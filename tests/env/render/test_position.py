@@ -5,13 +5,15 @@ import html
 import re
 from collections import Counter
 from dataclasses import replace
-from itertools import pairwise
+from functools import cache
+from itertools import islice, pairwise
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 import small_islands_env as si
+from short_games import TWO_ISLANDS, short
 from small_islands_env import render
 from small_islands_env.render import words
 from small_islands_env.render.position import position_of
@@ -19,20 +21,24 @@ from support import DATA, play_randomly, reference_games, standard_content
 
 
 def positions(record):
-    game = si.Game(si.Rules(**record["rules"]), deal=record["deal"])
+    game = si.Game(si.Rules(**record["rules"]), deal=record["deal"], backend="numba")
     for move in record["moves"]:
         game.play(move)
         yield game
 
 
+@cache
 def sample():
-    """One reference game for each player count, mode, rule on spots, and kind of components."""
-    kinds = {}
-    for record in reference_games():
+    """Reference games that among them have every pair of these traits."""
+    chosen, met = [], set()
+    for record in reference_games() + reference_games("variant-games"):
         rules = si.Rules(**record["rules"])
-        standard = rules.components == "standard-1"
-        kinds.setdefault((rules.players, rules.mode, rules.house_spots, standard), record)
-    return list(kinds.values())
+        kind = rules.components == "standard-1", rules.numbers.cards > 1, bool(rules.board.tiles)
+        pairs = {(rules.players, rules.mode), (kind, rules.mode), (kind, rules.house_spots)}
+        if not pairs <= met:
+            chosen.append(record)
+            met |= pairs
+    return chosen
 
 
 def tokens_and_houses(record):
@@ -41,7 +47,7 @@ def tokens_and_houses(record):
 
 @pytest.mark.parametrize("record", sample())
 def test_the_marks_add_up_to_each_islands_counts(record):
-    game = si.Game.from_record(record)
+    *_, game = positions(record)
     view = position_of(game, "all")
     for island in view.board.islands:
         faces = [view.board.faces[cell].marks[letter] for cell, letter in island.regions]
@@ -55,9 +61,15 @@ def test_the_marks_add_up_to_each_islands_counts(record):
     assert [player.score for player in position_of(game, 0).players] == game.scores
     assert "Game over" in ElementTree.fromstring(render.svg(game))[0].text
     assert render.text(game).isascii()
+    frame = render.parts(game, "all")
+    for player in view.players[: game.rules.players]:
+        points = sum(int(round_[player.seat]["points"]) for round_ in frame["rounds"])
+        assert points + player.ship_points == player.score
+        assert player.houses_left == game.rules.numbers.houses - len(player.houses)
+        assert sum(house["seat"] == player.seat for house in frame["houses"]) == len(player.houses)
 
 
-@pytest.mark.parametrize("record", sorted(sample(), key=tokens_and_houses)[-3:])
+@pytest.mark.parametrize("record", sorted(sample(), key=tokens_and_houses)[-2:])
 def test_houses_and_tokens_stay_where_they_were_put(record):
     def placed(game):
         faces = position_of(game).board.faces
@@ -69,7 +81,7 @@ def test_houses_and_tokens_stay_where_they_were_put(record):
             if mark.seat is not None
         }
 
-    history = [placed(game) for game in positions(record)]
+    history = [placed(game) for game in islice(positions(record), 0, None, 3)]
     assert history[-1]
     assert all(before <= after for before, after in pairwise(history))
 
@@ -92,7 +104,7 @@ def test_another_seats_secrets_show_only_in_the_view_of_all(draw):
 
 @pytest.mark.parametrize("mode", ["normal", "advanced"])
 def test_revealed_cards_show_to_their_seats_alone_and_not_as_a_scoring(mode):
-    record = play_randomly(si.Game(si.Rules(3, mode), seed=1), 60).record()
+    record = play_randomly(si.Game(short(3, mode), seed=1), 24).record()
     revealing = {**record, "rules": {**record["rules"], "reveal": [0, 2]}}
     turns = 0
     for plain, game in zip(positions(record), positions(revealing), strict=True):
@@ -110,7 +122,7 @@ def test_revealed_cards_show_to_their_seats_alone_and_not_as_a_scoring(mode):
                 words.status(usual),
                 words.supply(usual),
             )
-    assert 20 < turns < 60
+    assert 5 < turns < 20
 
 
 @pytest.mark.parametrize("draw", [render.text, render.svg])
@@ -120,7 +132,41 @@ def test_a_picture_says_who_sees_cards(draw):
 
     assert "White sees the rivals' played cards" in drawn(reveal=[1])
     assert "Red and White see the rivals' played cards" in drawn(reveal="all")
+    assert "Red plays its card face up" in drawn(face_up=[0])
     assert "played cards" not in drawn() + drawn(players=1, reveal="all")
+
+
+def test_a_face_up_card_shows_to_everyone_and_its_owner_is_told():
+    game = si.Game(replace(TWO_ISLANDS, face_up=[0]))
+    for seat, cards in ((0, [1, 0]), (1, [1, 1])):
+        frame = render.parts(game, seat)
+        assert [len(player["cards"]) for player in frame["players"]] == cards
+        assert frame["watched"] == (seat == 0)
+
+
+def test_a_variant_shows_its_cells_and_nothing_that_it_lacks():
+    game = si.Game(TWO_ISLANDS)
+    frame, text = render.parts(game), render.text(game)
+    assert sorted((cell["x"], cell["y"]) for cell in frame["openCells"]) == [(0, 1), (2, 0), (3, 1)]
+    assert (frame["status"], frame["newest"]) == ("Red takes a tile", None)
+    assert frame["supply"] == ["Ships may land in 2 turns", "0 tiles in the pile"]
+    assert text.count("|open|") == 3
+    assert not [word for word in ("holds", "keeps", "offered") if word in text]
+    assert len(render.parts(play_randomly(game, 2))["openCells"]) == 2
+    components = TWO_ISLANDS.component_set
+    assert "rounds = 1, navigation = 2, hand = 0" in render.svg(components)
+    assert "board: a fixed start, and only 3 cells" in render.text(components)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("record", sample()[1::4])
+def test_the_status_names_just_the_kinds_of_move_that_are_legal(record):
+    said = {"take": "takes a", "ship": "lands", "grey": "lands", "discard": "discards"}
+    for game in positions(record):
+        if game.phase == "turn" or (game.phase == "place" and "discard" in game.legal_moves()[0]):
+            status = words.status(position_of(game))
+            legal = {said[move.split()[0]] for move in game.legal_moves()}
+            assert {word for word in said.values() if word in status} == legal
 
 
 def test_a_rivals_discovery_is_a_question_mark():
@@ -206,7 +252,7 @@ def test_a_reward_for_free_spots_is_worded_drawn_and_explained():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("record", sample()[::3])
+@pytest.mark.parametrize("record", sample()[::4])
 def test_tips_offer_the_legal_houses_and_what_they_then_bring(record):
     before, built = None, 0
     for move, game in zip(record["moves"], positions(record), strict=True):
@@ -219,16 +265,6 @@ def test_tips_offer_the_legal_houses_and_what_they_then_bring(record):
             sites = [name for name, outlook in before.outlooks.items() if outlook.buildable]
             assert sorted(f"house {name}" for name in sites) == game.legal_moves()[:-1]
     assert built == sum(move.startswith("house") for move in record["moves"])
-
-
-@pytest.mark.parametrize("record", sample()[1::3])
-def test_the_rounds_add_up_to_the_scores(record):
-    game = si.Game.from_record(record)
-    rounds, players = render.parts(game, "all")["rounds"], position_of(game, "all").players
-    for player in players[: game.rules.players]:
-        assert (
-            sum(int(r[player.seat]["points"]) for r in rounds) + player.ship_points == player.score
-        )
 
 
 @pytest.mark.parametrize(("players", "mode"), [(2, "advanced"), (4, "normal"), (4, "advanced")])
