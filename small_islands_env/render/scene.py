@@ -59,7 +59,7 @@ def draw(position: Position, caption: str) -> str:
         label(_MARGIN + 2, 37, status, 23, bold=True),
         label(WIDTH - _MARGIN - 2, 36, note, 15, MUTED, anchor="end"),
         at(_MARGIN, _TOP, chart(pieces, WIDTH - side - 3 * _MARGIN, _CHART_HEIGHT, board.newest)),
-        at(_MARGIN, HEIGHT - 31, _legend()),
+        at(_MARGIN, HEIGHT - 31, _legend(bool(board.open_cells))),
         at(WIDTH - _MARGIN - side, _TOP, _panels(position, side, height, 1 + crowded)),
     )
 
@@ -92,13 +92,17 @@ def chart(pieces: Mapping[Cell, str], width: int, height: int, newest: Cell | No
     return sea + "".join(parts) + at(left, top, *drawn, scale=size / TILE)
 
 
-def _legend() -> str:
+def _legend(open_cells: bool) -> str:
     newest = box(-9, -9, 18, 18, DEEP, stroke=GOLD, stroke_width=2.5, rx=2)
+    entries = [*((icons.mark(mark), name) for mark, name in _LEGEND), (newest, "newest")]
+    if open_cells:
+        cell = box(0, 0, TILE, TILE, DEEP) + tiles.open_cell()
+        entries.append((at(-12, -12, cell, scale=0.24), "allowed cell"))
     drawn, x = "", 14.0
-    for art, name in (*((icons.mark(mark), name) for mark, name in _LEGEND), (newest, "newest")):
+    for art, name in entries:
         drawn += at(x, 0, art, scale=0.9) + label(x + 16, 5, name, 13)
         x += 37 + 6.1 * len(name)
-    return drawn
+    return at(0, 0, drawn, scale=min(1, (WIDTH - _ONE_COLUMN - _MARGIN) / x))
 
 
 def _panels(position: Position, width: float, height: float, columns: int) -> str:

@@ -72,8 +72,9 @@ def _turns(rules: Rules) -> Iterator[str]:
     yield f"On your turn you explore: take a tile from the market{then}. Or you land a ship{when}."
     if tokens:
         yield (
-            f"You have {_spelled(tokens, 'token')} for the whole game. One covers a resource on an "
-            f"island with another{', or adds a port' * numbers.port_tokens}."
+            f"You have {_spelled(tokens, 'token')} for the whole game. "
+            f"{'It' if tokens == 1 else 'One'} covers a resource on an island with another"
+            f"{', or adds a port' * numbers.port_tokens}."
         )
 
 
