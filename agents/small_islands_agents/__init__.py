@@ -1,7 +1,7 @@
 """Things that play Small Islands, and the arena where they meet."""
 
 from small_islands_agents.arena.benchmarks import Benchmark, Transfer, benchmark, transfer
-from small_islands_agents.arena.ladders import Ladder, ladder
+from small_islands_agents.arena.ladders import ladder
 from small_islands_agents.arena.matches import match
 from small_islands_agents.arena.playing import AgentFailed
 from small_islands_agents.arena.results import Result, Standing
@@ -27,7 +27,6 @@ __all__ = [
     "Benchmark",
     "Decisions",
     "Estimate",
-    "Ladder",
     "Player",
     "Policy",
     "Positions",

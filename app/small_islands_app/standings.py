@@ -9,7 +9,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from small_islands_agents import Benchmark, Estimate, Ladder, Result, Transfer
+from small_islands_agents import Result
+from small_islands_agents.arena.benchmarks import Benchmark, Transfer
+from small_islands_agents.arena.ladders import Ladder
+from small_islands_agents.reports.intervals import Estimate
 from small_islands_app.cli import printable
 from small_islands_env import render
 
@@ -48,7 +51,7 @@ def _show_match(result: Result, console: Console) -> None:
     for agent in order:
         standing = result.standings[agent]
         table.add_row(
-            _name(_in_full(standing.name, standing.resolved)),
+            _name(str(result.who[agent])),
             *([_rating(result.ratings[agent])] if tournament else []),
             share(standing.win_share),
             _points(standing.score),
@@ -65,7 +68,7 @@ def _show_match(result: Result, console: Console) -> None:
 
 
 def _show_benchmark(found: Benchmark, console: Console) -> None:
-    console.print(printable(f"{found.label}: {_in_full(found.agent, found.resolved)}"))
+    console.print(printable(f"{found.label}: {found.who}"))
     rated = bool(found.ladder_ratings)
     table = _table("against", *["its rating"] * rated, "games", "win share", "score")
     for rung, result in found.matches.items():
@@ -84,8 +87,7 @@ def _show_benchmark(found: Benchmark, console: Console) -> None:
 
 def _show_transfer(found: Transfer, console: Console) -> None:
     summary, shares = found.to_dict(), found.win_shares
-    agent = _in_full(found.agent, found.resolved)
-    console.print(printable(f"{found.label}: {agent} against {summary['against']}"))
+    console.print(printable(f"{found.label}: {found.who} against {summary['against']}"))
     table = _table("family", "sets", "games", "win share")
     for row in summary["families"]:
         table.add_row(
@@ -101,7 +103,7 @@ def heat_map(result: Result) -> str:
     return render.heat_map(
         "How often the row scores more than the column",
         f"{result.rules.summary()}, {result.games:,} games, {result.status}. 95% intervals.",
-        [_in_full(result.names[agent], result.resolved[agent]) for agent in result.ranking],
+        [str(result.who[agent]) for agent in result.ranking],
         [[(_colour(c.mean), f"{c.mean:.1%}", _bounds(c)) if c else None for c in r] for r in rows],
     )
 
@@ -172,10 +174,6 @@ def _table(first: str, *others: str) -> Table:
     for heading in others:
         table.add_column(heading, justify="right", overflow="fold")
     return table
-
-
-def _in_full(name: str, resolved: str) -> str:
-    return name if name.partition(" #")[0] == resolved else f"{name} ({resolved})"
 
 
 def _name(name: str) -> Text:

@@ -22,6 +22,7 @@ from small_islands_env.envs import NamedAgent, SeatedAgents
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
 SLOW_CALL = 0.25  # seconds
+_DEEPEST, _WIDEST = 6, 64  # of the search for generators, which must not walk a tree or a cache
 
 
 class SavingAgents(SeatedAgents):
@@ -51,7 +52,8 @@ class SavingAgents(SeatedAgents):
             return old[1]
         if saved and saved.earlier and (text := saved.get(self._key(observations))):
             actions, states = json.loads(text)
-            _set_states(agent, states)
+            for path, generator in _generators(agent):
+                _restore(generator, states.get(path, _state(generator)))
             return np.array(actions)
 
         before, recalled = getattr(agent, "replaced_moves", 0), saved and saved.recalled
@@ -64,36 +66,36 @@ class SavingAgents(SeatedAgents):
             moves[number] += len(actions)
             seconds[number] += taken
         if saved and taken >= SLOW_CALL and not hasattr(agent, "new_memory"):
-            states = _get_states(agent)
+            states = {path: _state(generator) for path, generator in _generators(agent)}
             if states or not hasattr(agent, "reseed"):  # or it has chance that we cannot restore
-                saved[self._key(observations)] = json.dumps([actions.tolist(), states])
+                saved[self._key(observations)] = json.dumps(
+                    [actions, states], default=np.ndarray.tolist
+                )
         return actions
 
     def _key(self, observations: Bytes) -> str:
         return f"call {self._calls} {zlib.crc32(observations.tobytes())}"
 
 
-def _generators(value: object, seen: set[int]) -> Iterator[Any]:
+def _generators(value: object, path: str = "") -> Iterator[tuple[str, Any]]:
     """The random generators of NumPy and Python that an agent holds, also through its parts."""
-    if id(value) in seen or isinstance(value, type | ModuleType):
-        return
-    seen.add(id(value))
-    if isinstance(value, np.random.Generator | random.Random):
-        yield value
-    elif isinstance(value, list | tuple | dict) or hasattr(value, "__dict__"):
-        held = value if isinstance(value, list | tuple | dict) else vars(value)
-        for part in held.values() if isinstance(held, dict) else held:
-            yield from _generators(part, seen)
+    if type(value) in (np.random.Generator, random.Random):
+        yield path, value
+    elif path.count("/") < _DEEPEST and not isinstance(value, type | ModuleType):
+        held = value if isinstance(value, list | tuple | dict) else getattr(value, "__dict__", {})
+        parts = held.items() if isinstance(held, dict) else enumerate(held)
+        for key, part in parts if len(held) <= _WIDEST else ():
+            yield from _generators(part, f"{path}/{key}")
 
 
-def _get_states(agent: object) -> list[Any]:
-    found = _generators(agent, set())
-    return [g.getstate() if isinstance(g, random.Random) else g.bit_generator.state for g in found]
+def _state(generator: Any) -> Any:
+    return (
+        generator.getstate() if type(generator) is random.Random else generator.bit_generator.state
+    )
 
 
-def _set_states(agent: object, states: list[Any]) -> None:
-    for generator, state in zip(_generators(agent, set()), states, strict=False):
-        if isinstance(generator, random.Random):
-            generator.setstate((state[0], tuple(state[1]), state[2]))
-        else:
-            generator.bit_generator.state = state
+def _restore(generator: Any, state: Any) -> None:
+    if type(generator) is random.Random:
+        generator.setstate((state[0], tuple(state[1]), state[2]))
+    else:
+        generator.bit_generator.state = state

@@ -20,7 +20,7 @@ from small_islands_agents.arena.matches import (
 )
 from small_islands_agents.arena.playing import Contestant, Plan
 from small_islands_agents.arena.ratings import Meetings, rate
-from small_islands_agents.arena.results import RESULT_FORMAT, Result
+from small_islands_agents.arena.results import RESULT_FORMAT, Result, Who
 from small_islands_agents.arena.store import Store
 from small_islands_agents.loading import Spec, name_of
 from small_islands_agents.reports.export import csv_text, flat, heading
@@ -48,12 +48,14 @@ FAMILIES = (
 class _Report:
     """Figures compare only between reports with the same `label`. `status` is a `Result`'s."""
 
-    agent: str
-    resolved: str
-    fingerprint: str
+    who: Who
     rules: Rules
     label: str
     status: str
+
+    @property
+    def agent(self) -> str:
+        return self.who.name
 
     def to_csv(self) -> str:
         """What `--csv` writes: a row for each opponent or family."""
@@ -61,9 +63,9 @@ class _Report:
         tail = {**self._played(), "format": RESULT_FORMAT}
         return csv_text([head | row | tail for row in self._rows()])
 
-    def _played(self) -> dict[str, str]:
-        keys = ("status", "agent", "resolved", "fingerprint")
-        return {"benchmark": self.label, **{key: getattr(self, key) for key in keys}}
+    def _played(self) -> dict[str, str | None]:
+        agent = dict(zip(("agent", "resolved", "fingerprint"), self.who, strict=True))
+        return {"benchmark": self.label, "status": self.status, **agent}
 
     def _rows(self) -> list[dict[str, Any]]:
         raise NotImplementedError
@@ -99,7 +101,7 @@ class Benchmark(_Report):
                 **flat("score", result.standings[0].score),
                 **flat("lead", result.standings[0].lead),
                 **flat("margin", result.standings[0].margin),
-                "against_fingerprint": result.fingerprints[1],
+                "against_fingerprint": result.who[1].fingerprint,
             }
             for rung, result in self.matches.items()
         ]
@@ -145,7 +147,7 @@ class Transfer(_Report):
                 "sets": len(results),
                 "games": sum(result.games for result in results),
                 **flat("win_share", shares[family]),
-                "against_fingerprint": results[0].fingerprints[1],
+                "against_fingerprint": results[0].who[1].fingerprint,
             }
             for family, results in self._families().items()
         ]
@@ -194,9 +196,8 @@ def benchmark(
             mean = share_estimate(np.mean([r.shares[:, 0] for r in matches.values()], axis=0))
             if not rules.solo:
                 *ratings, rating = _rate(results, rungs)
-        who = own.name, own.identity.name, own.identity.fingerprint
         rated = dict(zip(rungs, ratings, strict=False))
-        return Benchmark(*who, rules, label, status, version, matches, mean, rating, rated)
+        return Benchmark(own.who, rules, label, status, version, matches, mean, rating, rated)
 
     with keeping_results(lambda status: report(status) if results else None):
         play_matches(plans, deals, pool, progress, results)
@@ -241,8 +242,7 @@ def transfer(
         matches: dict[str, tuple[Result, ...]] = {}
         for result in _ended(results, status):
             matches[families[result.seed]] = (*matches.get(families[result.seed], ()), result)
-        who = own.name, own.identity.name, own.identity.fingerprint
-        return Transfer(*who, rules, label, status, matches)
+        return Transfer(own.who, rules, label, status, matches)
 
     with warnings.catch_warnings(), keeping_results(lambda s: report(s) if results else None):
         warnings.filterwarnings("ignore", ".*trained on other components")  # which is the point

@@ -106,8 +106,8 @@ class Ladder(Result):
     def _runs(self) -> dict[str, dict[int, int]]:
         """By run and by steps, the agents that are numbered files."""
         runs: dict[str, dict[int, int]] = defaultdict(dict)
-        for agent, spec in enumerate(self.resolved):
-            if found := _NUMBERED.fullmatch(spec):
+        for agent, who in enumerate(self.who):
+            if found := _NUMBERED.fullmatch(who.resolved):
                 runs[(found["run"] or ".") + found["options"]][int(found[2])] = agent
         return runs
 
@@ -167,11 +167,9 @@ def ladder(
         for pair, result in zip(pairs, results, strict=True)
         for batch in result._batches
     ]
-    anchor = next((n for n, (_, spec, _) in enumerate(who) if spec == ANCHOR), None)
+    anchor = next((n for n, agent in enumerate(who) if agent.resolved == ANCHOR), None)
     specs = (*(members[name]["spec"] for name in names), *[None] * rules.solo)
-    found = Ladder(
-        *zip(*who, strict=True), rules, seed, "finished", total, batches, anchor=anchor, specs=specs
-    )
+    found = Ladder(who, rules, seed, "finished", total, batches, anchor=anchor, specs=specs)
     _save(home, settings, {name: members[name] for name in new}, found)
     return found
 
@@ -184,9 +182,7 @@ def _ladder_name(spec: Spec) -> str:
 
 def _member(each: Contestant) -> dict[str, Any]:
     spec = each.identity.name if isinstance(each.spec, str | os.PathLike) else None
-    return dict(
-        zip(_MEMBER, (each.name, spec, each.identity.name, each.identity.fingerprint), strict=True)
-    )
+    return {**each.who._asdict(), "spec": spec}
 
 
 def _recalled(member: Mapping[str, Any], rules: Rules, home: Path) -> Contestant:

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -189,7 +189,7 @@ def _play(
     *,
     records: bool = False,
     decisions: bool = False,
-) -> Iterator[tuple[Result, _Played]]:
+) -> Generator[tuple[Result, _Played]]:
     """After each batch, its match so far. No worker waits for a match to end."""
     tasks = (
         (number, plan, batch)
@@ -202,7 +202,7 @@ def _play(
             plan, so_far = plans[played.number], batches[played.number]
             so_far.append(played.games)
             result = Result(
-                *zip(*plan.who, strict=True),
+                plan.who,
                 plan.rules,
                 plan.seed,
                 "finished" if played.games.deal[-1] == deals - 1 else "running",

@@ -13,6 +13,7 @@ from small_islands_agents.arena import old_checkpoints
 from small_islands_agents.arena.answers import SavingAgents
 from small_islands_agents.arena.checkpoints import TapedLineup
 from small_islands_agents.arena.records import Record, write_down
+from small_islands_agents.arena.results import Who
 from small_islands_agents.arena.store import Games, SavedMatch, Store, ranges_in
 from small_islands_agents.factories import describe, place_of
 from small_islands_agents.fingerprints import Identity
@@ -51,6 +52,10 @@ class Contestant:
     def of(cls, spec: Spec, rules: Rules, name: str | None = None) -> Self:
         return cls(name_of(spec) if name is None else name, spec, identify(spec, rules))
 
+    @property
+    def who(self) -> Who:
+        return Who(self.name, self.identity.name, self.identity.fingerprint)
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -67,10 +72,10 @@ class Plan:
     purpose: str = "match"
 
     @property
-    def who(self) -> list[tuple[str, str, str | None]]:
-        """Each agent's name, resolved name and fingerprint. The solo automaton comes last."""
-        known = [(c.name, c.identity.name, c.identity.fingerprint) for c in self.contestants]
-        return [*known, *[(AUTOMATON, AUTOMATON, None)] * self.rules.solo]
+    def who(self) -> list[Who]:
+        """The solo automaton comes last."""
+        automaton = [Who(AUTOMATON, AUTOMATON, None)] * self.rules.solo
+        return [each.who for each in self.contestants] + automaton
 
     def batches(self, wanted: Iterable[range]) -> Iterator[range]:
         """These runs of deals, cut where a shorter match ended, so that its games are kept."""
@@ -157,7 +162,7 @@ class Plan:
         """The checkpoint of format 1 in the store's folder, if these agents played it."""
         digests = {f: d for each in self.contestants for f, d in each.identity.files.items()}
         settings |= {"layout": layout(self.rules).version, "seed": self.seed}
-        return self.store and old_checkpoints.find(self.store.folder, settings, digests)
+        return old_checkpoints.find(self.store.folder, settings, digests) if self.store else None
 
     @cached_property
     def _old_folder(self) -> Path | None:
@@ -174,7 +179,7 @@ class Plan:
             "seed": self.seed,
             "fingerprints": [each.identity.fingerprint for each in self.contestants],
         }
-        return self.store and SavedMatch(self.store, content)
+        return SavedMatch(self.store, content) if self.store else None
 
     def _dealt(self, deal: Index) -> Batch:
         """New games of these deals [G], which are in rising order."""

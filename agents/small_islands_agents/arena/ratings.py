@@ -55,7 +55,8 @@ def rate(meetings: Meetings, agents: int, anchor: int | None = None) -> list[Est
     if anchor is not None:
         strengths, effect = strengths - strengths[anchor], effect - effect[anchor]
     errors = np.sqrt(np.diag(effect @ spread @ effect.T).clip(0))
-    return [student(*row, deals) for row in (_ELO * np.column_stack([strengths, errors])).tolist()]
+    pairs = zip((_ELO * strengths).tolist(), (_ELO * errors).tolist(), strict=True)
+    return [student(rating, error, deals) for rating, error in pairs]
 
 
 def nash_mixture(ahead: Array) -> Array:

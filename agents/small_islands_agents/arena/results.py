@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,13 +24,25 @@ from small_islands_env.typing import Array, Index
 RESULT_FORMAT = 2
 
 
+class Who(NamedTuple):
+    """An agent as results record it."""
+
+    name: str  # what the user calls it
+    resolved: str  # its spec in words that will not move: "champion-2"
+    fingerprint: str | None  # of its options and its files; None for the automaton
+
+    def __str__(self) -> str:
+        is_plain = self.name.partition(" #")[0] == self.resolved
+        return self.name if is_plain else f"{self.name} ({self.resolved})"
+
+
 @dataclass(frozen=True)
 class Standing:
     """One agent's results. If it has several seats in a game, they are per seat."""
 
     name: str
-    resolved: str  # the spec that it was, in words that will not move: "champion-2"
-    fingerprint: str | None  # of its options and its files; None for the automaton
+    resolved: str
+    fingerprint: str | None
     games: int
     win_share: Estimate  # ties are shared
     score: Estimate
@@ -49,9 +61,7 @@ class Result:
     `status` is "running", "finished", "decided" (stopped early), "failed" or "interrupted".
     """
 
-    names: tuple[str, ...]
-    resolved: tuple[str, ...]
-    fingerprints: tuple[str | None, ...]
+    who: Sequence[Who]
     rules: Rules
     seed: int
     status: str
@@ -64,6 +74,10 @@ class Result:
     def __repr__(self) -> str:
         shares = ", ".join(f"{s.name} {s.win_share.mean:.1%}" for s in self.standings)
         return f"<{type(self).__name__} of {self.games:,} games: {shares}>"
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(agent.name for agent in self.who)
 
     @property
     def games(self) -> int:
@@ -171,7 +185,8 @@ class Result:
     def _row(self, agent: int) -> dict[str, Any]:
         standing = self.standings[agent]
         return {
-            **{key: getattr(standing, key) for key in ("name", "resolved", "fingerprint", "games")},
+            **self.who[agent]._asdict(),
+            "games": standing.games,
             **flat("win_share", standing.win_share),
             **flat("score", standing.score),
             **flat("lead", standing.lead),
@@ -196,9 +211,7 @@ class Result:
         totals = [(b.moves[agent], b.seconds[agent], b.replaced[agent]) for b in self._batches]
         moves, seconds, replaced = np.sum(totals, axis=0).tolist()
         return Standing(
-            name=self.names[agent],
-            resolved=self.resolved[agent],
-            fingerprint=self.fingerprints[agent],
+            *self.who[agent],
             games=len(games),
             win_share=self._share(by_deal(wins)),
             score=mean_estimate(by_deal(scores)),

@@ -152,9 +152,8 @@ class SavedMatch:
         for file in sorted(self._folder.glob(f"{deals.start}-*.answers")):
             for line in file.read_bytes().splitlines():
                 with suppress(ValueError, TypeError, IndexError):
-                    number, key, text, checksum = json.loads(line)
-                    if checksum == derive_seed(number, key, text):
-                        found[number].earlier[key].append(text)
+                    number, key, text = json.loads(line)
+                    found[number].earlier[key].append(text)
         return found
 
     def _file(self, deals: range, suffix: str) -> Path:
@@ -182,7 +181,7 @@ class Answers:
         return self.earlier[key].pop(0)
 
     def __setitem__(self, key: str, text: str) -> None:
-        self._append(self._agent, key, text, derive_seed(self._agent, key, text))
+        self._append(self._agent, key, text)
 
 
 def _hashed(content: object) -> str:

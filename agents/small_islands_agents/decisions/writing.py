@@ -118,14 +118,14 @@ class DecisionFile:
             return
         if error:
             self.status = "interrupted" if isinstance(error, KeyboardInterrupt) else "failed"
-        rules, keys = self._plan.rules, ("name", "resolved", "fingerprint")
+        rules = self._plan.rules
         # No seed: it would give away every deal in a copy without the secret columns.
         heading = {
             "format": DECISIONS_FORMAT,
             "layout": layout(rules).version,
             "rules": rules.to_dict(),
             "status": self.status,
-            "agents": [dict(zip(keys, agent, strict=True)) for agent in self._plan.who],
+            "agents": [agent._asdict() for agent in self._plan.who],
         }
         with self._writing():
             self._writer.add_key_value_metadata({HEADING_KEY: json.dumps(heading)})

@@ -85,7 +85,7 @@ def resampled(statistic: Callable[[Array], Array], groups: Index) -> list[Estima
 def _spread(values: Array, groups: Index | None) -> tuple[float, float, int]:
     """The mean, its variance from sample to sample, and the number of samples."""
     mean = float(np.mean(values, dtype=np.float64))
-    residuals = np.asarray(values, np.float64) - mean
+    residuals: Array = np.asarray(values, np.float64) - mean
     if groups is not None:
         residuals = np.bincount(np.unique(groups, return_inverse=True)[1], residuals)
     return mean, float(residuals @ residuals) / len(values) ** 2, len(residuals)

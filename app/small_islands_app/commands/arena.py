@@ -109,10 +109,14 @@ def run(arguments: argparse.Namespace) -> None:
     try:
         with _progress(latest) as progress, redirect_stdout(sys.stderr):  # agents may print
             found = _play(arguments, store, progress)
+        _report(found, arguments)
     except (InvalidInput, KeyboardInterrupt) as stop:
-        _salvage(stop, store, arguments)
+        _salvage(stop, arguments)
+        had_begun = latest or isinstance(stop, AgentFailed | KeyboardInterrupt)
+        if had_begun and any(store.folder.glob("*/")):
+            flag = " with --resume" * (arguments.ladder is None)
+            stop.add_note(f"the same command{flag} goes on from {os.path.relpath(store.folder)}")
         raise
-    _report(found, arguments)
     if arguments.checkpoint is not None or arguments.ladder is not None:
         return
     if arguments.resume and store.holds_more_than(latest[0].part[1], latest[0].deals):
@@ -197,18 +201,17 @@ def _report(found: Any, arguments: argparse.Namespace, stop: BaseException | Non
         standings.show(found, standings.terminal(stderr=to_stdout))
 
 
-def _salvage(stop: BaseException, store: Store, arguments: argparse.Namespace) -> None:
+def _salvage(stop: BaseException, arguments: argparse.Namespace) -> None:
     """Save what there is, and add to the message where it is."""
-    if isinstance(stop, AgentFailed) and stop.record:
-        file = outputs.unused(Path(arguments.records or ".", "failed-game.json"))
-        with files.naming(stop):
+    try:
+        if so_far := getattr(stop, "result", None):
+            _report(so_far, arguments, stop)
+        if isinstance(stop, AgentFailed) and stop.record:
+            file = outputs.unused(Path(arguments.records or ".", "failed-game.json"))
             files.write_whole(file, json.dumps(stop.record) + "\n")
-        stop.add_note(f"the game's record is in {file}")
-    if so_far := getattr(stop, "result", None):
-        _report(so_far, arguments, stop)
-    if isinstance(stop, AgentFailed | KeyboardInterrupt) and any(store.folder.glob("*/")):
-        flag = " with --resume" * (arguments.ladder is None)
-        stop.add_note(f"the same command{flag} goes on from {os.path.relpath(store.folder)}")
+            stop.add_note(f"the game's record is in {file}")
+    except InvalidInput as error:
+        stop.add_note(str(error))
 
 
 @contextmanager

@@ -172,7 +172,7 @@ def test_the_stored_format_is_still_written_and_described(path):
     assert written.select(old.column_names).equals(old)
     new, kept = (json.loads(table.schema.metadata[KEY]) for table in (written, stored))
     assert new | {"agents": None} == kept | {"agents": None}
-    page = (ROOT / "docs" / "data.md").read_text()
+    page = (ROOT / "docs" / "arena.md").read_text()
     assert [name for name in written.column_names if f"`{name}`" not in page] == []
 
 

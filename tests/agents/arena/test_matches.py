@@ -11,6 +11,7 @@ import small_islands_agents as agents
 import small_islands_env as si
 from arena_support import SMALL, First
 from small_islands_agents.arena import schedule
+from small_islands_agents.arena.results import Who
 from small_islands_agents.arena.schedule import Schedule
 from small_islands_agents.arena.store import Games
 from small_islands_app.standings import heat_map
@@ -22,7 +23,9 @@ def result_of(names, seating, scores, games_per_deal):
     deal = np.arange(len(seating)) // games_per_deal
     games = Games(deal, seating, np.array(scores), seating[:0], nothing, nothing, nothing)
     rules = si.Rules(seating.shape[1])
-    return agents.Result(names, names, names, rules, 0, "finished", len(deal), [games])
+    return agents.Result(
+        [Who(name, name, None) for name in names], rules, 0, "finished", len(deal), [games]
+    )
 
 
 @pytest.mark.parametrize("players", [1, 2, 3, 4])

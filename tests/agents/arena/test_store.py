@@ -97,7 +97,7 @@ def test_an_edited_agent_gets_none_of_its_former_games(here):
         second = resume()
     assert second.scores.tolist() == play([First(), "random"]).scores.tolist()
     assert second.scores.tolist() != first.scores.tolist()
-    assert second.fingerprints[0] != first.fingerprints[0]
+    assert second.who[0].fingerprint != first.who[0].fingerprint
     (here / "bot.py").write_text(BOT)
     assert figures(resume()) == figures(first)
 
