@@ -1,4 +1,4 @@
-"""Small networks that follow the protocol of docs/networks.md, or break it."""
+"""Small networks that follow the protocol of docs/trainer.md, or break it."""
 
 import torch
 from torch import nn
@@ -75,3 +75,17 @@ class WrongShape(Linear):
 class Crashing(Linear):
     def forward(self, features):
         return features.nothing
+
+
+class Masked(Linear):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("mask", torch.tensor([0, -torch.inf]))
+
+    def forward(self, features):
+        logits, values = super().forward(features)
+        return logits, values * self.mask.softmax(0), {"context": features.context}
+
+
+class Recurrent(Linear):
+    def new_memory(self, seeds): ...

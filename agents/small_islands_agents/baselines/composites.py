@@ -8,7 +8,7 @@ import numpy as np
 
 from small_islands_agents.baselines.skills import PLACEMENT, SHIP_TIMING, SKILLS, Router
 from small_islands_agents.interfaces.agent import checked, derive_seed, fitted, needed
-from small_islands_env import Rules, random_actions
+from small_islands_env import InvalidInput, Rules, random_actions
 from small_islands_env._plumbing import checks
 from small_islands_env.envs import ask
 from small_islands_env.typing import Array, Bools, Bytes, Index
@@ -64,7 +64,9 @@ class Composite:
         self._parts, self.rules = list(parts), rules
         self._distinct = list({id(part): part for part in parts}.values())
         self._fields = {self._field(part): part for part in parts if hasattr(part, "new_memory")}
-        self.privileged = any(getattr(part, "privileged", False) for part in parts)
+        self.privileged = getattr(parts[0], "privileged", False)
+        if any(getattr(part, "privileged", False) != self.privileged for part in parts):
+            raise InvalidInput("a privileged part would show the true cards to the other parts")
         if self._all_have("reseed"):
             self.reseed = self._reseed
         if self._fields:

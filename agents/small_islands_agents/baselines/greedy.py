@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from importlib.util import find_spec
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from small_islands_env.typing import Array, Index
 
 CHANCE_PER_LACK = 0.4
 _TYPICAL_ISLAND = np.array([2, 2, 1, 1, 2, 2, 0, 4])[:, None]
-_LARGEST_ISLAND = 64
+LARGEST_ISLAND = 64
 
 
 @lru_cache(maxsize=64)
@@ -28,7 +29,7 @@ def pay_once_met(rules: Rules, mission: Array, reward: Array, counts: Array) -> 
     cards = model.cards(rules)
     grown = counts + np.zeros_like(mission, np.int32)  # a copy for every card
     grown[:5] = np.maximum(counts[:5], cards.at_least.take(mission, axis=1))
-    grown[Count.SIZE] = counts[Count.SIZE].clip(model.MIN_ISLAND_SIZE, _LARGEST_ISLAND)
+    grown[Count.SIZE] = counts[Count.SIZE].clip(model.MIN_ISLAND_SIZE, LARGEST_ISLAND)
     return cards.expected_pay(reward, grown)
 
 
@@ -77,7 +78,7 @@ GOOD_HARBOUR = 4  # ports that are worth its own ship while a grey one is left
 HOUSES_PER_LATER_ROUND = 2
 
 _TIE_BREAK = 1e-6
-_NOW, _NEVER = 1e4, -1e4
+NOW, NEVER = 1e4, -1e4
 
 
 class Greedy:
@@ -86,7 +87,11 @@ class Greedy:
     deterministic = True  # but for ties
 
     def __init__(self, rules: Rules, seed: int | None = 0) -> None:
-        self.rules = rules
+        self.rules, self._scores = rules, scores
+        if find_spec("numba"):
+            from small_islands_agents.baselines import greedy_compiled
+
+            self._scores = greedy_compiled.scores
         self.reseed(seed)
 
     def for_rules(self, rules: Rules) -> "Greedy":
@@ -111,11 +116,16 @@ class Greedy:
     def _scored(self, observations: Array, masks: Array) -> tuple[Moves, Array]:
         observations, masks = checked(observations, masks, self.rules)
         moves = model.legal_moves(Observation(self.rules, observations), masks)
-        scores = np.zeros(len(moves))
-        for kinds, score in _SCORES.items():
-            if (at := np.flatnonzero((moves.kind == kinds[0]) | (moves.kind == kinds[-1]))).size:
-                scores[at] += score(moves[at])
-        return moves, scores
+        return moves, self._scores(moves)
+
+
+def scores(moves: Moves) -> Array:
+    """[M] The higher, the better greedy likes the move."""
+    found = np.zeros(len(moves))
+    for kinds, score in _SCORES.items():
+        if (at := np.flatnonzero((moves.kind == kinds[0]) | (moves.kind == kinds[-1]))).size:
+            found[at] = score(moves[at])
+    return found
 
 
 def _choose(moves: Moves) -> Array:
@@ -142,7 +152,7 @@ def _land(moves: Moves) -> Array:
     seen, typical = moves.seen, typical_points(moves.seen.rules)
     sites = model.house_sites(seen)
     good = _pay(seen, sites) >= GOOD_HOUSE * typical
-    wanted = np.minimum(seen.houses_allowed[:, 0], np.maximum(_spare_houses(seen), 1))
+    wanted = np.minimum(seen.houses_allowed[:, 0], np.maximum(spare_houses(seen), 1))
     enough = np.bincount(sites.row, good, len(seen)) >= wanted
     rows = np.unique(moves.row[~enough[moves.row]])
     tiles = np.concatenate([seen.market[rows], seen.hand[rows, :2]], axis=1)
@@ -150,7 +160,7 @@ def _land(moves: Moves) -> Array:
     enough[rows] = gains.max(axis=1) < TEMPTING_TILE * typical
     grey = (GOOD_HARBOUR - 0.5) * ~model.is_last_round(seen)[moves.row] - 0.25
     harbour = np.where(moves.kind == Kind.SHIP, model.ship_points(moves), grey)
-    score: Array = np.where(enough[moves.row], _NOW, _NEVER) + harbour
+    score: Array = np.where(enough[moves.row], NOW, NEVER) + harbour
     return score
 
 
@@ -164,7 +174,7 @@ def _use_token(moves: Moves) -> Array:
 def _build(moves: Moves) -> Array:
     """Build where it pays most; with houses running short, only where it pays well."""
     seen = moves.seen
-    least = np.where(_spare_houses(seen)[moves.row] > 0, 0, GOOD_HOUSE * typical_points(seen.rules))
+    least = np.where(spare_houses(seen)[moves.row] > 0, 0, GOOD_HOUSE * typical_points(seen.rules))
     score: Array = _pay(seen, model.islands(seen, moves.row, moves.region)) - least + 0.01
     return score
 
@@ -174,10 +184,14 @@ def _pay(seen: Observation, islands: model.Islands) -> Array:
     return model.cards(seen.rules).expected_pay(reward, islands.counts)
 
 
-def _spare_houses(seen: Observation) -> Array:
-    later_rounds = np.minimum(model.ROUNDS - 1 - seen.round, seen.pile_size // model.NAVIGATION)
-    left = model.HOUSES_PER_SEAT - seen.houses_built[:, 0].astype(np.intp)
-    spare: Array = left - HOUSES_PER_LATER_ROUND * later_rounds * ~model.is_last_round(seen)
+def spare_houses(seen: Observation) -> Array:
+    numbers = seen.rules.numbers
+    later_rounds = numbers.rounds - 1 - seen.round.astype(np.intp)
+    if numbers.navigation:  # each round needs so many tiles
+        later_rounds = np.minimum(later_rounds, seen.pile_size // numbers.navigation)
+    left = numbers.houses - seen.houses_built[:, 0].astype(np.intp)
+    kept = min(HOUSES_PER_LATER_ROUND, numbers.houses_per_round)
+    spare: Array = left - kept * later_rounds * ~model.is_last_round(seen)
     return spare
 
 

@@ -16,7 +16,15 @@ from small_islands_agents.network.files import (
     write_tensors,
 )
 from small_islands_agents.network.inputs import Inputs
-from small_islands_agents.network.model import MARGIN, MARGIN_UNIT, WIN, Network, Shape, grow
+from small_islands_agents.network.model import (
+    MARGIN,
+    MARGIN_UNIT,
+    WIN,
+    Network,
+    Output,
+    Shape,
+    grow,
+)
 from small_islands_env.features import Features, extract
 
 __all__ = [
@@ -28,6 +36,7 @@ __all__ = [
     "Inputs",
     "Network",
     "NetworkAgent",
+    "Output",
     "Shape",
     "best_by",
     "export_inputs",

@@ -22,7 +22,9 @@ def export_network(network: nn.Module, rules: Rules) -> "torch.export.ExportedPr
     example = _flat(sample_inputs(network, rules), next(network.parameters()).device)
     any_length = {name: {0: torch.export.Dim.AUTO} for name in example}
     with evaluating(network):
-        return torch.export.export(_Flat(network), (example,), dynamic_shapes=(any_length,))
+        return torch.export.export(
+            _Flat(network), (example,), dynamic_shapes=(any_length,), strict=False
+        )
 
 
 def export_inputs(
@@ -52,5 +54,8 @@ class _Flat(nn.Module):
         if view_of(self.network) == FEATURES:
             # Version 1 lacks some arrays, and a program cannot store their empty defaults.
             empty = tensors["prior"].new_zeros(0, 0)
-            read = Features(**{f.name: tensors.get(f.name, empty) for f in fields(Features)})
+            # If it knew of B + M bags, it would take both for at least 2, and demand 4 bags.
+            bags = torch.arange(size + moves[0].shape[0], device=empty.device)
+            given = {**tensors, "bag_starts": tensors["bag_starts"][bags]}
+            read = Features(**{f.name: given.get(f.name, empty) for f in fields(Features)})
         return Inputs(read, size, *moves).run(self.network)[:2]

@@ -123,7 +123,7 @@ def agent_from_file(
             stacklevel=3,
         )
     agent, skills = (
-        NetworkAgent(loaded, rules, seed, sample=sample, beliefs=beliefs),
+        NetworkAgent(loaded, rules, seed, sample=sample, beliefs=beliefs, frozen=True),
         header["skills"],
     )
     if set(skills) == set(SKILLS) and partner is not None:

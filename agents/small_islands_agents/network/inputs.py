@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from small_islands_agents.network.model import Network, Output, bounded, log_softmax_by
 from small_islands_env import InvalidInput, Rules, layout, views
 from small_islands_env.features import (
+    FEATURES_VERSION,
     Features,
     extract,
     extract_distinct,
@@ -64,11 +65,16 @@ class Inputs:
         position: Index,
         action: Index,
         privileged_cards: Array | None = None,
+        *,
+        beliefs: Array | None = None,
     ) -> Self:
         """The arguments are those of `extract_moves`."""
         if view_of(network) == FEATURES:
-            seen = observations, position, action, privileged_cards
-            return cls.from_features(extract_moves(rules, *seen, version=features_version(network)))
+            seen, version = (
+                (observations, position, action, privileged_cards),
+                features_version(network),
+            )
+            return cls.from_features(extract_moves(rules, *seen, version=version, **_told(beliefs)))
         masks = np.zeros((len(observations), layout(rules).action_size), np.bool_)
         masks[position, action] = True
         return cls.from_masks(network, rules, observations, masks)
@@ -82,12 +88,16 @@ class Inputs:
         position: Index,
         action: Index,
         privileged_cards: Array | None = None,
+        *,
+        beliefs: Array | None = None,
     ) -> tuple[Self, Index]:
         """Like `extract_distinct`. Another network may tell any moves apart, so it gets all."""
         seen = observations, position, action, privileged_cards
         if type(network) is not Network:
-            return cls.from_moves(network, rules, *seen), np.arange(len(action))
-        features, rows = extract_distinct(rules, *seen, version=network.features_version)
+            return cls.from_moves(network, rules, *seen, beliefs=beliefs), np.arange(len(action))
+        features, rows = extract_distinct(
+            rules, *seen, version=network.features_version, **_told(beliefs)
+        )
         return cls.from_features(features), rows
 
     @classmethod
@@ -138,6 +148,10 @@ class Inputs:
             )
 
 
+def _told(beliefs: Array | None) -> dict[str, Any]:
+    return {} if beliefs is None else {"beliefs": beliefs}
+
+
 @lru_cache(maxsize=16)
 def _entities(rules: Rules, tables: tuple[str, ...]) -> views.View:
     view: Any = views.make(ENTITIES, rules)
@@ -158,7 +172,7 @@ def view_of(network: nn.Module) -> str:
 
 
 def features_version(network: nn.Module) -> int:
-    return getattr(network, "features_version", 1)
+    return getattr(network, "features_version", FEATURES_VERSION)
 
 
 def as_tensors(view: Features | Mapping[str, Array], device: torch.device | str) -> Any:

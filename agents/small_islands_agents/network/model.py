@@ -28,7 +28,7 @@ from small_islands_env.features import (
 WIN, MARGIN = range(2)  # the columns of a value
 MARGIN_UNIT = 10  # points
 SHARPNESS = 6  # good play needs large logits, and small weights are reached sooner
-_POINT = 0  # the column `point` of MORE_CONTEXT
+POINT = 0  # the column `point` of MORE_CONTEXT
 _GENERATOR = threading.RLock()
 
 
@@ -42,7 +42,7 @@ class Shape:
     position_layers: int = 2
     move_width: int = 64
     move_layers: int = 2
-    features_version: int = 1
+    features_version: int = FEATURES_VERSION
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -159,7 +159,7 @@ class Network(nn.Module):
         logits = SHARPNESS * scores + tensor("prior")
         values = self.value(situation), self.critic(torch.cat([situation, tensor("privileged")], 1))
         # Margins are learned in typical houses, so that sets with large rewards look like others.
-        point = tensor("more_context")[:, _POINT] if self.features_version > 1 else 1
+        point = tensor("more_context")[:, POINT] if self.features_version > 1 else 1
         public, privileged = (bounded(value, point) for value in values)
         log_probs = log_softmax_by(position, logits, size)
         return Output(log_probs, public, privileged, {"position": situation})

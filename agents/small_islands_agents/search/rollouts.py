@@ -149,7 +149,7 @@ def _shown(agent: Any, batch: Batch, seen: Observation) -> Bytes:
 def _values(critic: Any, batch: Batch, seen: Observation, masks: Array, which: Array) -> Array:
     observations = _shown(critic, batch, seen)[which]
     if hasattr(critic, "values"):  # it spares itself the moves
-        return np.asarray(critic.values(observations))
+        return np.asarray(critic.values(observations, masks[which])[:, 0])
     return np.asarray(critic.evaluate(observations, masks[which])[1])
 
 

@@ -1,30 +1,24 @@
-"""Version 2 of the features, merged moves, and networks that grow to read them."""
+"""What the features say is so."""
 
-from dataclasses import replace
+from copy import copy
 
 import numpy as np
 import pytest
 import torch
 
-import small_islands_agents as agents
 import small_islands_env as si
-from small_islands_agents.network import Network, NetworkAgent, Shape, grow, save_agent
+from positions import batches, positions
+from small_islands_agents.network import Network, Shape
 from small_islands_env import features
 from small_islands_env.components import generate_components
+from small_islands_env.engine.capacity import COMPACT, capacity_for
+from small_islands_env.features.lookup import feature_lookup
 from small_islands_env.model import legal_moves
-from support import standard_content
+from support import odd_rules, standard_content
 
 RULES = si.Rules()
-SMALL, WIDE = Shape(8, 2, 16, 2, 8, 2), Shape(12, 2, 24, 2, 10, 2, features_version=2)
-
-
-def positions(rules, games=2):
-    batch, player = si.Batch(rules, games, seed=5), agents.load("greedy,noise=0.3", rules)
-    seen = []
-    while not batch.done.all():
-        seen.append((batch.observe()[~batch.done], batch.mask()[~batch.done]))
-        batch.step(player.act(batch.observe(), batch.mask()))
-    return tuple(map(np.concatenate, zip(*seen, strict=True)))
+SMALL_ODD = [rules for rules in odd_rules() if capacity_for(rules.component_set) == COMPACT]
+SMALL, WIDE = Shape(8, 2, 16, 2, 8, 2, 1), Shape(12, 2, 24, 2, 10, 2, features_version=2)
 
 
 def network(shape):
@@ -111,25 +105,61 @@ def test_rivals_cards_change_no_new_column():
         assert np.array_equal(getattr(blind, name), getattr(told, name))
 
 
-def test_a_grown_network_plays_as_before_and_is_stored_whole(tmp_path):
-    seen, small = positions(RULES, 1), network(SMALL)
-    save_agent(tmp_path / "agent.safetensors", grow(small, WIDE), RULES)
-    grown = agents.load(tmp_path, RULES)
-    assert grown.network.shape == WIDE
-    for old, new in zip(
-        NetworkAgent(small, RULES).evaluate(*seen), grown.evaluate(*seen), strict=True
-    ):
-        np.testing.assert_allclose(new, old, atol=1e-4)
+def named(matrix, kind):
+    return matrix.view(kind)[:, 0]
 
 
-@pytest.mark.parametrize(
-    ("change", "cause"), [({"move_width": 4}, "at least 8"), ({"move_layers": 3}, "must stay 2")]
-)
-def test_a_network_grows_only_wider(change, cause):
-    with pytest.raises(si.InvalidInput, match=cause):
-        grow(network(SMALL), replace(SMALL, **change))
+def test_a_position_is_judged_alike_in_any_company_and_under_a_narrower_mask():
+    observations, masks = positions(RULES)
+    whole = features.extract(RULES, observations, masks)
+    kept = np.random.default_rng(0).random(len(whole.action)) < 0.3
+    narrow = np.zeros_like(masks)
+    narrow[whole.position[kept], whole.action[kept]] = True
+    part = features.extract(RULES, observations[::-1], narrow[::-1])
+    order = np.argsort(-part.position, kind="stable")
+    assert np.array_equal(part.context[::-1], whole.context)
+    assert np.array_equal(part.moves[order], whole.moves[kept])
 
 
-def test_a_network_of_version_2_refuses_features_of_version_1():
-    with pytest.raises(si.InvalidInput, match="reads version 2"):
-        network(WIDE)(features.extract(RULES, *positions(RULES, 1), version=1))
+@pytest.mark.parametrize("rules", [RULES, si.Rules(3, "advanced"), *SMALL_ODD[:3]])
+def test_features_know_where_a_house_may_go_and_what_it_pays(rules):
+    unit, checked = feature_lookup(rules.component_set)["unit"][0], 0
+    houses = si.layout(rules).actions["house"]
+    for batch in batches(rules):
+        for game in np.flatnonzero(batch.phase == si.PHASES.index("house")):
+            sites = np.flatnonzero(batch.mask()[game, houses]) + houses.start
+            copies = batch.select([game] * len(sites))
+            seen, seat = si.Observation(rules, copies.observe()), copies.seat
+            if seen.lookup.cards.discovery[seen.played[0]].any():
+                continue
+            found = features.extract(rules, seen.rows[:1], copies.mask()[:1])
+            copies.step(sites)
+            built = si.Observation(rules, copies.observe(seat))
+            points = built.house_points[:, 0, seen.houses_built[0, 0]]
+            lost = -named(found.moves, features.MOVE)["ready_gain"][: len(sites)]
+            assert lost == pytest.approx(np.minimum(points / unit, 5), abs=1e-4)
+            checked += 1
+    assert checked
+
+
+def test_a_move_changes_the_islands_as_its_features_foretell():
+    names, checked = ("commonest", "middle", "scarcest", "temples", "ports", "played_ready"), 0
+    rng = np.random.default_rng(0)
+
+    def bag(found, number):
+        run = slice(*np.append(found.bag_starts, len(found.bag_signs))[number : number + 2])
+        islands = named(found.islands, features.ISLAND)[found.bag_islands[run]]
+        return np.array([islands[name] @ found.bag_signs[run] for name in names])
+
+    content = standard_content()
+    content["objectives"]["o11"]["reward"] = {"plus": 5}  # sizes are only estimated
+    rules = si.Rules(components=content)
+    for batch in map(copy, batches(rules, 1)):
+        if si.PHASES[batch.phase[0]] in ("place", "bonus"):
+            before, seat = features.extract(rules, batch.observe(), batch.mask()), batch.seat
+            move = rng.integers(len(before.action))
+            batch.step(before.action[[move]])
+            after = features.extract(rules, batch.observe(seat), np.zeros_like(batch.mask()))
+            assert bag(before, 0) + bag(before, 1 + move) == pytest.approx(bag(after, 0), abs=1e-4)
+            checked += 1
+    assert checked > 30

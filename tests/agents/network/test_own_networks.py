@@ -23,10 +23,9 @@ from small_islands_agents.network import (
     load_agent,
     load_network,
     make_network,
-    read_tensors,
     save_agent,
-    write_tensors,
 )
+from small_islands_agents.network.files import read_tensors, write_tensors
 from support import DATA, step_randomly
 
 RULES, SHAPE = si.Rules(), Shape(8, 1, 16, 1, 8, 2)
@@ -35,6 +34,11 @@ RULES, SHAPE = si.Rules(), Shape(8, 1, 16, 1, 8, 2)
 def positions(games=5, steps=45):
     batch = step_randomly(si.Batch(si.Rules(3), games, seed=9, backend="numba"), steps)
     return batch.observe(), batch.mask()
+
+
+def few_moves(count):
+    observations, masks = positions(1, 30)
+    return observations, masks & (masks.cumsum(axis=1) <= count)
 
 
 def plays_like(agent, network):
@@ -144,6 +148,7 @@ def test_a_file_too_large_to_load_is_not_written(file, monkeypatch):
     [
         ("own_networks", {}, "must name a module and a class"),
         ("own_networks:torch", {}, "is not a subclass of torch.nn.Module"),
+        ("own_networks:Recurrent", {}, "Recurrent has `new_memory`"),
         ("own_networks:NoView", {}, 'needs `view = "features"`'),
         ("own_networks:Linear", {"widht": 3}, "did you mean 'width'"),
         ("own_networks:WrongShape", {}, r"must return logits \[\d+\] .* not \[\d+, 1\]"),
@@ -154,6 +159,17 @@ def test_a_file_too_large_to_load_is_not_written(file, monkeypatch):
 def test_a_class_that_breaks_the_protocol_is_told_how(name, settings, message):
     with pytest.raises(si.InvalidInput, match=message):
         make_network(name, RULES, settings)
+
+
+def test_a_buffer_may_be_infinite(file):
+    save_agent(file, network := make_network(own.Masked, RULES), RULES)
+    assert plays_like(load_agent(file, RULES, network=own.Masked), network)
+
+
+def test_extra_outputs_reach_a_loss():
+    network = make_network(own.Masked, RULES)
+    output = Inputs.from_masks(network, RULES, *positions()).run(network)
+    assert (len(output), output.extras["context"].shape[0]) == (3, 5)
 
 
 def test_the_rivals_cards_reach_only_privileged_values():
@@ -172,7 +188,7 @@ def test_an_exported_network_takes_other_positions_than_its_example(tmp_path, ki
     network = make_network(kind, RULES, shape=SHAPE)
     torch.export.save(export_network(network, RULES), tmp_path / "network.pt2")
     program = torch.export.load(tmp_path / "network.pt2").module()
-    for observations, masks in (positions(1, 0), positions(1, 30), positions(40, 90)):
+    for observations, masks in (positions(1, 0), *map(few_moves, (1, 2, 3)), positions(40, 90)):
         inputs = export_inputs(network, RULES, observations, masks)
         log_probs, values = (part.detach().numpy() for part in program(inputs))
         wanted, wins = NetworkAgent(network, RULES).evaluate(observations, masks)
