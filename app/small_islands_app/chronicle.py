@@ -1,13 +1,14 @@
 """A game together with every position that it went through."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 from small_islands_env import Game, Observation, model
 from small_islands_env._plumbing import files
 from small_islands_env.typing import Array
 
+PERSON = "human"  # among the names of who played
 _AUTOMATON = 0, 1  # its row and seat in the player's observation
 
 
@@ -16,6 +17,7 @@ class Chronicle:
 
     def __init__(self, start: Game, moves: Iterable[str] = ()) -> None:
         self._head = start.record()
+        self.names: Sequence[str] = ()  # who played each seat, if that is known
         self.positions = [start]
         self.moves: list[str] = []
         self._answers: list[list[str]] = []  # by move: what the automaton did within it
@@ -28,7 +30,12 @@ class Chronicle:
 
     @classmethod
     def load(cls, path: files.PathLike) -> Self:
-        return cls.of(Game.load(path))
+        record = files.read_json(path)
+        with files.naming(path):
+            chronicle = cls.of(Game.from_record(record))
+        if len(names := _names(record)) == chronicle.game.rules.players:
+            chronicle.names = names
+        return chronicle
 
     @property
     def game(self) -> Game:
@@ -62,6 +69,18 @@ class Chronicle:
         return {**self._head, "moves": list(self.moves)}
 
 
+def _names(record: object) -> list[str]:
+    """Who played, as the arena or the table noted it. Others' records may not say."""
+    match record:
+        case {"agents": list(names), "resolved": list(exact)} if len(names) == len(exact):
+            return [f"{a}" if a == b else f"{a} ({b})" for a, b in zip(names, exact, strict=True)]
+        case {"agents": list(names)}:
+            return list(map(str, names))
+        case {"table": {"seat": int(seat), "opponents": list(names)}}:  # a saved game of format 1
+            return list(map(str, [*names[:seat], PERSON, *names[seat:]]))
+    return []
+
+
 def _automatons_moves(before: Game, after: Game) -> list[str]:
     """In notation. A record does not list them, so they are read from what has changed."""
     old, new = (Observation(game.rules, game.observe(0)) for game in (before, after))
@@ -71,10 +90,13 @@ def _automatons_moves(before: Game, after: Game) -> list[str]:
         placed = f"place {name} {_cell(position)} r{new.tile_rotation[0, tile]}"
         moves.append(placed if position else f"discard {name}")
     moves += [f"grey {_cell(at)}" for at in new.ships[0, (new.landed != old.landed)[_AUTOMATON]]]
-    for region in new.house_region[_AUTOMATON][(new.house_region != old.house_region)[_AUTOMATON]]:
-        previous, tile = new.region_tile[0, region - 1 : region + 1]
-        moves.append(f"house {_cell(new.tile_position[0, tile])}{'b' if previous == tile else 'a'}")
-    return moves
+    built = new.house_region[_AUTOMATON][(new.house_region != old.house_region)[_AUTOMATON]]
+    return moves + [f"house {region_name(new, region)}" for region in built]
+
+
+def region_name(seen: Observation, region: int) -> str:
+    previous, tile = seen.region_tile[0, region - 1 : region + 1]
+    return f"{_cell(seen.tile_position[0, tile])}{'b' if previous == tile else 'a'}"
 
 
 def _cell(position: Array) -> str:

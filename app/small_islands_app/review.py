@@ -1,86 +1,106 @@
-"""An agent's review of a game: win chances, preferred moves, and each seat's costliest moves."""
+"""An agent's review of a game: chances to win, preferred moves, and each seat's costliest moves."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
 
-import small_islands_agents as agents
 from small_islands_agents.interfaces.agent import derive_seed
-from small_islands_app import advice, chances
-from small_islands_app.chances import Trials
+from small_islands_agents.reports.intervals import Estimate
+from small_islands_app.advice import Adviser, Choice, Prospect, chance, loss
 from small_islands_app.chronicle import Chronicle
 from small_islands_env import Game, Observation
 from small_islands_env.typing import Array
 
-SUSPECTS = 4  # moves of each seat that are measured again
-CLOSER_LOOK = 4  # in so many times the worlds
-_USUAL_COST = 0.06  # of a move that is not the agent's choice
+SUSPECTS = 3  # moves of each seat that are compared in all the worlds
+_FOR_CHART, _FOR_SCREENING, _FOR_TRUST = 4, 8, 32  # these passes divide the worlds by so much
+_GAMES_BETWEEN_REPORTS = 400
+_USUAL_LOSS = 0.06  # of a move that is not the agent's choice
+
+Report = Callable[[float, str], object]  # is told the share that is done, and the present step
 
 
 @dataclass(frozen=True)
 class Suspect:
     number: int  # of the move, from 0
-    better: str  # the agent's choice
-    cost: float  # in the mover's chance to win
-    margin: float  # half the width of the cost's 95% interval
+    better: Prospect  # the agent's choice
+    played: Prospect
 
 
 @dataclass(frozen=True)
 class Review:
     agent: str
     method: str
-    choices: list[list[advice.Choice]]  # by move, best first
-    chances: list[agents.Estimate]  # by move: its maker's when that turn ends, by what it knew
+    worlds: int
+    choices: list[list[Choice]]  # by move, best first, with the one that was played
+    chances: list[Estimate]  # by move: its maker's when that turn ends, by what it knew
     suspects: list[Suspect]  # the costliest first
 
 
 def review(
-    chronicle: Chronicle,
-    agent: agents.Agent,
-    name: str,
-    worlds: int,
-    seed: int,
-    announce: Callable[[str], object] = str,
+    chronicle: Chronicle, adviser: Adviser, worlds: int, report: Report = lambda *_: None
 ) -> Review:
-    games, moves, method = chronicle.positions[:-1], chronicle.moves, chances.method(agent, name)
-    if not games:
-        return Review(name, method, [], [], [])
-    top = 40 if advice.has_values(agent) else 3  # each of those is a call of `act`
-    choices = [advice.ranked(agent, game, top, seed) for game in games]
-    pairs = [(best.move, played) for (best, *_), played in zip(choices, moves, strict=True)]
+    games, played = chronicle.positions[:-1], chronicle.moves
 
-    def compared(numbers: list[int]) -> Trials:
-        return Trials.of([games[n] for n in numbers], [pairs[n] for n in numbers])
+    def steps(numbers: Sequence[int], start: float, end: float, step: str) -> Iterator[int]:
+        """Report on the way. The work on a move grows with the length of the game after it."""
+        work = np.cumsum([0, *(len(played) + 20 - n for n in numbers)])
+        for number, done in zip(numbers, work, strict=False):
+            report(start + (end - start) * float(done / work[-1]), step)
+            yield number
+
+    def shares(
+        tried: dict[int, list[str]], part: int, stage: tuple[float, float, str], by_value: bool
+    ) -> dict[int, Array]:
+        """[moves, worlds] for each position, in worlds that the comparisons do not meet again."""
+        numbers, few, found = list(tried), max(2, worlds // part), {}
+        size = max(1, _GAMES_BETWEEN_REPORTS * (8 if by_value else 1) // few)
+        for first in steps(numbers[::size], *stage):
+            some, seed = numbers[numbers.index(first) :][:size], derive_seed(adviser.seed, first)
+            positions, moves = [games[n] for n in some], [tried[n] for n in some]
+            rollouts = adviser.roll_out(positions, moves, few, seed, "turn" if by_value else "end")
+            found |= dict(zip(some, rollouts.win_share, strict=True))
+        return found
+
+    top = 40 if adviser.has_values else 3  # without values, each is a call of `act`
+    ranking = steps(range(len(games)), 0, 0.04, "Ranking the moves")
+    choices = [adviser.rank(games[n], top, played[n]) for n in ranking]
 
     turns = [list(turn) for _, turn in groupby(range(len(games)), lambda n: _turn(games[n]))]
-    turn_of = np.repeat(np.arange(len(turns)), list(map(len, turns)))
-    announce(f"Step 1 of 3: the chance to win after each of {len(turns)} turns")
-    ends = Trials.of([games[turn[-1]] for turn in turns], [[moves[turn[-1]]] for turn in turns])
-    estimates = [chances.estimate(s) for (s,) in chances.played_out(agent, ends, worlds, seed)]
+    end_of = [turn[-1] for turn in turns for _ in turn]
+    ends, step = {n: [played[n]] for n in end_of}, "Playing on from each turn"
+    chances = {
+        n: chance(s) for n, (s,) in shares(ends, _FOR_CHART, (0.04, 0.45, step), False).items()
+    }
 
-    announce("Step 2 of 3: looking for costly moves")
-    trusted = _where_values_hold(agent, ends, estimates, worlds, seed)[turn_of]
-    rough: dict[int, float] = {}  # each doubted move's cost
-    differing = [n for n, (best, played) in enumerate(pairs) if best != played]
-    doubted = [n for n in differing if advice.prefers(agent, games[n], [pairs[n]])[0]]
-    for by_value, measure in ((True, chances.valued), (False, chances.played_out)):
-        if numbers := [n for n in doubted if trusted[n] == by_value]:
-            shares = measure(agent, compared(numbers), max(2, worlds // 2), seed)
-            rough |= dict(zip(numbers, map(_likely_cost, shares), strict=True))
-    doubted.sort(key=lambda n: -rough[n])
+    # The agent's value screens a turn's moves only where it agrees with the played-out games.
+    step = "Looking for costly moves"
+    values = shares(ends, _FOR_TRUST, (0.45, 0.47, step), True) if adviser.has_values else {}
+    trusted = {
+        n for n, value in values.items() if chances[n].low <= value.mean() <= chances[n].high
+    }
+    doubted = {
+        n: [listed[0].move, played[n]]
+        for n, listed in enumerate(choices)
+        if not any(choice.move == played[n] and choice.rank == 1 for choice in listed)
+    }
+    rough: dict[int, Array] = {}
+    for by_value, stage in ((True, (0.47, 0.5, step)), (False, (0.5, 0.58, step))):
+        pairs = {n: pair for n, pair in doubted.items() if (end_of[n] in trusted) == by_value}
+        rough |= shares(pairs, _FOR_SCREENING, stage, by_value)
+    ranked = sorted(doubted, key=lambda n: -_likely_loss(rough[n]))
+    seats = range(chronicle.game.rules.players)
+    worst = [n for seat in seats for n in [m for m in ranked if games[m].seat == seat][:SUSPECTS]]
 
-    suspects = []
-    for seat in range(chronicle.game.rules.players):
-        announce(f"Step 3 of 3: a closer look at the worst moves of seat {seat}")
-        if worst := [n for n in doubted if games[n].seat == seat][:SUSPECTS]:
-            fresh = derive_seed(seed, "closer look")  # the worst of many estimates are too high
-            shares = chances.played_out(agent, compared(worst), worlds * CLOSER_LOOK, fresh)
-            for n, (cost, error) in zip(worst, map(_cost, shares), strict=True):
-                suspects.append(Suspect(n, pairs[n][0], cost, 1.96 * error))
-    suspects.sort(key=lambda suspect: -suspect.cost)
-    return Review(name, method, choices, [estimates[turn] for turn in turn_of], suspects)
+    suspects = [
+        Suspect(n, *adviser.compare(games[n], doubted[n], worlds))
+        for n in steps(worst, 0.58, 1, "Comparing the costliest moves with better ones")
+    ]
+    suspects.sort(key=lambda suspect: -suspect.played.loss.mean)
+    chances |= {s.number: s.played.chance for s in suspects}  # one figure for one move
+    by_move = [chances[end] for end in end_of]
+    return Review(adviser.name, adviser.method, worlds, choices, by_move, suspects)
 
 
 def _turn(game: Game) -> tuple[object, ...]:
@@ -89,26 +109,8 @@ def _turn(game: Game) -> tuple[object, ...]:
     return game.seat, Observation(game.rules, game.observe()).clock[0], exploring or game.phase
 
 
-def _where_values_hold(
-    agent: agents.Agent, ends: Trials, estimates: list[agents.Estimate], worlds: int, seed: int
-) -> Array:
-    """[turns] Whether the agent's value agrees with the games that were played out."""
-    if not advice.has_values(agent):
-        return np.zeros(len(estimates), np.bool_)
-    values = chances.valued(agent, ends, max(2, worlds // 8), seed).mean(axis=(1, 2))
-    return np.array([e.low <= value <= e.high for e, value in zip(estimates, values, strict=True)])
-
-
-def _likely_cost(shares: Array) -> float:
-    """The cost, drawn towards 0 by its noise, so that luck does not win a closer look."""
-    cost, error = _cost(shares)
-    return cost / (1 + (error / _USUAL_COST) ** 2)
-
-
-def _cost(shares: Array) -> tuple[float, float]:
-    """What the second of two moves [2, worlds] loses against the first, and the standard error.
-
-    One world of the widest spread is pooled in, so that a few worlds that agree prove nothing.
-    """
-    losses = shares[0] - shares[1]
-    return float(losses.mean()), float(np.sqrt((losses.var() + 1 / len(losses)) / len(losses)))
+def _likely_loss(shares: Array) -> float:
+    """The loss, drawn towards 0 by its noise, so that luck does not win a closer look."""
+    estimate = loss(*shares)
+    error = (estimate.high - estimate.low) / 4
+    return estimate.mean / (1 + (error / _USUAL_LOSS) ** 2)

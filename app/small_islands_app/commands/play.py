@@ -3,6 +3,7 @@
   small-islands play                           choose the opponents on the page
   small-islands play greedy runs/quick         a game for three
   small-islands play --players 1               solo, against the automaton
+  small-islands play --components tiny-1       a small game, against perfect play
   small-islands play --resume games/game.json  go on with a saved game
 
 The game is saved after every move. Ctrl-C stops the server.
@@ -16,12 +17,18 @@ import webbrowser
 from dataclasses import replace
 from pathlib import Path
 
-from small_islands_agents import BUILT_IN
+from small_islands_agents.loading import BUILT_IN
 from small_islands_app import advice, options, outputs
 from small_islands_app.chronicle import Chronicle
-from small_islands_app.cli import printable
-from small_islands_app.table import saves, setups
-from small_islands_app.table.session import Session
+from small_islands_app.cli import printable, say
+from small_islands_app.table import saves
+from small_islands_app.table.session import (
+    NETWORK_OPPONENTS,
+    PLAIN_OPPONENTS,
+    SOLVED_OPPONENTS,
+    Session,
+    first_opponent,
+)
 from small_islands_env import Game, InvalidInput
 from small_islands_env._plumbing import checks, extras
 
@@ -31,11 +38,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "agents",
         nargs="*",
         metavar="AGENT",
-        help=f"one for each other seat, or one for them all (default: {advice.DEFAULT_AGENT})",
+        help="one for each other seat, or one for all (default: greedy, or equilibrium if offered)",
     )
     parser.add_argument("--seat", type=int, metavar="N", help="your seat (default: 0, or as saved)")
-    hints = "who gives hints (default: %(default)s)"
-    parser.add_argument("--hints", default=advice.DEFAULT_AGENT, metavar="AGENT", help=hints)
+    hints = f"who gives hints and reviews ({advice.ADVISER_HELP})"
+    parser.add_argument("--hints", metavar="AGENT", help=hints)
     parser.add_argument("--resume", metavar="RECORD", help="go on from a saved game or any record")
     parser.add_argument("--out", metavar="FILE", help="where to save (default: games/game.json)")
     parser.add_argument(
@@ -46,7 +53,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seed", type=int, metavar="S", help="fixes the deal and the agents (default: a fresh one)"
     )
     options.add_rules(parser)
-    parser.epilog = setups.listing()
+    levels = (PLAIN_OPPONENTS | NETWORK_OPPONENTS | SOLVED_OPPONENTS).items()
+    parser.epilog = "\n".join(
+        [
+            "opponents:",
+            *(f"  {name:<12} {level:<9} {story}" for name, (level, story) in levels),
+            f"\n  {' and '.join(NETWORK_OPPONENTS)} need the extra 'train'.",
+            "  An agent file, a run folder or module:factory plays too.",
+        ]
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -62,36 +77,56 @@ def run(arguments: argparse.Namespace) -> None:
         if not arguments.no_browser:
             webbrowser.open(address)
         running.serve_forever()  # until Ctrl-C
-    if resume := session.resume_command():
-        print(f"\nThe game is saved in {printable(str(session.save.path))}")
-        print(f"To open it again: {printable(resume)}")
+    if saved_in := session.state()["savedIn"]:
+        same_port = f" --port {running.port}" * (running.port != server.USUAL_PORT)
+        print(f"\nThe game is saved in {printable(saved_in)}")
+        print(f"To open it again: {printable(session.restart_command())}{same_port}")
 
 
 def open_session(arguments: argparse.Namespace) -> Session:
-    seed = checks.seed(arguments.seed)
+    seed, opening = checks.seed(arguments.seed), _opening(arguments)
     chosen = arguments.agents or arguments.resume or options.given_rules(arguments)
     undecided = not chosen and arguments.seat is None
-    save = _new(arguments, seed) if arguments.resume is None else _resumed(arguments)
+    found = _new(arguments, seed) if arguments.resume is None else _resumed(arguments)
+    rivals = found.chronicle.game.rules.players - 1
+    seat = found.seating.seat if arguments.seat is None else arguments.seat
+    specs = (
+        arguments.agents
+        or found.seating.specs
+        or [first_opponent(found.chronicle.game.rules)][:rivals]
+    )
+    if len(specs) not in (rivals, min(1, rivals)):
+        raise InvalidInput(
+            f"agents: with players = {rivals + 1} there are {rivals} other seats, "
+            f"and {len(specs)} agents are named"
+        )
+    checks.whole(seat, "--seat", 0, rivals)
+    if sys.stderr.isatty():
+        print("Waking the agents. A network's first start takes a minute.", file=sys.stderr)
+    save = found.seated(seat, specs * rivals if len(specs) == 1 else specs)
     if arguments.out is not None:
         save = replace(save, path=Path(arguments.out).expanduser())
         resumed = arguments.resume and Path(arguments.resume).expanduser().resolve()
         if os.path.isfile(save.path) and save.path.resolve() != resumed:
             raise InvalidInput(f"{arguments.out}: exists already; go on from it with --resume")
+    elif save.path != found.path:
+        say(f"{found.path} has other players, so the game goes on in {save.path}")
     if not os.path.isfile(save.path):
         outputs.check(str(save.path))
-    players = save.chronicle.game.rules.players
-    if arguments.seat is not None:
-        save = replace(save, seat=checks.whole(arguments.seat, "--seat", 0, players - 1))
-    specs = arguments.agents or list(save.opponents) or [advice.DEFAULT_AGENT][: players - 1]
-    if len(specs) not in (players - 1, min(1, players - 1)):
-        raise InvalidInput(
-            f"agents: with players = {players} there are {players - 1} other seats, "
-            f"and {len(specs)} agents are named"
-        )
-    specs = specs * (players - 1) if len(specs) == 1 else specs
-    if sys.stderr.isatty():
-        print("Waking the agents. A network's first start takes a minute.", file=sys.stderr)
-    return Session(replace(save, opponents=tuple(specs)), arguments.hints, seed, undecided)
+    return Session(save, arguments.hints, seed, opening, undecided)
+
+
+def _opening(arguments: argparse.Namespace) -> list[str]:
+    """The words that chose the game."""
+    words = list(arguments.agents)
+    given = {key: getattr(arguments, key) for key in ("seat", "resume", "out", "seed")}
+    for key, value in (given | options.given_rules(arguments)).items():
+        flag = key.replace("_", "-")
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif value is not None:
+            words.append(f"--{flag}={','.join(map(str, value)) if type(value) is list else value}")
+    return words
 
 
 def _new(arguments: argparse.Namespace, seed: int) -> saves.Save:
@@ -105,7 +140,7 @@ def _resumed(arguments: argparse.Namespace) -> saves.Save:
         flag = next(iter(given)).replace("_", "-")
         raise InvalidInput(f"--{flag}: a resumed game keeps the rules of its record")
     save = saves.read(arguments.resume)
-    for spec in () if arguments.agents else save.opponents:
+    for spec in () if arguments.agents else save.seating.specs:
         if spec not in BUILT_IN:  # a file that someone sent must not choose what code runs
             raise InvalidInput(
                 f"{arguments.resume}: was played against {checks.show(spec)}, "

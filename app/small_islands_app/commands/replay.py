@@ -8,18 +8,19 @@ Without --out, the position is printed as text.
 """
 
 import argparse
+import sys
 from pathlib import Path
 
-from rich.progress import track
-
 import small_islands_agents as agents
-from small_islands_app import advice, chances, outputs, pictures, standings
+from small_islands_agents.interfaces.belief_model import BeliefModel
+from small_islands_app import advice, outputs, pictures
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.cli import printable
 from small_islands_app.review import review
 from small_islands_app.table.page import replay_page
 from small_islands_env import InvalidInput, Rules, render
 from small_islands_env._plumbing import checks, files
+from small_islands_env._plumbing.progress import progress_bar
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +42,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="adds guesses at rivals' cards (default with --agent: champion)",
     )
     group.add_argument(
-        "--worlds", type=int, default=64, metavar="N", help="to imagine (default: %(default)s)"
+        "--worlds",
+        type=int,
+        default=advice.WORLDS,
+        metavar="N",
+        help="to imagine (default: %(default)s)",
     )
     group.add_argument(
         "--seed", type=int, default=0, metavar="S", help="fixes worlds and agent (default: 0)"
@@ -66,14 +71,15 @@ def run(arguments: argparse.Namespace) -> None:
     elif (seat := seat.lower()) != "all":
         raise InvalidInput(f"--seat: must be a seat's number or 'all', not {checks.show(seat)}")
     if not kind:
-        print(render.text(chronicle.game, seat), end="")
+        print(render.text(chronicle.game, seat, names=chronicle.names), end="")
         return
     if kind == ".html":
         _write_page(chronicle, seat, arguments)
     elif kind == ".gif":
         _write_film(chronicle, seat, out)
     else:
-        pictures.write_still(out, render.svg(chronicle.game, seat, _captions(chronicle, seat)[-1]))
+        caption = _captions(chronicle, seat)[-1]
+        pictures.write_still(out, render.svg(chronicle.game, seat, caption, names=chronicle.names))
     print(f"Wrote {printable(out)}")
 
 
@@ -85,26 +91,31 @@ def _captions(chronicle: Chronicle, seat: int | str) -> list[str]:
 
 
 def _write_film(chronicle: Chronicle, seat: int | str, out: str) -> None:
-    console, captions = standings.terminal(stderr=True), _captions(chronicle, seat)
-    quiet = not console.is_terminal
-    games = track(chronicle.positions, "Drawing", console=console, transient=True, disable=quiet)
-    frames = (render.pixels(game, seat, captions[n]) for n, game in enumerate(games))
-    pictures.write_film(out, frames, palette_from=render.pixels(chronicle.game, seat))
+    captions, names = _captions(chronicle, seat), chronicle.names
+    with progress_bar(quiet=not sys.stderr.isatty()) as bar:
+        games = enumerate(bar.track(chronicle.positions, description="Drawing"))
+        frames = (render.pixels(game, seat, captions[n], names=names) for n, game in games)
+        pictures.write_film(out, frames, palette_from=render.pixels(chronicle.game, seat))
 
 
 def _write_page(chronicle: Chronicle, seat: int | str, arguments: argparse.Namespace) -> None:
     verdict, beliefs = None, _beliefs(chronicle.game.rules, arguments)
     if arguments.agent is not None:
-        worlds = checks.whole(arguments.worlds, "--worlds", 2, chances.MAX_WORLDS)
-        adviser = advice.adviser(arguments.agent, chronicle.game.rules, arguments.seed)
-        status = standings.terminal(stderr=True).status("Reviewing")
-        with status, advice.consulting(adviser) as agent:
-            verdict = review(chronicle, agent, adviser.name, worlds, arguments.seed, status.update)
+        worlds = checks.whole(arguments.worlds, "--worlds", 2, advice.MAX_WORLDS)
+        adviser = advice.Adviser(arguments.agent, chronicle.game.rules, arguments.seed)
+        with progress_bar(quiet=not sys.stderr.isatty()) as bar:
+            task = bar.add_task("", total=1)
+
+            def report(done: float, step: str) -> None:
+                bar.update(task, completed=done, description=step)
+
+            verdict = review(chronicle, adviser, worlds, report)
+            report(1, "Reviewed")
     title = Path(arguments.record).name
     files.write_whole(arguments.out, replay_page(chronicle, title, seat, verdict, beliefs))
 
 
-def _beliefs(rules: Rules, arguments: argparse.Namespace) -> agents.BeliefModel | None:
+def _beliefs(rules: Rules, arguments: argparse.Namespace) -> BeliefModel | None:
     if arguments.beliefs and not rules.solo:
         return agents.belief_model(arguments.beliefs, rules)
-    return chances.shipped_beliefs(rules) if arguments.agent else None
+    return advice.shipped_beliefs(rules) if arguments.agent else None

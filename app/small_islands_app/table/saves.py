@@ -1,43 +1,97 @@
-"""Saved games: records with two more keys, `table` (who played) and `undos`."""
+"""Saved games, and their list. A saved game is a record with `agents`, `table` and `undos`."""
 
+import hashlib
 import json
 import re
-from dataclasses import dataclass
-from functools import cached_property
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
+
+from small_islands_agents.loading import identify, name_of
 from small_islands_app import outputs
-from small_islands_app.chronicle import Chronicle
-from small_islands_env import Game, render
+from small_islands_app.chronicle import PERSON, Chronicle
+from small_islands_env import Game, InvalidInput, Observation, Rules, model
 from small_islands_env._plumbing import checks, files
 
+FORMAT = 2  # of the key `table`
 DEFAULT_PATH = Path("games/game.json")
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Opponent:
+    spec: str  # resolved: "champion-2", not "champion"
+    fingerprint: str | None  # format 1 has none, and its specs are as they were typed
+
+    @classmethod
+    def of(cls, spec: str, rules: Rules) -> Self:
+        identity = identify(spec, rules)
+        return cls(identity.name if name_of(spec) == spec else spec, identity.fingerprint)
+
+    @property
+    def name(self) -> str:
+        return name_of(self.spec)
+
+
+@dataclass(frozen=True)
+class Seating:
+    seat: int = 0  # the person's
+    opponents: tuple[Opponent, ...] = ()  # for the other seats, rising
+    since: int = 0  # so many moves had been made when these players sat down
+
+    @property
+    def specs(self) -> list[str]:
+        return [opponent.spec for opponent in self.opponents]
+
+    @property
+    def names(self) -> list[str]:
+        """Who plays each seat."""
+        names = [opponent.name for opponent in self.opponents]
+        names.insert(self.seat, PERSON)
+        return [f"{name} from move {self.since + 1}" if self.since else name for name in names]
 
 
 @dataclass(frozen=True)
 class Save:
     path: Path
     chronicle: Chronicle
-    seat: int = 0  # the person's
-    opponents: tuple[str, ...] = ()  # for the other seats, rising
+    seating: Seating = Seating()
     undos: tuple[tuple[int, int], ...] = ()  # the number of moves before and after each undo
 
-    @property
-    def seating(self) -> dict[int, str]:
-        seats = (seat for seat in range(self.chronicle.game.rules.players) if seat != self.seat)
-        return dict(zip(seats, self.opponents, strict=True))
+    def seated(self, seat: int, specs: Sequence[str]) -> Self:
+        """With these players. If others began the game, it goes on in a new file."""
+        rules, before = self.chronicle.game.rules, self.seating
+        known = {spec: Opponent.of(spec, rules) for spec in specs}
+        opponents, since = tuple(known[spec] for spec in specs), len(self.chronicle.moves)
+        same = (seat, len(opponents)) == (before.seat, len(before.opponents)) and all(
+            old.fingerprint == new.fingerprint if old.fingerprint else old.spec == spec
+            for old, new, spec in zip(before.opponents, opponents, specs, strict=True)
+        )
+        if same and self.path.exists():  # format 1 cannot vouch for a name that has moved on
+            moved = any(
+                not old.fingerprint and old.spec != new.spec
+                for old, new in zip(before.opponents, opponents, strict=True)
+            )
+            return replace(self, seating=Seating(seat, opponents, since if moved else before.since))
+        return replace(self, path=unused(self.path), seating=Seating(seat, opponents, since))
 
-    @cached_property
-    def status(self) -> str:
-        return str(render.parts(self.chronicle.game, self.seat)["status"])
-
-    def record(self) -> dict[str, Any]:
-        return {
-            **self.chronicle.record(),
-            "table": {"seat": self.seat, "opponents": self.opponents},
-            "undos": [{"from": before, "to": after} for before, after in self.undos],
+    def record(self) -> Json:
+        table = {
+            "format": FORMAT,
+            "seat": self.seating.seat,
+            "opponents": self.seating.specs,
+            "fingerprints": [opponent.fingerprint for opponent in self.seating.opponents],
+            "since": self.seating.since,
         }
+        undos = [{"from": before, "to": after} for before, after in self.undos]
+        more = {"agents": self.seating.names, "table": table, "undos": undos}
+        return self.chronicle.record() | more
 
     def write(self) -> None:
         files.write_whole(self.path, json.dumps(self.record()) + "\n")
@@ -49,15 +103,10 @@ def read(path: files.PathLike) -> Save:
     with files.naming(path):
         game = Game.from_record(record)
         if "table" not in record:
-            return Save(unused(), Chronicle.of(game), game.seat)
-        table = checks.keys(record["table"], "table", ("seat", "opponents"), ("seat", "opponents"))
-        return Save(
-            Path(path).expanduser(),
-            Chronicle.of(game),
-            checks.whole(table["seat"], "table.seat", 0, game.rules.players - 1),
-            tuple(map(str, checks.items(table["opponents"], "table.opponents", 0, 3))),
-            tuple(map(_undo, checks.items(record.get("undos", []), "undos", 0, 100_000))),
-        )
+            return Save(unused(), Chronicle.of(game), Seating(game.seat))
+        undos = tuple(map(_undo, checks.items(record.get("undos", []), "undos", 0, 100_000)))
+        seating = _seating(record["table"], game.rules.players)
+        return Save(Path(path).expanduser(), Chronicle.of(game), seating, undos)
 
 
 def unused(like: Path = DEFAULT_PATH) -> Path:
@@ -66,7 +115,87 @@ def unused(like: Path = DEFAULT_PATH) -> Path:
     return outputs.unused(unnumbered) if like.exists() else like
 
 
+def _seating(raw: object, players: int) -> Seating:
+    checks.version(checks.mapping(raw, "table").get("format", 1), "table.format", FORMAT)
+    required = ("seat", "opponents")
+    table = checks.keys(raw, "table", (*required, "format", "fingerprints", "since"), required)
+    rivals = players - 1
+    specs = checks.items(table["opponents"], "table.opponents", rivals, rivals)
+    prints = table.get("fingerprints", [None] * rivals)
+    prints = checks.items(prints, "table.fingerprints", rivals, rivals)
+    return Seating(
+        checks.whole(table["seat"], "table.seat", 0, rivals),
+        tuple(Opponent(str(s), str(p) if p else None) for s, p in zip(specs, prints, strict=True)),
+        checks.whole(table.get("since", 0), "table.since", 0, 1_000),
+    )
+
+
 def _undo(raw: object) -> tuple[int, int]:
     undo = checks.keys(raw, "undos", ("from", "to"), ("from", "to"))
     before = checks.whole(undo["from"], "undos, from", 1, 1_000)
     return before, checks.whole(undo["to"], "undos, to", 0, before - 1)
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A saved game in a list."""
+
+    path: Path
+    modified: float
+    seating: Seating
+    rivals: tuple[Opponent, ...]  # the opponents, or the automaton
+    rules: str
+    outcome: str | None  # "won", "tied" or "lost", once the game is over
+    result: str
+
+
+def key_of(path: Path) -> str:
+    """What a page calls a file as it is now, so that no page names a path."""
+    stamp = ascii((path.absolute(), path.stat().st_mtime_ns))
+    return hashlib.sha256(stamp.encode()).hexdigest()[:16]
+
+
+def listed(folders: Iterable[Path]) -> dict[str, Listed]:
+    """The saved games in these folders by their keys, the latest first."""
+    found = {}
+    for path in (path for folder in folders for path in folder.glob("*.json")):
+        with suppress(OSError):
+            if entry := _entry(path, key := key_of(path)):
+                found[key] = entry
+    return dict(sorted(found.items(), key=lambda item: -item[1].modified))
+
+
+def tally(games: Iterable[Listed]) -> list[Json]:
+    """For each agent, the finished games that it played from start to end."""
+    counts: dict[Opponent, Counter[str]] = defaultdict(Counter)
+    for game in games:
+        if game.outcome and not game.seating.since:
+            for rival in dict.fromkeys(game.rivals):
+                counts[rival][game.outcome] += 1
+    names = Counter(rival.name for rival in counts)
+
+    def label(rival: Opponent) -> str:
+        version = f"version {rival.fingerprint[:6]}" if rival.fingerprint else "version unknown"
+        return f"{rival.name} ({version})" if names[rival.name] > 1 else rival.name
+
+    return [{"name": label(rival), **count} for rival, count in counts.items()]
+
+
+@lru_cache(maxsize=4096)
+def _entry(path: Path, _key: str) -> Listed | None:
+    """None for any file but a saved game."""
+    try:
+        record = checks.mapping(files.read_json(path), "record")
+        table = checks.mapping(record.get("table"), "table")
+        game = Game.from_record(record)
+        seating = _seating(table, game.rules.players)
+    except InvalidInput:
+        return None
+    outcome, result = None, f"In round {Observation(game.rules, game.observe()).round[0] + 1}"
+    if game.done:
+        own, lead = game.scores[seating.seat], model.leads(np.array(game.scores))[seating.seat]
+        outcome = ("tied", "won", "lost")[np.sign(lead)]
+        result = f"{outcome.capitalize()} {own} to {own - lead}"
+    rivals = seating.opponents or (Opponent(f"automaton ({game.rules.difficulty})", None),)
+    modified = path.stat().st_mtime
+    return Listed(path, modified, seating, rivals, game.rules.summary(), outcome, result)

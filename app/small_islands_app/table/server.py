@@ -5,26 +5,71 @@ import mimetypes
 import socket
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from flask import Flask, Response, abort, jsonify, request
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
-from small_islands_app.table.page import replay_page
-from small_islands_app.table.saves import Save
+from small_islands_app import advice
+from small_islands_app.review import Review, review
+from small_islands_app.table import page
+from small_islands_app.table.saves import Json, Save
 from small_islands_app.table.session import Session
-from small_islands_env import InvalidInput, render
+from small_islands_env import InvalidInput
 from small_islands_env._plumbing import checks, files
 
 HOST, USUAL_PORT = "127.0.0.1", 8642
 MAX_REQUEST_BYTES = 2_000
 _HEADERS = {
-    "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+# A replay holds its own scripts, and may reach nothing.
+_REPLAY_POLICY = (
+    "default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; "
+    "img-src data:; frame-ancestors 'none'"
+)
+
+
+class Reviews:
+    """Reviews of saved games, by their keys. One at a time is made, beside the server's work."""
+
+    def __init__(self, adviser: str | None) -> None:
+        self._adviser, self._worker = adviser, ThreadPoolExecutor(1)
+        self._pages: dict[str, Future[str]] = {}
+        self._progress: dict[str, Json] = {}
+
+    def begin(self, key: str, save: Save) -> None:
+        known = self._pages.get(key)
+        if known is None or (known.done() and known.exception()):
+            self._progress[key] = {"done": 0, "step": "Waiting to begin"}
+            self._pages[key] = self._worker.submit(self._make, key, save)
+
+    def states(self) -> Json:
+        states = {}
+        for key, made in list(self._pages.items()):
+            error = made.exception() if made.done() else None
+            ending = {"error": str(error)} if error else {"ready": True}
+            states[key] = ending if made.done() else self._progress[key]
+        return states
+
+    def page(self, key: str) -> str:
+        if not self.states().get(key, {}).get("ready"):
+            raise InvalidInput("this review is not ready; ask for it under My games")
+        return self._pages[key].result()
+
+    def _make(self, key: str, save: Save) -> str:
+        def report(done: float, step: str) -> None:
+            if not threading.main_thread().is_alive():  # or Ctrl-C would wait for the review
+                raise SystemExit
+            self._progress[key] = {"done": done, "step": step}
+
+        report(0, "Waking the agent")
+        adviser = advice.Adviser(self._adviser, save.chronicle.game.rules)
+        return _replay(save, review(save.chronicle, adviser, advice.WORLDS, report))
 
 
 def listen(session: Session, port: int | None) -> BaseWSGIServer:
@@ -42,51 +87,68 @@ def listen(session: Session, port: int | None) -> BaseWSGIServer:
 
 def create_app(session: Session) -> Flask:
     mimetypes.add_type("text/javascript", ".js")  # Windows may hold another opinion
-    app, lock = Flask(__name__), threading.Lock()
+    app, lock, reviews = Flask(__name__), threading.Lock(), Reviews(session.adviser)
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES, TRUSTED_HOSTS=[HOST, "localhost"])
     app.before_request(_refuse_other_sites)
     app.after_request(_add_headers)
     app.register_error_handler(HTTPException, lambda e: ({"error": e.description}, e.code))
     app.register_error_handler(InvalidInput, lambda e: ({"error": str(e)}, 400))
-    commands: dict[str, Callable[[Any], dict[str, Any] | None]] = {
+    commands: dict[str, Callable[[Any], Json | None]] = {
         "move": lambda body: session.play(body.get("move")),
         "advance": lambda _: session.advance(),
         "undo": lambda _: session.undo(),
-        "again": lambda _: session.again(),
+        "continue": lambda _: session.read_summary(),
+        "resume": lambda body: session.resume(body.get("key")),
         "start": lambda body: session.start(body.get("setup")),
         "hint": lambda _: session.hint(),
     }
 
+    def finished(key: Any) -> Save:
+        save = session.saved(key)
+        if not save.chronicle.game.done:
+            raise InvalidInput("the game is not over; until then its record stays on the server")
+        return save
+
     @app.get("/")
-    def page() -> Response:
+    def table() -> Response:
         return app.send_static_file("play.html")
 
     @app.get("/api/art")
-    def art() -> dict[str, Any]:
-        return render.parts(session.game.rules.component_set)
+    def art() -> Json:
+        return page.art(session.game.rules)
 
     @app.get("/api/state")
-    def state() -> dict[str, Any]:
+    def state() -> Json:
         with lock:
             return session.state()
 
+    @app.get("/api/games")
+    def games() -> Json:
+        return session.games()
+
+    @app.route("/api/reviews", methods=["GET", "POST"])
+    def review_states() -> Json:
+        if request.method == "POST":
+            key = _body().get("key")
+            reviews.begin(key, finished(key))
+        return reviews.states()
+
     @app.post("/api/<name>")
-    def command(name: str) -> dict[str, Any]:
+    def command(name: str) -> Json:
         act, body = commands[checks.one_of(name, "command", commands)], _body()
         with lock:
             if body.get("version") != session.version:
                 abort(409, "The game has moved on, perhaps in another tab. Nothing was changed.")
             return act(body) or session.state()
 
-    @app.get("/<any(game, finished):name>.<any(json, html):ending>")
-    def download(name: str, ending: str) -> Response:
-        with lock:
-            save = session.ended() if name == "game" else session.finished
-        if save is None:
-            abort(404, "No game has ended before this one.")
-        response = jsonify(save.record()) if ending == "json" else _replay(save)
-        response.headers["Content-Disposition"] = f"attachment; filename=game.{ending}"
-        return response
+    @app.get("/games/<key>/game.json")
+    def record(key: str) -> Response:
+        return jsonify(finished(key).record())
+
+    @app.get("/games/<key>/<any(replay, review):kind>.html")
+    def replay(key: str, kind: str) -> Response:
+        html = reviews.page(key) if kind == "review" else _replay(finished(key), None)
+        return Response(html, headers={"Content-Security-Policy": _REPLAY_POLICY})
 
     return app
 
@@ -100,7 +162,9 @@ def _refuse_other_sites() -> None:
 
 
 def _add_headers(response: Response) -> Response:
-    response.headers.update(_HEADERS)
+    response.headers["Cache-Control"] = "no-store"
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
     return response
 
 
@@ -109,9 +173,11 @@ def _body() -> Any:
         abort(415, "A request must be JSON.")
     with files.naming("request"):
         content = files.parse_json(request.get_data(as_text=True))
-    return checks.keys(content, "request", ("version", "move", "setup"))
+    return checks.keys(content, "request", ("version", "move", "setup", "key"))
 
 
-def _replay(save: Save) -> Response:
-    page = replay_page(save.chronicle, save.path.name, save.seat, None)
-    return Response(page, mimetype="text/html")
+def _replay(save: Save, verdict: Review | None) -> str:
+    chronicle, seating = save.chronicle, save.seating
+    chronicle.names = seating.names
+    beliefs = advice.shipped_beliefs(chronicle.game.rules) if verdict else None
+    return page.replay_page(chronicle, save.path.name, seating.seat, verdict, beliefs)

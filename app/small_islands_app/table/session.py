@@ -1,64 +1,97 @@
 """One person's games against agents. Every change is saved before it counts."""
 
+import os
 import secrets
 import shlex
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import lru_cache
+from itertools import product
+from pathlib import Path
 from typing import Any
 
-from small_islands_agents import BUILT_IN
-from small_islands_agents.arena.seat import Seat
 from small_islands_agents.interfaces.agent import derive_seed
+from small_islands_agents.loading import BUILT_IN, CHAMPIONS, name_of
 from small_islands_app import advice
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.table import saves
-from small_islands_app.table.setups import Setups
-from small_islands_env import Game, IllegalMove, InvalidInput, Observation, render
-from small_islands_env.envs import NamedAgent
+from small_islands_app.table.saves import Json, Save
+from small_islands_app.table.seat import Seat
+from small_islands_env import (
+    DIFFICULTIES,
+    MODES,
+    Game,
+    IllegalMove,
+    InvalidInput,
+    Observation,
+    Rules,
+    model,
+    render,
+)
+from small_islands_env._plumbing import checks
 
 HINTS = 3
+# From weak to strong, each with a level and what is behind it.
+PLAIN_OPPONENTS = {
+    "random": ("beginner", "plays any legal move"),
+    "ismcts": ("easy", "looks ahead by random play, and takes its time"),
+    "greedy": ("medium", "takes the best move for its own card, and ignores yours"),
+}
+NETWORK_OPPONENTS = {
+    CHAMPIONS["champion"]: ("hard", "a trained network, which seldom loses to greedy"),
+    "search": ("hardest", "the champion with look-ahead; takes its time"),
+}
+SOLVED_OPPONENTS = {"equilibrium": ("perfect", "in tiny games only; nobody beats it on average")}
+_SETUP = ("opponents", "seat", "mode", "difficulty")
 
 
 class Session:
-    """`undecided` lets the page open with the choice of a game."""
+    """The page picks games and opponents from the session's lists, so it names no file or code.
 
-    def __init__(self, save: saves.Save, adviser: str, seed: int, undecided: bool = False) -> None:
-        self.save = save
-        self.finished: saves.Save | None = None  # the latest game that ended before this one
-        self.version = secrets.token_hex(8)  # new with every change, to tell a stale page
-        self._seed, self._written, self._undecided = seed, save.path.exists(), undecided
-        self._adviser_spec, self._setups, self._games = adviser, Setups(save.opponents), 1
-        self._rivals, self._adviser = self._wake(save, seed)
+    opening: the words of a command line that opens this table again while nothing is saved.
+    undecided: lets the page open with the choice of a game.
+    """
+
+    def __init__(
+        self, save: Save, adviser: str | None, seed: int, opening: Sequence[str], undecided: bool
+    ) -> None:
+        self.adviser, self._opening, self._undecided = adviser, opening, undecided
+        self._named, self._folders = save.seating.specs, [saves.DEFAULT_PATH.parent]
+        self._folders.append(save.path.parent)
+        self._open(save, seed)
 
     @property
     def game(self) -> Game:
         return self.save.chronicle.game
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> Json:
         """All that the page is told: what the person's seat knows."""
-        save, finished = self.save, self.finished
+        save, seat = self.save, self.save.seating.seat
         return {
             "version": self.version,
-            "game": self._games,
-            "frame": render.parts(self.game, save.seat),
-            "log": save.chronicle.log(save.seat),
+            "game": self._opened,
+            "frame": render.parts(self.game, seat),
+            "log": save.chronicle.log(seat),
             "legal": self.game.legal_moves() if self._persons_turn() else [],
+            "summaryIsDue": not self.game.done and _round(self.game) > self._rounds_read,
             "agents": {seat: rival.name for seat, rival in self._rivals.items()},
-            "canUndo": self._why_no_undo() is None,
+            "since": save.seating.since,
             "whyNoUndo": self._why_no_undo(),
             "undos": len(save.undos),
             "savedIn": str(save.path) if self._written else None,
-            "resume": self.resume_command(),
-            "setups": self._setups.offer(save),
+            "key": saves.key_of(save.path) if self.game.done and save.path.exists() else None,
+            "restart": {"command": self.restart_command(), "folder": str(Path.cwd())},
+            "setups": self._setups(),
             "undecided": self._undecided and not self._written,
-            "finished": finished and {"status": finished.status, "savedIn": str(finished.path)},
         }
 
-    def resume_command(self) -> str | None:
-        """The command line that goes on with this game, from any folder, once it is saved."""
-        specs = self.save.opponents
-        named = () if all(spec in BUILT_IN for spec in specs) else specs
-        words = ["small-islands", "play", *named, "--resume", str(self.save.path.absolute())]
-        return shlex.join(words) if self._written else None
+    def restart_command(self) -> str:
+        """The command line that goes on with this game."""
+        if self._written:
+            return self._resume_command(self.save.path, self.save.seating.specs)
+        return self._command(*self._opening)
 
     def play(self, move: str) -> None:
         self._require_persons_turn()
@@ -70,48 +103,113 @@ class Session:
             raise IllegalMove("no agent is to move")
         self._add(self._rivals[self.game.seat].move(self.game))
 
-    def hint(self) -> dict[str, Any]:
+    def read_summary(self) -> None:
+        self._rounds_read = _round(self.game)
+
+    def hint(self) -> Json:
         self._require_persons_turn()
-        with advice.consulting(self._adviser) as agent:
-            choices = advice.ranked(agent, self.game, HINTS)
-        return {"agent": self._adviser.name, "choices": [asdict(choice) for choice in choices]}
+        choices = self._adviser.rank(self.game, HINTS)
+        return {"agent": self._adviser.name, "choices": list(map(asdict, choices))}
 
     def undo(self) -> None:
         """Go back to before the person's last move. The record notes it, as tiles were seen."""
         if cause := self._why_no_undo():
             raise IllegalMove(cause)
-        chronicle, back = self.save.chronicle, self._own_moves()[-1]
-        undos = (*self.save.undos, (len(chronicle.moves), back))
-        self._change(replace(self.save, chronicle=chronicle.until(back), undos=undos))
-
-    def again(self) -> None:
-        """After the end, a new deal for the same table."""
-        self.start(self._setups.offer(self.ended())["present"])
+        save, back = self.save, self._own_moves()[-1]
+        undos = (*save.undos, (len(save.chronicle.moves), back))
+        seating = replace(save.seating, since=min(save.seating.since, back))
+        self._change(Save(save.path, save.chronicle.until(back), seating, undos))
 
     def start(self, setup: object) -> None:
         """A new game as the page chose it, in a file of its own. The present one stays saved."""
-        rules, seat, opponents = self._setups.read(setup, self.game.rules)
+        chosen = checks.keys(setup, "setup", _SETUP, _SETUP)
+        picked = checks.items(chosen["opponents"], "opponents", 0, 3)
+        specs = [checks.one_of(spec, "opponents", self._opponents()) for spec in picked]
+        rules = _changed(self.game.rules, 1 + len(specs), chosen["mode"], chosen["difficulty"])
+        seat = checks.whole(chosen["seat"], "seat", 0, len(specs))
         begun = bool(self.save.chronicle.moves) or self._written
         seed = derive_seed(self._seed, "again") if begun else self._seed
-        path, ended = saves.unused(self.save.path), self.save if self.game.done else self.finished
-        save = saves.Save(path, Chronicle(Game(rules, seed)), seat, opponents)
-        woken = self._wake(save, seed)
-        self._change(save)
-        self._rivals, self._adviser = woken
-        self._seed, self.finished, self._games = seed, ended, self._games + 1
+        save = Save(saves.unused(self.save.path), Chronicle(Game(rules, seed))).seated(seat, specs)
+        self._open(save, seed, write=True)
 
-    def ended(self) -> saves.Save:
-        if not self.game.done:
-            raise InvalidInput("the game is not over; until then its record stays on the server")
-        return self.save
+    def games(self) -> Json:
+        """The saved games, and a tally for each opponent."""
+        games = saves.listed(self._folders)
+        rows = [
+            {
+                "key": key,
+                "file": str(game.path),
+                "modified": game.modified,
+                "against": [rival.name for rival in game.rivals],
+                "since": game.seating.since,
+                "rules": game.rules,
+                "outcome": game.outcome,
+                "result": game.result,
+                "command": not self._may_seat(game.seating.specs)
+                and self._resume_command(game.path, game.seating.specs),
+            }
+            for key, game in games.items()
+        ]
+        return {"games": rows, "tally": saves.tally(games.values())}
 
-    def _wake(self, save: saves.Save, seed: int) -> tuple[dict[int, Seat], NamedAgent]:
-        """The opponents by seat, and the adviser."""
-        rules, seating = save.chronicle.game.rules, save.seating.items()
-        rivals = {seat: Seat(spec, rules, derive_seed(seed, seat), seat) for seat, spec in seating}
+    def saved(self, key: Any) -> Save:
+        """One of `games`."""
+        if not isinstance(key, str) or key not in (games := saves.listed(self._folders)):
+            raise InvalidInput("that game's file has changed or is gone")
+        return saves.read(games[key].path)
+
+    def resume(self, key: object) -> None:
+        save = self.saved(key)
+        if not self._may_seat(specs := save.seating.specs):
+            raise InvalidInput("that game's agents are not built in; name them on the command line")
+        self._open(save.seated(save.seating.seat, specs), derive_seed(self._seed, "resumed"))
+
+    def _open(self, save: Save, seed: int, write: bool = False) -> None:
+        """Wake the agents. If one of them fails, the present game stays."""
+        rules = save.chronicle.game.rules
+        seats = [seat for seat in range(rules.players) if seat != save.seating.seat]
+        rivals = {
+            seat: Seat(spec, rules, derive_seed(seed, seat), seat)
+            for seat, spec in zip(seats, save.seating.specs, strict=True)
+        }
         for rival in rivals.values():
             rival.warm_up()
-        return rivals, advice.adviser(self._adviser_spec, rules, derive_seed(seed, "hints"))
+        adviser = advice.Adviser(self.adviser, rules)
+        if write:
+            save.write()
+        self.save, self._written, self._seed = save, save.path.exists(), seed
+        self._rivals, self._adviser, self._rounds_read = rivals, adviser, _round(self.game)
+        self.version = self._opened = secrets.token_hex(8)
+
+    def _opponents(self) -> dict[str, tuple[str, str]]:
+        known = PLAIN_OPPONENTS | (NETWORK_OPPONENTS if advice.HAS_NETWORKS else {})
+        known |= SOLVED_OPPONENTS if advice.is_quickly_solved(self.game.rules) else {}
+        named = [*self._named, *self.save.seating.specs]
+        return known | {s: ("yours", "as you named it") for s in named if s not in known}
+
+    def _may_seat(self, specs: Sequence[str]) -> bool:
+        return all(spec in BUILT_IN or spec in self._named for spec in specs)
+
+    def _setups(self) -> Json:
+        """What there is to choose from, and the choices that give a game like this one."""
+        rules, seating = self.game.rules, self.save.seating
+        present = (seating.specs, seating.seat, rules.mode, rules.difficulty)
+        return {
+            "opponents": [(s, name_of(s), *about) for s, about in self._opponents().items()],
+            "usual": first_opponent(rules),
+            "modes": _modes_by_players(rules),
+            "difficulties": DIFFICULTIES,
+            "present": dict(zip(_SETUP, present, strict=True)),
+        }
+
+    def _resume_command(self, path: Path, specs: Sequence[str]) -> str:
+        named = () if all(spec in BUILT_IN for spec in specs) else specs
+        return self._command(*named, "--resume", str(path.absolute()))
+
+    def _command(self, *words: str) -> str:
+        hints = () if self.adviser is None else ("--hints", self.adviser)
+        join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+        return join(["small-islands", "play", *words, *hints])
 
     def _add(self, move: str) -> None:
         chronicle = self.save.chronicle.until(len(self.save.chronicle.moves))
@@ -120,29 +218,57 @@ class Session:
         for rival in self._rivals.values() if self.game.done else ():
             rival.finish(self.game)
 
-    def _change(self, save: saves.Save) -> None:
+    def _change(self, save: Save) -> None:
         if not self._written:  # another table may have taken the name since this one opened
             save = replace(save, path=saves.unused(save.path))
         save.write()
-        self.save, self.version, self._written = save, secrets.token_hex(8), True
+        self.save, self._written = save, True
+        self.version = secrets.token_hex(8)  # new with every change, to tell a stale page
+        self._rounds_read = min(self._rounds_read, _round(self.game))
 
     def _why_no_undo(self) -> str | None:
         if self.game.done or not (own := self._own_moves()):
             return "there is no move to undo"
-        games = self.save.chronicle.positions[own[-1]], self.game
-        then, now = Observation(
-            self.game.rules, [g.observe(self.save.seat) for g in games]
-        ).revealed
+        games, seat = (self.save.chronicle.positions[own[-1]], self.game), self.save.seating.seat
+        then, now = Observation(self.game.rules, [game.observe(seat) for game in games]).revealed
         return "undo stops where a rival's card was shown" if (then != now)[1:].any() else None
 
     def _own_moves(self) -> list[int]:
-        positions = self.save.chronicle.positions[:-1]
-        return [number for number, game in enumerate(positions) if game.seat == self.save.seat]
+        games, seat = self.save.chronicle.positions[:-1], self.save.seating.seat
+        return [number for number, game in enumerate(games) if game.seat == seat]
 
     def _persons_turn(self) -> bool:
-        return not self.game.done and self.game.seat == self.save.seat
+        return not self.game.done and self.game.seat == self.save.seating.seat
 
     def _require_persons_turn(self) -> None:
         # Checked before the move is: its refusal would list a rival's legal moves.
         if not self._persons_turn():
             raise IllegalMove("the game is over" if self.game.done else "it is not your turn")
+
+
+def first_opponent(rules: Rules) -> str:
+    """Not the hardest, unless the game is made to be played against its solution."""
+    return "equilibrium" if advice.is_quickly_solved(rules) else "greedy"
+
+
+def _round(game: Game) -> int:
+    return int(Observation(game.rules, game.observe()).round[0])
+
+
+def _changed(rules: Rules, players: int, mode: str, difficulty: str) -> Rules:
+    reveal, face_up = (
+        [seat for seat in range(players) if seat in seats]
+        for seats in (rules.reveal, rules.face_up)
+    )
+    return Rules(players, mode, rules.components, rules.house_spots, difficulty, reveal, face_up)
+
+
+@lru_cache(maxsize=16)
+def _modes_by_players(rules: Rules) -> dict[int, list[str]]:
+    """The games that these components suffice for."""
+    modes: dict[int, list[str]] = {}
+    for players, mode in product(range(1, model.MAX_SEATS + 1), MODES):
+        with suppress(InvalidInput):
+            _changed(rules, players, mode, rules.difficulty)
+            modes.setdefault(players, []).append(mode)
+    return modes

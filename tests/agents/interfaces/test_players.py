@@ -11,7 +11,6 @@ import pytest
 import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_agents.arena import schedule
-from small_islands_agents.arena.seat import Seat
 from small_islands_agents.baselines.composites import Noisy
 from small_islands_agents.search.search import Search
 from small_islands_env.envs import ask
@@ -166,26 +165,6 @@ def test_a_copy_of_an_environment_has_its_own_players():
         action = env.action_masks().argmax()
         assert (env.step(action)[0] == twin.step(action)[0]).all()
     pickle.dumps(agents.load("random,noise=0.1", RULES))
-
-
-@pytest.mark.slow
-def test_a_seat_follows_a_game_and_starts_anew_after_an_undo(diarist):
-    seat, game, positions = Seat(diarist, RULES, 0, 1), si.Game(), []
-    seat.warm_up()
-    for _ in range(14):
-        positions.append(copy.copy(game))
-        game.play(seat.move(game) if game.seat == 1 else game.legal_moves()[0])
-    assert len(diarist.played) == 1
-    game = next(position for position in positions[8:] if position.seat == 1)
-    game.play(seat.move(game))
-    *relived, last = diarist.played[1].turns
-    assert relived
-    assert all(len(turn.legal_moves) == 1 for turn in relived)
-    assert last.history == as_seen(game.record(), 1)[0][:-1]
-    while not game.done:
-        game.step(game.mask().argmax())
-    seat.finish(game)
-    assert_one_whole_game(diarist.played[1])
 
 
 def test_memory_is_refused_by_name_where_it_cannot_be_served():

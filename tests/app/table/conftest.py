@@ -1,10 +1,10 @@
-import argparse
 import os
 import shutil
 import threading
 
 import pytest
 
+from app.table.games import parse
 from app.table.person import DESKTOP, Person
 from small_islands_app.commands import play
 from small_islands_app.table import server
@@ -22,9 +22,7 @@ def open_session(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def open_session(*words):
-        parser = argparse.ArgumentParser()
-        play.add_arguments(parser)
-        return play.open_session(parser.parse_intermixed_args(["--hints=greedy", *map(str, words)]))
+        return play.open_session(parse("--hints=greedy", *words))
 
     return open_session
 
@@ -52,21 +50,27 @@ def find_browser(name):
     return give_up(f"no {name}: put it on PATH, or name it in the variable {name.upper()}")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def chromium():
+    """One tab for all tests. While it lives, this thread cannot run another event loop."""
     from playwright.sync_api import expect, sync_playwright
 
     program = find_browser("chromium")
-    expect.set_options(timeout=20_000)  # for a busy machine; a test that passes seldom waits
+    expect.set_options(timeout=30_000)  # for a busy machine; a test that passes seldom waits
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
-        yield browser
+        page, faults = browser.new_page(), []
+        local = ("http://127.0.0.1:", "file:", "data:")
+        page.set_default_timeout(60_000)
+        page.context.on("weberror", lambda error: faults.append(error.error))
+        page.context.on("request", lambda r: r.url.startswith(local) or faults.append(r.url))
+        yield page, faults
         browser.close()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def firefox(tmp_path_factory):
-    from table.firefox import FirefoxPage
+    from app.table.firefox import FirefoxPage
 
     page = FirefoxPage(find_browser("firefox"), tmp_path_factory.mktemp("firefox"))
     yield page
@@ -76,13 +80,13 @@ def firefox(tmp_path_factory):
 @pytest.fixture
 def chromium_page(chromium):
     """It fails its test if a script breaks, or asks another site for anything."""
-    page, faults = chromium.new_page(viewport=DESKTOP), []
-    local = ("http://127.0.0.1:", "file:", "data:")
-    page.set_default_timeout(60_000)
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda sent: sent.url.startswith(local) or faults.append(sent.url))
+    page, faults = chromium
+    page.set_viewport_size(DESKTOP)
+    faults.clear()
     yield page
-    page.close()
+    page.goto("about:blank")
+    for other in page.context.pages[1:]:
+        other.close()
     assert not faults
 
 

@@ -1,5 +1,6 @@
 """Short games and saved positions for the table's tests."""
 
+import argparse
 import json
 from functools import cache
 from pathlib import Path
@@ -7,6 +8,8 @@ from pathlib import Path
 import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_app.chronicle import Chronicle
+from small_islands_app.commands import play
+from small_islands_app.table.saves import Opponent, Save, Seating
 from support import DATA, standard_content
 
 CASES = DATA / "cases"
@@ -18,6 +21,9 @@ def short_rules(players, tiles=28, **rules):
     content = standard_content()
     content["tiles"] = dict(list(content["tiles"].items())[::2][:tiles])
     return si.Rules(players, components=content, **rules)
+
+
+TWO_ISLANDS = si.Rules(components=CASES / "two-islands.toml")
 
 
 def careless_game(rules, seed, careless=()):
@@ -35,6 +41,13 @@ def _game(rules, seed, careless):
     return story
 
 
+def parse(*words):
+    """The arguments of `small-islands play`."""
+    parser = argparse.ArgumentParser()
+    play.add_arguments(parser)
+    return parser.parse_intermixed_args(list(map(str, words)))
+
+
 def case(name):
     return Chronicle.load(CASES / f"{name}.json")
 
@@ -43,6 +56,12 @@ def saved(story, moves=1000):
     """The flag that resumes a game after so many of its moves, as the seat that is to move."""
     Path("position.json").write_text(json.dumps(story.until(moves).record()))
     return "--resume=position.json"
+
+
+def shelve(name, story, *specs, seat=0):
+    """Save a game in games/, as if the table had played it against these agents."""
+    opponents = tuple(Opponent.of(spec, story.game.rules) for spec in specs)
+    Save(Path(f"games/{name}.json"), story, Seating(seat, opponents)).write()
 
 
 def first(story, wanted):

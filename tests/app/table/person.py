@@ -37,6 +37,17 @@ def is_in_view(page, selector, within="body"):
     return page.evaluate(IS_IN_VIEW, [selector, within])
 
 
+def overlaps(page, one, others):
+    a = page.locator(one).bounding_box()
+    return any(
+        a["x"] + 2 < b["x"] + b["width"]
+        and b["x"] + 2 < a["x"] + a["width"]
+        and a["y"] + 2 < b["y"] + b["height"]
+        and b["y"] + 2 < a["y"] + a["height"]
+        for b in (other.bounding_box() for other in page.locator(others).all())
+    )
+
+
 def smallest_text(page):
     return round(page.evaluate(SMALLEST_TEXT), 1)
 
@@ -91,36 +102,35 @@ class Person:
         self.click(f'[data-target="{place}"] > path')
 
     def prepare(self, move):
-        """All clicks of a move but the last. Gives the name of the button that makes it."""
+        """All clicks of a move but the last, which is in the bar."""
         match move.split():
             case ["place", tile, cell, _]:
                 if not self.page.query_selector(f'[data-id="{tile}"][aria-pressed=true]'):
                     self.press(tile)
                 self.pick(cell)
-                return "Place"
             case ["ship" | "grey" as ship, cell]:
                 self.press(ship)
                 self.pick(cell)
-                return "Land"
             case ["cover" | "port", region, *_]:
                 self.pick(region)
-                return move
+                self.press(move)
             case ["choose", plays, keeps]:
                 self.press(plays)
-                return "Play it" if self.page.query_selector('[data-id="Play it"]') else keeps
+                if not self.page.query_selector("#bar .primary[data-move]"):
+                    self.press(keeps)
             case [_, name]:
-                return name
-        return "Pass"
+                self.press(name)
+        return '#bar [data-move="pass"]' if move == "pass" else "#bar .primary"
 
     def play(self, move):
-        self.press(self.prepare(move))
+        self.click(self.prepare(move))
         self.wait()
 
     def read_summary(self):
         """The text of the round's summary, if one is due. The game then goes on."""
         if not self.page.query_selector('[data-id="Continue"]'):
             return None
-        text = self.page.inner_text("#step")
+        text = self.page.inner_text("#panel")
         self.press("Continue")
         self.wait()
         return text

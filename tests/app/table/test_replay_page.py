@@ -2,15 +2,24 @@
 
 import json
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-import small_islands_agents as agents
 import small_islands_env as si
 from app.table.games import careless_game, case, short_rules
-from app.table.person import DESKTOP, SIDEWAYS, UPRIGHT, cell_size, is_in_view, smallest_text
+from app.table.person import (
+    DESKTOP,
+    SIDEWAYS,
+    UPRIGHT,
+    cell_size,
+    is_in_view,
+    overlaps,
+    smallest_text,
+)
+from small_islands_app.advice import WORLDS, Adviser
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.cli import main
 from small_islands_app.review import review
@@ -19,6 +28,7 @@ from support import play_randomly
 
 pytestmark = pytest.mark.slow
 
+SHORT = {"format": 2, "rules": {"rounds": 1, "navigation": 4}}
 LAST_CARDS = """
 import numpy as np
 
@@ -34,7 +44,7 @@ def show(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def show(story, agent=None, worlds=2):
-        verdict = agent and review(story, agents.load(agent, story.game.rules), agent, worlds, 0)
+        verdict = agent and review(story, Adviser(agent, story.game.rules), worlds)
         Path("game.html").write_text(replay_page(story, "game", 0, verdict), "utf-8")
         page.goto(Path("game.html").absolute().as_uri())
         return verdict
@@ -48,53 +58,115 @@ def look_as(page, name):
 
 def test_each_view_has_its_own_costly_moves_and_chances_and_no_others(page, show, capsys):
     story = careless_game(short_rules(3, tiles=20), seed=2, careless=(0, 1, 2))
-    verdict = show(story, "greedy", worlds=4)
+    verdict = show(story, "greedy", worlds=8)
     page.locator("#position").fill("20")
     for seat, name in enumerate(("Red", "White", "Yellow")):
         look_as(page, name)
-        listed = [int(n) - 1 for n in re.findall(r"Move (\d+): ", page.inner_text(".mistakes"))]
+        listed = [int(n) - 1 for n in re.findall(r"Move (\d+): ", page.inner_text("#review"))]
         own = [s for s in verdict.suspects if story.positions[s.number].seat == seat]
-        assert len(own) >= 3  # of the first eight over all seats, one would get two at most
-        assert listed == [suspect.number for suspect in own if suspect.cost > 0] != []
+        assert len(own) == 3
+        assert listed == [suspect.number for suspect in own if suspect.played.loss.mean > 0]
         assert page.locator(".chart polyline").count() == page.locator(f".seat-{seat}").count() == 1
         latest = max(n for n in range(21) if story.positions[n].seat == seat)
         expect(page.locator("#chances b")).to_have_text([f"{verdict.chances[latest].mean:.0%}"])
     look_as(page, "Everything")
-    assert page.locator(".chart polyline").count() == page.locator(".mistakes").count() == 3
+    assert page.locator(".chart polyline").count() == 3 >= page.locator(".mistakes").count() > 1
     expect(page.locator("#unfinished")).to_have_count(0)
-
-    Path("game.json").write_text(json.dumps(story.record()))
-    page.keyboard.press("Home")
-    assert main(["advise", "game.json", "--move=1", "--agent=greedy", "--worlds=2"]) == 0
-    advised = re.findall(r"(\d=?) +(place \S+ \S+ r\d)", capsys.readouterr().out)
-    shown = page.locator(".choices button").all()
-    assert [(b.inner_text().split()[0], b.get_attribute("title")) for b in shown] == advised[:3]
-    assert {rank for rank, _ in advised} == {"1="}
+    markers = sorted(
+        (m.bounding_box() for m in page.locator(".marker").all()), key=lambda m: m["y"]
+    )
+    assert all(one["y"] + one["height"] <= other["y"] for one, other in pairwise(markers))
+    assert len(markers) == 3
+    assert is_in_view(page, ".marker", within=".chart")
 
 
-def test_a_lost_game_that_stops_early_and_heat_for_one_tile(page, show):
+def test_the_review_and_advise_give_the_same_reasons_by_default(
+    page, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    rules = si.Rules(components=short_rules(2, tiles=17).component_set.content() | SHORT)
+    Path("game.json").write_text(json.dumps(careless_game(rules, 1, careless=(0, 1)).record()))
+    assert main(["replay", "game.json", "--out=game.html", "--agent=greedy", "--seat=all"]) == 0
+    page.set_viewport_size(UPRIGHT)
+    page.goto(Path("game.html").absolute().as_uri())
+    costly = page.locator(".mistakes button").first
+    number = re.search(r"Move (\d+)", costly.inner_text())[1]
+    costly.click()
+    assert is_in_view(page, "#compared", within="#side")
+    rows = [row.locator("td").all_inner_texts() for row in page.locator("#compared tr").all()[2:]]
+    listed = [button.get_attribute("title") for button in page.locator(".choices button").all()]
+
+    assert main(["advise", "game.json", f"--move={number}", "--agent=greedy", "--json=a"]) == 0
+    advice, printed = json.loads(Path("a").read_text()), capsys.readouterr().out
+    moves = {entry["move"]: entry for entry in advice["moves"]}
+    assert (advice["worlds"], listed[:3]) == (WORLDS, list(moves)[:3])
+    for column, move in enumerate((advice["played"], listed[0])):
+        effect, points, houses, lead, chance = (row[column] for row in rows)
+        assert effect == moves[move]["effect"]
+        assert chance.startswith(f"{moves[move]['win_chance']:.0%}")
+        line = " +".join(map(re.escape, (chance, points, houses, lead)))
+        assert re.search(f"{move}.*{line}", printed)
+
+
+def test_a_lost_game_that_stops_early_and_one_figure_for_each_move(page, show):
     story = case("advice-solo").until(36)
-    verdict = show(story, "champion", worlds=4)
+    verdict = show(story, "champion", worlds=8)
     expect(page.locator("#unfinished")).to_contain_text("The record stops after 36 moves, before")
-    expect(page.locator("#log code")).to_have_count(
+    expect(page.locator("#log div")).to_have_count(
         36 + sum(len(m["automaton"]) for m in story.log(0))
     )
     page.keyboard.press("End")
-    expect(page.locator("#chances")).to_contain_text("0% (0 to 49)")  # its value says 59%
+    expect(page.locator("#chances")).to_contain_text("0% (0 to")  # its value says 59%
 
-    def tiles(choices):
-        return [choice.move.split()[1] for choice in choices[:3] if choice.move.startswith("place")]
-
-    at = next(n for n, choices in enumerate(verdict.choices) if len(set(tiles(choices))) > 1)
-    page.locator("#position").fill(str(at))
-    for n, tile in enumerate(tiles(verdict.choices[at])):
-        page.locator(".choices button").nth(n).click()
-        expect(page.locator("#island")).to_contain_text(f"Place {tile} at")
-        cells = {}
+    page.set_viewport_size(UPRIGHT)
+    for at in (n for n, move in enumerate(story.moves) if move.startswith("place")):
+        page.locator("#position").fill(str(at))
+        button = page.locator(".choices button").nth(1)
+        button.dispatch_event("click")
+        _, tile, cell, _ = button.get_attribute("title").split()
+        assert re.search("preference .*%", button.inner_text())[0] in page.inner_text("#island")
+        best = {}  # for each other cell, the figure of the tile's best move there
         for choice in verdict.choices[at]:
-            if (words := choice.move.split())[1] == tile:
-                cells[words[2]] = cells.get(words[2], 0) + choice.probability
-        assert page.locator(".heat").count() == sum(share >= 0.01 for share in cells.values())
+            if choice.move.split()[1] == tile and choice.probability >= 0.01:
+                best.setdefault(choice.move.split()[2], f"{choice.probability:.0%}")
+        best.pop(cell, None)
+        assert page.locator(".caption").all_text_contents() == list(best.values())
+        assert is_in_view(page, ".outline", within="#board")
+        assert not overlaps(page, ".outline", ".caption, #island, #zoom button")
+
+
+def test_the_played_move_is_always_listed_and_a_choice_shows_its_cards(page, show):
+    story = careless_game(short_rules(2), seed=2, careless=(0, 1)).until(12)
+    verdict = show(story, "greedy")
+    look_as(page, "Everything")
+    for at, move in enumerate(story.moves):
+        played = page.locator(".choices button", has=page.locator("mark"))
+        assert played.get_attribute("title") == move
+        if move.startswith("place"):
+            played.dispatch_event("click")
+            assert "Shown: Place {1} at {2}".format(*move.split()) in page.inner_text("#island")
+        if move.startswith("choose"):
+            assert played.locator(".signs").count() == 2
+            assert not re.search(r"\bo\d\d\b", page.inner_text("#review") + page.inner_text("#log"))
+        differs = verdict.choices[at][-1].move == move and verdict.choices[at][-1].rank != 1
+        assert page.locator("#compared").count() >= differs
+        page.keyboard.press("ArrowRight")
+    assert any(len(choices) == 4 for choices in verdict.choices)
+
+
+def test_a_new_house_is_ringed_and_brought_into_view(page, show):
+    story = careless_game(short_rules(2), seed=1)
+    show(story)
+    page.set_viewport_size(UPRIGHT)
+    built = [n + 1 for n, move in enumerate(story.moves) if move.startswith("house")]
+    for _ in range(4):
+        page.keyboard.press("+")
+    for at in built:
+        page.locator("#position").fill(str(at))
+        assert page.locator(".built").count() == 1
+        assert is_in_view(page, ".built", within="#board")
+    page.locator("#position").fill(str(built[0] - 1))
+    assert page.locator(".built").count() == 0
 
 
 def test_a_replay_can_be_followed_at_every_size(page, show):

@@ -3,21 +3,22 @@
 import json
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import small_islands_env as si
-from app.table.games import saved, short_rules
-from small_islands_agents import BUILT_IN
+from app.table.games import careless_game, saved, shelve, short_rules
+from small_islands_agents.loading import BUILT_IN
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.cli import main
 from small_islands_app.table import server
 from small_islands_env.render.position import position_of
 from support import DATA, play_randomly, reference_games
 
-SETUP = {"opponents": [0], "seat": 0, "mode": "normal", "difficulty": "medium"}
+SETUP = {"opponents": ["random"], "seat": 0, "mode": "normal", "difficulty": "medium"}
 
 
 class Visitor:
@@ -52,13 +53,16 @@ class Visitor:
 @pytest.mark.slow
 @pytest.mark.parametrize(("players", "mode", "seat"), [(2, "normal", 0), (3, "advanced", 1)])
 def test_no_response_of_a_whole_game_holds_a_secret(players, mode, seat, open_session):
-    session = open_session(
-        "greedy", "--players", players, "--mode", mode, "--seat", seat, "--seed=5"
-    )
+    opening = saved(Chronicle(si.Game(short_rules(players, tiles=20, mode=mode), 5)))
+    session = open_session("greedy", opening, "--seat", seat, "--seed=5")
     visitor, rng = Visitor(session), np.random.default_rng(0)
     while not session.game.done:
         assert visitor.post("move", move="choose x y").status_code == 400
-        assert visitor.get("/game.json").status_code == visitor.get("/game.html").status_code == 400
+        if len(visitor.state["log"]) % 40 == 1:
+            (key,) = (game["key"] for game in visitor.get("/api/games").json["games"])
+            assert visitor.post("reviews", key=key).status_code == 400
+            for name in ("game.json", "replay.html", "review.html"):
+                assert visitor.get(f"/games/{key}/{name}").status_code == 400
         visitor.post("hint")
         visitor.move(rng)
 
@@ -79,7 +83,8 @@ def test_no_response_of_a_whole_game_holds_a_secret(players, mode, seat, open_se
     assert secrets_met
     chosen = [line for line in visitor.state["log"] if line["move"].startswith("choose")]
     assert all((line["move"] == "choose ? ?") == (line["seat"] != seat) for line in chosen)
-    assert si.Game.from_record(visitor.get("/game.json").json).scores == session.game.scores
+    record = visitor.get(f"/games/{visitor.state['key']}/game.json").json
+    assert si.Game.from_record(record).scores == session.game.scores
 
 
 def rightly_known(game, truth, seat):
@@ -120,7 +125,9 @@ def test_games_that_differ_only_in_secrets_get_the_same_response(open_session):
     Path("two.json").write_text(json.dumps(record))
 
     def state(file, seat):
-        return {**open_session("greedy", "--resume", file, "--seat", seat).state(), "version": 0}
+        shutil.copy(file, "either.json")
+        session = open_session("greedy", "--resume=either.json", "--seat", seat)
+        return {**session.state(), "version": 0, "game": 0}
 
     assert state("one.json", 0) == state("two.json", 0)
     assert state("one.json", 1) != state("two.json", 1)
@@ -138,11 +145,12 @@ def test_games_that_differ_only_in_secrets_get_the_same_response(open_session):
         ("load", {}, 400, "'load' is unknown"),
         ("advance", {}, 400, "no agent is to move"),
         ("undo", {}, 400, "no move to undo"),
-        ("again", {}, 400, "not over"),
+        ("resume", {"key": "../game.json"}, 400, "has changed or is gone"),
+        ("reviews", {"key": ["a"]}, 400, "has changed or is gone"),
         ("start", {}, 400, "setup: must be a table"),
-        ("start", {"setup": {**SETUP, "opponents": ["os:system"]}}, 400, "must be a whole number"),
-        ("start", {"setup": {**SETUP, "opponents": [9]}}, 400, "opponents: must be from 0 to"),
-        ("start", {"setup": {**SETUP, "opponents": [0] * 4}}, 400, "0 to 3 entries"),
+        ("start", {"setup": {**SETUP, "opponents": ["os:system"]}}, 400, "is unknown"),
+        ("start", {"setup": {**SETUP, "opponents": [[]]}}, 400, "opponents: "),
+        ("start", {"setup": {**SETUP, "opponents": ["random"] * 4}}, 400, "0 to 3 entries"),
         ("start", {"setup": {**SETUP, "seat": 2}}, 400, "seat: must be from 0 to 1"),
         ("start", {"setup": {**SETUP, "mode": "easy"}}, 400, "mode: 'easy' is unknown"),
         ("hint", {"headers": {"Origin": "http://example.com"}}, 403, "own page"),
@@ -221,11 +229,9 @@ def test_a_solo_score_is_the_sum_of_its_parts_and_a_new_game_follows(open_sessio
     parts = [[part["points"] for part in p["scoring"]] for p in visitor.state["frame"]["players"]]
     assert list(map(sum, parts)) == session.game.scores
     assert min(map(len, parts)) > 1
-    assert "<script" in visitor.get("/game.html").text
-    record = visitor.get("/game.json").json
-    assert visitor.get("/finished.json").status_code == 404
-    assert visitor.post("again").json["log"] == []
-    assert visitor.get("/finished.json").json == record
+    assert "<script" in visitor.get(f"/games/{visitor.state['key']}/replay.html").text
+    assert visitor.post("start", setup=visitor.state["setups"]["present"]).json["log"] == []
+    assert visitor.get("/api/games").json["tally"] == [{"name": "automaton (medium)", "won": 1}]
     assert si.Game.load("games/game.json").done
 
 
@@ -255,15 +261,16 @@ def test_a_new_game_keeps_the_seed_until_one_is_begun_and_the_rules_that_are_not
     open_session,
 ):
     visitor = Visitor(
-        open_session("greedy,name=mine", "--seed=7", "--no-house-spots", "--reveal=1")
+        open_session(
+            "greedy,name=mine", "--seed=7", "--no-house-spots", "--reveal=1", "--face-up=0"
+        )
     )
-    names = [name for name, *_ in visitor.state["setups"]["opponents"]]
-    setup = {**SETUP, "opponents": [names.index("mine"), names.index("random")], "seat": 1}
+    setup = {**SETUP, "opponents": ["greedy,name=mine", "random"], "seat": 1}
     assert visitor.post("start", setup=setup).json["agents"] == {"0": "mine", "2": "random"}
     game = visitor.session.game
-    assert game.rules == si.Rules(3, house_spots=False, reveal=[1])
+    assert game.rules == si.Rules(3, house_spots=False, reveal=[1], face_up=[0])
     assert game.deal() == si.Game(game.rules, 7).deal()
-    resume = shlex.split(visitor.state["resume"])
+    resume = shlex.split(visitor.state["restart"]["command"])
     assert open_session(*resume[2:]).state()["agents"] == {0: "mine", 2: "random"}
     assert (
         visitor.post("start", setup={**SETUP, "opponents": []}).json["savedIn"].endswith("-2.json")
@@ -274,14 +281,75 @@ def test_a_new_game_keeps_the_seed_until_one_is_begun_and_the_rules_that_are_not
 def test_the_help_lists_the_opponents(capsys):
     with pytest.raises(SystemExit):
         main(["play", "--help"])
-    listed = re.findall(r"^  (\w+) +\w+  +\w", capsys.readouterr().out.split("opponents:")[1], re.M)
-    assert set(listed) == set(BUILT_IN) - {"champion-1", "champion-2"}
+    listed = re.findall(
+        r"^  ([\w-]+) +\w+  +\w", capsys.readouterr().out.split("opponents:")[1], re.M
+    )
+    assert set(listed) == set(BUILT_IN) - {"champion-1", "champion"}
 
 
-def test_the_stored_sample_of_a_saved_game_goes_on(open_session):
-    session = open_session("--resume", DATA / "formats" / "saved-game-1.json")
-    assert (session.save.seat, session.save.opponents) == (1, ("random",))
-    assert session.save.undos == ((9, 8),)
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_stored_samples_of_a_saved_game_go_on_in_their_files(version, open_session):
+    sample = DATA / "formats" / f"saved-game-{version}.json"
+    save = open_session("--resume", sample).save
+    assert (save.path, save.seating.seat, save.seating.since) == (sample, 1, 0)
+    assert save.undos == ((9, 8),)
+    assert save.seating.names == Chronicle.load(sample).names == ["random", "human"]
+
+
+BOT = "class Bot:\n    def act(self, observations, masks):\n        return masks.argmax(axis=1)\n"
+
+
+def test_a_game_with_other_players_goes_on_in_a_new_file_and_in_no_tally(open_session, capsys):
+    Path("retrained.py").write_text(BOT)
+    story = careless_game(short_rules(2, tiles=17), seed=2)
+    shelve("game", story.until(len(story.moves) - 1), "retrained.py:Bot")
+    before, resume = Path("games/game.json").read_text(), "--resume=games/game.json"
+    assert open_session("retrained.py:Bot", resume).save.path == Path("games/game.json")
+    assert open_session("retrained.py:Bot", resume, "--seat=1").save.path == Path(
+        "games/game-2.json"
+    )
+    shelve("old", story, "retrained.py:Bot")
+    Path("retrained.py").write_text(f"{BOT}# retrained\n")
+    shelve("new", story, "retrained.py:Bot")
+    shelve("newer", story, "retrained.py:Bot", seat=1)
+
+    visitor = Visitor(open_session("retrained.py:Bot", resume))
+    assert "has other players, so the game goes on in games/game-2.json" in capsys.readouterr().err
+    while not visitor.session.game.done:
+        visitor.move()
+    assert Path("games/game.json").read_text() == before
+    assert (
+        Chronicle.load("games/game-2.json").names[1]
+        == f"retrained.py:Bot from move {len(story.moves)}"
+    )
+    tally = visitor.get("/api/games").json["tally"]
+    assert sorted(row.get("won", 0) + row.get("lost", 0) for row in tally) == [1, 2]
+    assert len({row["name"] for row in tally}) == 2
+
+
+@pytest.mark.slow
+def test_the_champion_is_saved_by_its_number_and_an_unnumbered_one_is_not_vouched_for(open_session):
+    table = {"seat": 0, "opponents": ["champion"]}
+    old = {**play_randomly(si.Game(), 1).record(), "table": table}
+    Path("old.json").write_text(json.dumps(old))
+    for words, since in ((["champion", "--out=new.json"], 0), (["--resume=old.json"], 1)):
+        visitor = Visitor(open_session(*words))
+        visitor.move()
+        table = json.loads(Path(visitor.state["savedIn"]).read_text())["table"]
+        assert (table["opponents"], table["since"]) == (["champion-2"], since)
+
+
+def test_the_list_passes_over_other_files_and_resumes_no_code_that_was_not_named(open_session):
+    Path("unlisted.py").write_text(BOT)
+    shelve("own", Chronicle(si.Game()), "unlisted.py:Bot")
+    for name, text in (("cut", '{"table": '), ("list", "[]"), ("odd", '{"table": {}}')):
+        Path(f"games/{name}.json").write_text(text)
+    si.Game().save("games/plain.json")
+    stranger, owner = Visitor(open_session("greedy")), Visitor(open_session("unlisted.py:Bot"))
+    (game,) = stranger.get("/api/games").json["games"]
+    assert shlex.split(game["command"])[2:4] == ["unlisted.py:Bot", "--resume"]
+    assert "not built in" in stranger.post("resume", key=game["key"]).json["error"]
+    assert owner.post("resume", key=game["key"]).json["savedIn"] == game["file"]
 
 
 def test_a_saved_game_cannot_name_code_to_run(open_session):
@@ -290,7 +358,7 @@ def test_a_saved_game_cannot_name_code_to_run(open_session):
     Path("sent.json").write_text(json.dumps({**si.Game().record(), "table": table}))
     with pytest.raises(si.InvalidInput, match="name the agents on the command line"):
         open_session("--resume", "sent.json")
-    assert open_session("greedy", "--resume", "sent.json").save.opponents == ("greedy",)
+    assert open_session("greedy", "--resume", "sent.json").save.seating.specs == ["greedy"]
     assert not Path("sprung").exists()
 
 

@@ -22,15 +22,16 @@ def texts(page, selector):
     return page.evaluate(script, selector)
 
 
-def test_a_whole_game_by_clicking_with_a_reload_midway(page, sit):
+def test_a_whole_game_by_clicking_with_a_reload_at_each_summary(page, sit):
     person = sit("greedy", saved(Chronicle(si.Game(short_rules(2), 4))), "--seed=4").wait()
     session, kinds, summaries = person.session, set(), []
     while not session.game.done:
+        if page.query_selector('[data-id="Continue"]'):
+            before = page.inner_text("#panel")
+            page.reload()
+            assert person.wait().page.inner_text("#panel") == before
         if summary := person.read_summary():
             summaries.append(summary)
-            before = page.inner_text("#side")
-            page.reload()
-            assert person.wait().page.inner_text("#side") == before
             continue
         made, legal = len(person.moves), session.game.legal_moves()
         untried = [move for move in legal if move.split()[0] not in kinds]
@@ -54,7 +55,7 @@ def test_a_replay_page_opened_from_disk(page, tmp_path, monkeypatch):
     page.goto(Path("game.html").absolute().as_uri())
     assert texts(page, "#review h2") == [f"Review by {MARKUP}"]
     assert texts(page, "head title")[0].startswith("a&lt;$b.json")
-    assert texts(page, "#log code")[4] == "choose ? ?"
+    assert texts(page, "#log div")[4].endswith("Choose in secret")
     assert page.evaluate("() => document.querySelector('.ghost').getBBox().width") >= 100
 
     page.mouse.click(*page.evaluate(POINT_OF, "#forward"))
@@ -66,7 +67,8 @@ def test_a_replay_page_opened_from_disk(page, tmp_path, monkeypatch):
     page.reload()  # which keeps the move and the view
     assert page.inner_text("#count") == "4 / 12"
     assert (len(texts(page, ".seat + .seat .card")), len(texts(page, ".choices"))) == (3, 1)
-    assert texts(page, "#log code") == game.record()["moves"]
+    titles = "() => [...document.querySelectorAll('#log div')].map((line) => line.title)"
+    assert page.evaluate(titles) == game.record()["moves"]
 
     page.keyboard.press("End")
     assert page.inner_text("#count") == "12 / 12"

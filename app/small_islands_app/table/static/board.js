@@ -1,8 +1,7 @@
 // The board: pieces, coordinates, tips on islands, and whatever is laid over them.
 
-import { drawing } from "./art.js";
 import { Camera } from "./camera.js";
-import { byId, fill, html, svg } from "./dom.js";
+import { art, byId, drawing, fill, html, svg } from "./dom.js";
 import { coordinates } from "./moves.js";
 
 const TILE = 100;
@@ -25,9 +24,10 @@ export class Board {
   #axes = svg("g", { class: "axes" });
   #frame = null;
   #laid = new Map(); // each piece's element, by its cell and its art
-  #span = [[], []]; // the columns and the rows: those of the pieces, and one more all around
+  #span = [[], []]; // the columns and the rows: of the pieces, and of the cells that are open
   #outlines = new Map(); // by the region's name
   #lit = []; // the names of the places that can be picked
+  #focus = null; // the name of the place that the note must not hide
   #note = ""; // shown while no island is pointed at
 
   constructor() {
@@ -50,15 +50,17 @@ export class Board {
     );
   }
 
-  show(frame) {
+  /** Houses that the frame `before` did not have are ringed, and brought into view. */
+  show(frame, before = this.#frame) {
     if (frame === this.#frame) return;
     this.#frame = frame;
     this.#tell("");
     const regions = frame.islands.flatMap((island) => island.regions);
     this.#outlines = new Map(regions.map(({ name, outline }) => [name, outline]));
+    const [pieces, around] = [[...frame.openCells, ...frame.pieces], art.rules.cells ? 0 : 1];
     const [xs, ys] = (this.#span = ["x", "y"].map((axis) => {
-      const values = frame.pieces.map((piece) => piece[axis]);
-      return range(Math.min(...values) - 1, Math.max(...values) + 1);
+      const values = pieces.map((piece) => piece[axis]);
+      return range(Math.min(...values) - around, Math.max(...values) + around);
     }));
     const island = ({ name, regions: parts }) =>
       svg(
@@ -66,26 +68,39 @@ export class Board {
         { class: "island", "data-island": name },
         parts.map((part) => this.shape(part.name)),
       );
+    const empty = (x, y) => svg("path", { class: "grid", d: SQUARE, transform: at(x, y) });
+    fill(this.#grid, around > 0 && xs.map((x) => ys.map((y) => empty(x, y))));
+    this.#lay(pieces);
+    const built = newHouses(frame, before);
+    const ring = ({ cell, at: [cx, cy] }) =>
+      svg("circle", { class: "built", cx, cy, r: 24, transform: at(...cell) });
+    const newest = frame.newest && { class: "newest", width: TILE, height: TILE };
     fill(
-      this.#grid,
-      xs.map((x) => ys.map((y) => svg("path", { class: "grid", d: SQUARE, transform: at(x, y) }))),
+      this.#islands,
+      frame.islands.map(island),
+      newest && svg("rect", { ...newest, transform: at(...frame.newest) }),
+      built.map(ring),
     );
-    this.#lay(frame.pieces);
-    const newest = { class: "newest", width: TILE, height: TILE, transform: at(...frame.newest) };
-    fill(this.#islands, frame.islands.map(island), svg("rect", newest));
     const [first, last] = [square([xs[0], ys.at(-1)]), square([xs.at(-1), ys[0]])];
     // With room for the numbers and for the zoom buttons.
-    const bounds = { ...last, left: first.left - 40, top: first.top - 40, right: last.right + 80 };
-    this.camera.cover(bounds, square(frame.newest));
+    const bounds = { ...last, left: first.left - 40, top: first.top - 40, right: last.right + 120 };
+    this.camera.cover(bounds, square(frame.newest ?? [pieces[0].x, pieces[0].y]));
+    this.camera.reveal(built.length > 0 && square(built.at(-1).cell));
   }
 
-  /** Lay elements over the board. `focus` names a place to bring into view. */
-  overlay(elements, { lit = [], focus, note = "" } = {}) {
+  /** For another game. */
+  clear() {
+    this.#frame = null;
+    this.camera.reset();
+  }
+
+  /** Lay elements over the board. `focus` names a place to keep clear, and to `follow`. */
+  overlay(elements, { lit = [], focus, follow = true, note = "" } = {}) {
     fill(this.#overlay, elements);
-    this.#lit = lit;
+    [this.#lit, this.#focus] = [lit, focus];
     if (note || this.#note) this.#tell(note);
     this.#note = note;
-    this.camera.reveal(focus && square(coordinates(focus)));
+    this.camera.reveal(follow && focus && square(coordinates(focus)));
   }
 
   /** The outline of a cell ("2,-1") or a region ("2,-1a"). */
@@ -108,9 +123,9 @@ export class Board {
   #lay(pieces) {
     const before = this.#laid;
     this.#laid = new Map();
-    for (const { x, y, art } of pieces) {
-      const key = `${x},${y} ${art}`;
-      const add = () => this.#pieces.appendChild(drawing(art, { transform: at(x, y) }));
+    for (const { x, y, art: markup } of pieces) {
+      const key = `${x},${y} ${markup}`;
+      const add = () => this.#pieces.appendChild(drawing(markup, { transform: at(x, y) }));
       this.#laid.set(key, before.get(key) ?? add());
       before.delete(key);
     }
@@ -152,8 +167,17 @@ export class Board {
         const [across, down] = [cell.left + TILE / 2, cell.top + TILE / 2];
         return across < left || across > right || down < top || down > bottom;
       });
+    const low = this.#focus && square(coordinates(this.#focus)).top + TILE / 2 > (top + bottom) / 2;
+    byId("island").classList.toggle("high", Boolean(low));
     fill(byId("beyond"), beyond.length > 0 && `${beyond.length} more lit: drag, or press Fit`);
   }
+}
+
+export function newHouses(frame, before) {
+  const [now, then] = [frame, before ?? frame].map(({ houses }) => houses);
+  const isOld = (house) => (old) => `${old.cell} ${old.at}` === `${house.cell} ${house.at}`;
+  const more = ({ seat }) => before.players[seat].housesLeft > frame.players[seat].housesLeft;
+  return now.filter((house) => !then.some(isOld(house)) && more(house));
 }
 
 export const islandStory = ({ name, words, tip }) =>

@@ -8,7 +8,7 @@ const SMALLEST = 0.12; // pixels to a unit; a tile has 100 units
 const SMALLEST_UNASKED = 0.42;
 const LARGEST = 3;
 const LARGEST_FIT = 1.3;
-const ROOM = 100; // units that stay in view around a place that is brought there
+const ROOM = 130; // units that stay in view around a place that is brought there
 
 /** The value nearest to `value` from `low` to `high`; their middle if they cross. */
 const between = (value, low, high) =>

@@ -1,16 +1,11 @@
 // The replay page. Position n is the game after n moves; the move marked in the list comes next.
 
-import { ghost, heatMap } from "./advice.js";
-import { adoptArt } from "./art.js";
-import { Board, cameraKeys } from "./board.js";
-import { byId, fill, html } from "./dom.js";
-import { guessList } from "./guesses.js";
-import { listenToKeys } from "./keys.js";
-import { parse, places } from "./moves.js";
-import { legend, scoreboard, seat, seatIcon, supply } from "./panels.js";
-import { mayKnow, reviewBox } from "./review.js";
-import { pastRounds } from "./rounds.js";
-import { counted, describe } from "./words.js";
+import { Board, cameraKeys, newHouses } from "./board.js";
+import { adoptArt, byId, fill, html } from "./dom.js";
+import { listenToKeys, tameMouse } from "./input.js";
+import { counted, describe } from "./moves.js";
+import { decks, legend, pastRounds, scoreboard, seat, seatIcon, supply } from "./panels.js";
+import { guessList, mayKnow, reviewBox, showChoice } from "./review.js";
 
 const PACE = 600; // milliseconds a move
 
@@ -24,7 +19,7 @@ function unpack(values) {
 }
 
 const content = unpack(JSON.parse(byId("content").textContent));
-const { art, views, firstView, review, guesses } = content;
+const { art, names, views, firstView, review, guesses } = content;
 const last = views[0].log.length;
 const board = new Board();
 let view = firstView;
@@ -32,8 +27,8 @@ let position = 0;
 let picked = null; // one of the review's choices, to show instead of the first
 let playing = null;
 
-function goTo(wanted) {
-  [position, picked] = [Math.max(0, Math.min(last, wanted)), null];
+function goTo(wanted, move = null) {
+  [position, picked] = [Math.max(0, Math.min(last, wanted)), move];
   if (position === last && playing) playOrPause();
   draw();
 }
@@ -41,11 +36,6 @@ function goTo(wanted) {
 function lookAs(next) {
   view = next % views.length;
   listMoves();
-  draw();
-}
-
-function show(move) {
-  picked = move;
   draw();
 }
 
@@ -66,9 +56,9 @@ function readAddress() {
 function listMoves() {
   const { log, frames } = views[view];
   const { players } = frames[0];
-  const line = (player, move) =>
-    html("span", { title: describe(move) }, seatIcon(player), html("code", {}, move));
   const entry = ({ seat: mover, move, automaton }, n) => {
+    const line = (player, made) =>
+      html("div", { title: made }, seatIcon(player), describe(made, frames[n].lastRound));
     const lines = [line(players[mover], move), automaton.map((own) => line(players[1], own))];
     return html("li", {}, html("button", { onclick: () => goTo(n) }, lines));
   };
@@ -81,35 +71,24 @@ function whereItStops() {
   return phase !== "over" && html("section", { id: "unfinished" }, stop);
 }
 
-/** The review's choice on the board, with the heat of the moves that are like it. */
-function overlay(frame, shown) {
-  if (!shown) return board.overlay([]);
-  const { glows, captions } = heatMap(board, frame, review.choices[position], shown);
-  const heat = glows.length ? " The numbers are its preferences." : "";
-  const note = `Shown from the review: ${describe(shown, frame.lastRound)}.${heat}`;
-  const [focus] = places(parse(shown), frame);
-  board.overlay([glows, ghost(board, frame, shown), captions], { focus, note: focus && note });
-}
-
 function draw() {
   const { frames, log } = views[view];
   const frame = frames[position];
   const advised = review && position < last && mayKnow(frame, frame.seat);
   const shown = advised && (picked ?? review.choices[position][0].move);
-  const seats = frame.players.map((player) => seat(frame, player));
+  const seats = frame.players.map((player) => seat(frame, player, names[player.seat]));
   for (const player of guesses ? frame.players : []) {
     seats[player.seat].append(guessList(guesses, frame, position, player) ?? "");
   }
   const roundIsOver = ["choose", "over"].includes(frame.phase);
   const rounds = pastRounds(frame, roundIsOver ? frame.rounds.length - 1 : null);
-  const verdict =
-    review && last > 0 && reviewBox(review, { frame, log, position, shown, show, goTo });
+  const verdict = review && last > 0 && reviewBox(review, { frames, log, position, shown, goTo });
   const { scrollTop } = byId("side");
   const panels = roundIsOver ? [rounds, supply(frame), seats] : [supply(frame), seats, rounds];
-  fill(byId("side"), whereItStops(), verdict, panels);
+  fill(byId("side"), whereItStops(), verdict, panels, decks());
   byId("side").scrollTop = scrollTop;
   fill(byId("status"), frame.status);
-  fill(byId("scores"), scoreboard(frame));
+  fill(byId("scores"), scoreboard(frame, names));
   fill(byId("count"), `${position} / ${last}`);
   byId("position").value = position;
   [...byId("views").children].forEach((b, n) => b.setAttribute("aria-pressed", n === view));
@@ -117,8 +96,10 @@ function draw() {
   lines.forEach((line, n) => line.classList.toggle("next", n === position));
   const line = lines[Math.min(position, last - 1)];
   if (line) byId("log").scrollTop = line.offsetTop - (byId("log").clientHeight - 24) / 2;
-  board.show(frame);
-  overlay(frame, shown);
+  board.show(frame, frames[position - 1] ?? frame);
+  const followsHouse = !picked && newHouses(frame, frames[position - 1]).length > 0;
+  if (shown) showChoice(board, frame, review.choices[position], shown, !followsHouse);
+  else board.overlay([]);
   history.replaceState(null, "", `#after=${position}&view=${view}`);
 }
 
@@ -145,5 +126,6 @@ byId("back").addEventListener("click", keys.arrowleft);
 byId("forward").addEventListener("click", keys.arrowright);
 byId("play").addEventListener("click", playOrPause);
 window.addEventListener("hashchange", readAddress);
+tameMouse();
 listenToKeys(() => keys);
 readAddress();

@@ -12,12 +12,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import small_islands_agents as agents
 import small_islands_env as si
 from app.table.games import CASES, careless_game, short_rules
-from small_islands_app import advice, chances
+from small_islands_app import advice
+from small_islands_app.advice import Adviser
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.cli import main
+from small_islands_app.effects import effects
 from small_islands_app.review import review
 from small_islands_env import render
 from support import DATA, play_randomly, reference_games
@@ -46,7 +47,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 def test_an_agent_with_evaluate_is_ranked_by_its_probabilities():
     game = play_randomly(si.Game(), 5)  # three tiles to take
-    choices = advice.ranked(Counter(game.rules), game, 5)
+    choices = Adviser(Counter, game.rules).rank(game, 5)
     assert [c.move for c in choices] == [game.move(a) for a in np.flatnonzero(game.mask())[::-1]]
     assert [c.probability for c in choices] == pytest.approx([3 / 6, 2 / 6, 1 / 6])
 
@@ -58,39 +59,41 @@ def test_an_agent_without_evaluate_is_asked_again_and_again():
 
     game = si.Game()
     lowest = np.flatnonzero(game.mask())[:4]
-    expected = [advice.Choice(game.move(a), None, rank) for rank, a in enumerate(lowest, 1)]
-    assert advice.ranked(Lowest(), game, 4) == expected
+    played = game.move(np.flatnonzero(game.mask())[7])
+    choices = Adviser(Lowest(), game.rules).rank(game, 4, played)
+    assert [choice.move for choice in choices] == [*map(game.move, lowest), played]
+    assert [choice.rank for choice in choices] == [1, 2, 3, 4, None]
 
 
 def test_moves_of_equal_worth_share_a_rank_whatever_was_asked_before():
     game = si.Game()  # before anyone has a card, greedy has nothing to prefer
-    greedy = agents.load("greedy", game.rules)
-    three, five = advice.ranked(greedy, game, 3), advice.ranked(greedy, game, 5)
+    greedy = Adviser("greedy", game.rules)
+    three, five = greedy.rank(game, 3), greedy.rank(game, 5)
     assert three == five[:3]
     assert [choice.rank for choice in five] == [1] * 5
     scoring = Chronicle.load(CASES / "table-discovery.json").game
-    choices = advice.ranked(agents.load("greedy", scoring.rules), scoring, 9)
-    assert choices[-1] == advice.Choice("pass", None, len(choices))
+    choices = Adviser("greedy", scoring.rules).rank(scoring, 9)
+    assert (choices[-1].move, choices[-1].rank) == ("pass", len(choices))
 
 
 def test_equal_probabilities_share_a_rank():
     game, agent = play_randomly(si.Game(), 5), Counter(si.Rules())
     agent.evaluate = lambda _, masks: (np.log(0.2 + 0.4 * (masks.cumsum(axis=1) > 2)), np.zeros(1))
-    assert [choice.rank for choice in advice.ranked(agent, game, 5)] == [1, 2, 2]
+    assert [choice.rank for choice in Adviser(agent, game.rules).rank(game, 5)] == [1, 2, 2]
 
 
 def test_a_broken_evaluate_is_named():
     agent = Counter(si.Rules())
     agent.evaluate = lambda observations, masks: (masks * 0.0, np.array([np.nan]))
     with pytest.raises(si.InvalidInput, match="finite values"):
-        advice.ranked(agent, si.Game(), 1)
+        Adviser(agent, si.Rules()).rank(si.Game(), 1)
 
 
 @pytest.mark.parametrize(("players", "even"), [(2, 1 / 2), (4, 1 / 4)])
 def test_a_value_of_zero_is_an_even_chance(players, even):
     game = play_randomly(si.Game(si.Rules(players)), 3)
-    shares = chances.valued(
-        Counter(game.rules), chances.Trials.of([game], [game.legal_moves()]), 3, 0
+    shares = (
+        Adviser(Counter, game.rules).roll_out([game], [game.legal_moves()], 3, 0, "turn").win_share
     )
     assert shares.shape == (1, 6, 3)
     assert (shares == even).all()
@@ -101,7 +104,7 @@ def test_rivals_are_imagined_with_the_cards_that_their_play_suggests(monkeypatch
     held = si.Observation(game.rules, game.observe()).cards
     card = next(number for number in range(1, 13) if number not in held)
     sure = SimpleNamespace(predict=lambda seen: np.eye(37)[None, [card]])
-    monkeypatch.setattr(chances, "shipped_beliefs", lambda rules: sure)
+    monkeypatch.setattr(advice, "shipped_beliefs", lambda rules: sure)
 
     class Spy(Counter):
         def act(self, observations, masks):
@@ -109,16 +112,50 @@ def test_rivals_are_imagined_with_the_cards_that_their_play_suggests(monkeypatch
             met.update(seen.played[seen.observer == 1, 0].tolist())
             return super().act(observations, masks)
 
-    chances.valued(Spy(game.rules), chances.Trials.of([game], [game.legal_moves()]), 8, 0)
+    Adviser(Spy, game.rules).roll_out([game], [game.legal_moves()], 8, 0, "turn")
     assert met == {card}
 
 
 def test_the_last_move_has_a_certain_outcome():
     story = Chronicle.of(play_randomly(si.Game(seed=1)))
     game, final = story.positions[-2], story.game
-    agent = agents.load("random", game.rules)
-    shares = chances.played_out(agent, chances.Trials.of([game], [story.moves[-1:]]), 4, 0)
-    assert (shares == (final.rewards[game.seat] + 1) / 2).all()
+    (prospect,) = Adviser("random", game.rules).compare(game, story.moves[-1:], 4)
+    assert prospect.chance.mean == (final.rewards[game.seat] + 1) / 2
+    assert prospect.lead == final.scores[game.seat] - final.scores[1 - game.seat]
+
+
+def test_in_the_last_round_the_kept_card_makes_no_other_choice():
+    story = Chronicle.of(play_randomly(si.Game(seed=1)))
+    at = max(n for n, move in enumerate(story.moves) if move.startswith("choose"))
+    game, played = story.positions[at], story.moves[at]
+    choices = Adviser(Counter, game.rules).rank(game, 9, played)
+    assert len(choices) == 3
+    assert played in [choice.move for choice in choices]
+    assert sum(choice.probability for choice in choices) == pytest.approx(1)
+    assert not any("Kept" in choice.effect for choice in choices)
+
+
+@pytest.mark.slow
+def test_what_a_move_is_said_to_change_for_the_card_is_what_it_changes():
+    def sites(game, seat):
+        islands = render.parts(game, seat)["islands"]
+        return {island["name"]: island["pays"] for island in islands if island["offer"]}
+
+    story, heard = careless_game(short_rules(2), seed=1, careless=(0,)), set()
+    for game, after, move in zip(story.positions, story.positions[1:], story.moves, strict=False):
+        (told,), seat = effects(game, [game.action(move)]), game.seat
+        heard.add(told.split()[0])
+        if move.startswith("house"):
+            assert told.startswith(f"Scores {sites(game, seat)[move.split()[1]]} point")
+        elif game.phase in ("place", "bonus") and after.phase not in ("house", "over"):
+            old, new = sites(game, seat), sites(after, seat)
+            claims = re.search("Makes|Turns|Takes away", told)
+            assert bool(claims) == (sorted(old.values()) != sorted(new.values())), (move, told)
+            for name, points in re.findall(
+                r"island (\S+) (?:ready for a house, for|pay) (\d+)", told
+            ):
+                assert new[name] == int(points)
+    assert heard >= {"Makes", "Takes", "Starts", "Ends", "Scores", "At", "Island"}
 
 
 @pytest.mark.slow
@@ -135,10 +172,12 @@ def test_a_review_finds_the_house_that_would_have_won_though_the_values_deny_it(
         counting(seen, masks & (masks.cumsum(axis=1) == 1))[0],
         np.ones(len(masks)),
     )
-    verdict = review(story, agent, "counter", worlds=8, seed=0)
+    verdict = review(story, Adviser(agent, story.game.rules), worlds=32)
     worst = verdict.suspects[0]
-    assert (worst.number, worst.better.split()[0], worst.cost) == (at, "house", 1)
-    assert 0 < worst.margin < 0.1
+    assert (worst.number, worst.better.move.split()[0], worst.played.loss.mean) == (at, "house", 1)
+    assert 0.7 < worst.played.loss.low < 1
+    assert worst.better.houses_left == worst.played.houses_left - 1
+    assert worst.better.lead - worst.played.lead == worst.better.round_points > 0
     assert verdict.chances[at].mean == 0 < verdict.chances[at].high
 
 
@@ -147,9 +186,11 @@ def test_a_review_finds_the_house_that_would_have_won_though_the_values_deny_it(
 def test_a_lost_solo_game_gets_the_chance_that_the_champion_has_there(move, least, most):
     flags = [f"--move={move}", "--agent=champion", "--top=1", "--worlds=40", "--json=a.json"]
     assert main(["advise", str(CASES / "advice-solo.json"), *flags]) == 0
-    best = json.loads(Path("a.json").read_text())["moves"][0]
+    content = json.loads(Path("a.json").read_text())
+    assert content["agent"] == "champion-2"
+    best = content["moves"][0]
     assert least <= best["win_chance"] <= most  # its value says 98% and 59%
-    assert best["margin"] > 0.04
+    assert best["high"] - best["low"] > 0.08
 
 
 @pytest.mark.slow
@@ -163,7 +204,7 @@ def test_advice_on_any_move_lists_the_one_that_was_played(capsys):
     part, whole = (json.loads(Path(name).read_text()) for name in ("part", "whole"))
     assert (part["move_number"], whole["move_number"], part["played"]) == (28, 28, None)
     assert [row["move"] for row in whole["moves"]] == [part["moves"][0]["move"], story.moves[27]]
-    assert re.search(f"{story.moves[27]} .* was played", capsys.readouterr().out)
+    assert f"{story.moves[27]} *" in capsys.readouterr().out
 
 
 @pytest.mark.slow
@@ -188,7 +229,7 @@ def test_advice_does_not_depend_on_secrets(capsys):
 def test_torch_alone_does_not_make_the_champion_the_default():
     code = (
         "import sys; sys.modules['numba'] = None;"
-        "from small_islands_app import advice; print(advice.DEFAULT_AGENT)"
+        "from small_islands_app import advice; print(advice.USUAL_ADVISER)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "greedy\n"
 
@@ -212,10 +253,21 @@ def test_advice_as_json_has_standard_output_to_itself(capsys):
 def test_advice_has_the_keys_of_its_stored_sample():
     si.Game().save("game.json")
     assert main(["advise", "game.json", "--agent=random", "--top=2", "--worlds=2", "--json=a"]) == 0
-    now, stored = (json.loads(f.read_text()) for f in (Path("a"), DATA / "formats/advice-1.json"))
-    assert now["format"] == stored["format"]
-    assert now.keys() >= stored.keys()
-    assert now["moves"][0].keys() >= stored["moves"][0].keys()
+    files = (Path("a"), DATA / "formats/advice-1.json", DATA / "formats/advice-2.json")
+    now, first, second = (json.loads(file.read_text()) for file in files)
+    assert (now["format"], now.keys()) == (second["format"], second.keys())
+    assert now["moves"][0].keys() == second["moves"][0].keys()
+    assert first.keys() <= now.keys()
+    assert first["moves"][0].keys() - now["moves"][0].keys() == {"margin"}
+
+
+def test_replays_say_who_played_which_colour(capsys):
+    who = {"agents": ["champion", "greedy"], "resolved": ["champion-2", "greedy"]}
+    Path("game.json").write_text(json.dumps(si.Game().record() | who))
+    for flags in ([], ["--out=a.svg"], ["--out=a.html"]):
+        assert main(["replay", "game.json", *flags]) == 0
+    for text in (capsys.readouterr().out, Path("a.svg").read_text(), Path("a.html").read_text()):
+        assert "champion (champion-2)" in text
 
 
 @pytest.mark.slow

@@ -11,10 +11,10 @@ export async function request(name, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" } };
   let response, content;
   try {
-    response = await fetch(`/api/${name}`, body && { ...post, body: JSON.stringify(body) });
+    response = await fetch(`/api/${name}`, body ? { ...post, body: JSON.stringify(body) } : {});
     content = await response.json();
   } catch {
-    throw new Silence();
+    throw new Silence("The server does not answer.");
   }
   if (!response.ok) throw new Refusal(content.error);
   return content;
