@@ -29,7 +29,9 @@ _OWN_CODE = ("<frozen", contextlib.__file__, *map(os.path.dirname, _OWN_FILES))
 
 _IMPORTING = threading.RLock()
 _IMPORTED: dict[str, tuple[ModuleType, dict[Path, str]]] = {}  # with the hashes of what it read
-_READ_BY: WeakKeyDictionary[Any, dict[str, set[Path]]] = WeakKeyDictionary()  # by its options
+_IMPORTED_BY_US: set[str] = set()
+_IMPORTED_BY_OTHERS: dict[ModuleType, dict[str, tuple[object, str]]] = {}
+_READ_BY: WeakKeyDictionary[Any, dict[str, set[Path | str]]] = WeakKeyDictionary()  # by its options
 
 
 def is_reference(text: str) -> bool:
@@ -63,11 +65,17 @@ def find(reference: str) -> object:
     else:
         module = _import(source, Path.cwd())
     try:
-        return reduce(getattr, name.split("."), module)
+        found = reduce(getattr, name.split("."), module)
     except AttributeError:
         names = [n for n, value in vars(module).items() if callable(value) and n[0] != "_"]
         hint = f"; {checks.suggest(name, names)}" if names else ""
         raise InvalidInput(f"{source} has no {checks.show(name)}{hint}") from None
+    if module in _IMPORTED_BY_OTHERS:  # what it read then is unknown, so its values speak for it
+        known = _IMPORTED_BY_OTHERS[module]
+        if known.get(name, [None])[0] is not found:
+            known[name] = found, fingerprints.value_hash(found)
+        fingerprints.note(known[name][1])
+    return found
 
 
 def call(factory: Callable[..., Any], rules: Rules, seed: int, options: Mapping[str, Any]) -> Any:
@@ -139,10 +147,17 @@ def _import(name: str, folder: Path) -> ModuleType:
             module = None
             _forget(files)
         if module is None:
+            if (module := sys.modules.get(name)) and name not in _IMPORTED_BY_US:
+                _IMPORTED_BY_OTHERS[module] = {}
+            before = set(sys.modules)
             with fingerprints.reading() as read:
-                module = sys.modules.get(name) or _import_from(name, folder)
-            read |= fingerprints.source_files(module)
-            files = {file: fingerprints.file_hash(file) for file in read}
+                module = module or _import_from(name, folder)
+            _IMPORTED_BY_US.update(set(sys.modules) - before)
+            paths = {noted for noted in read if isinstance(noted, Path)}
+            files = {
+                file: fingerprints.file_hash(file)
+                for file in paths | fingerprints.source_files(module)
+            }
             _IMPORTED[name] = module, files
     fingerprints.note(*files)
     return module

@@ -13,6 +13,8 @@ import secrets
 import site
 import sys
 import sysconfig
+import traceback
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -21,7 +23,7 @@ from functools import cache
 from importlib.util import find_spec, source_from_cache
 from pathlib import Path
 from types import CodeType, FrameType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -36,8 +38,9 @@ _LIBRARIES = (
     site.getusersitepackages(),
     *("/proc", "/sys", "/dev", "/etc", "/usr/share"),
 )
-_READING: ContextVar[tuple[set[Path], ...]] = ContextVar("files being noted", default=())
+_READING: ContextVar[tuple[set[Path | str], ...]] = ContextVar("files being noted", default=())
 _IMPORT = dis.opmap["IMPORT_NAME"]
+_READ_AT_IMPORT: defaultdict[Path, set[Path]] = defaultdict(set)  # by the module's file
 _BEFORE_PLAY: dict[str, str] = {}
 _OPAQUE: dict[int, tuple[object, str]] = {}
 
@@ -62,8 +65,9 @@ def of(source: object, make: Callable[[], object], name: str = "") -> Identity:
     value = value_hash(source)
     with reading() as read:
         make()
-    files = {file: file_hash(file) for file in sorted(read)}
-    return Identity(name or str(source), text_hash(value, *files.values()), files)
+    files = {file: file_hash(file) for file in sorted(n for n in read if isinstance(n, Path))}
+    hashes = sorted(noted for noted in read if isinstance(noted, str))
+    return Identity(name or str(source), text_hash(value, *files.values(), *hashes), files)
 
 
 def text_hash(*parts: object) -> str:
@@ -89,9 +93,9 @@ def playing(*sources: object) -> Iterator[None]:
 
 
 @contextmanager
-def reading() -> Iterator[set[Path]]:
-    """Collects the files that are noted in here."""
-    read: set[Path] = set()
+def reading() -> Iterator[set[Path | str]]:
+    """Collects what is noted in here."""
+    read: set[Path | str] = set()
     token = _READING.set((*_READING.get(), read))
     try:
         yield read
@@ -99,9 +103,10 @@ def reading() -> Iterator[set[Path]]:
         _READING.reset(token)
 
 
-def note(*files: str | Path) -> None:
+def note(*parts: Path | str) -> None:
+    """Files, or hashes, that are part of whatever is being identified."""
     for read in _READING.get():
-        read.update(Path(file).resolve() for file in files if os.path.isfile(file))
+        read.update(part.resolve() if isinstance(part, Path) else part for part in parts)
 
 
 @cache
@@ -111,29 +116,30 @@ def note_opened_files() -> None:
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event != "open" or not _READING.get() or isinstance(arguments[0], int):
             return
-        file = os.path.abspath(os.fsdecode(arguments[0]))
+        file = os.fsdecode(arguments[0])
         if file.endswith(".pyc"):
             with suppress(ValueError):
                 file = source_from_cache(file)
         only_reads = not arguments[2] & (os.O_WRONLY | os.O_RDWR)
-        if only_reads and is_users(file) and _is_for_user(sys._getframe(1)):
-            note(file)
+        if only_reads and os.path.isfile(file) and is_users(file):
+            _note_opened(Path(file).resolve(), sys._getframe(1))
 
     sys.addaudithook(hook)
 
 
-def _is_for_user(frame: FrameType | None) -> bool:
-    """Not a library that is being imported or fills its caches: it does so once, for anybody."""
-    while frame and frame.f_code is not file_hash.__code__:
-        module = frame.f_globals.get("__name__") or ""
-        if module.startswith(("numba.", "linecache")):
-            return False
-        if module == "__main__" or is_users(frame.f_globals.get("__file__")):
-            return True
-        if frame.f_code.co_name == "<module>":
-            return False
-        frame = frame.f_back
-    return frame is None
+def _note_opened(file: Path, opener: FrameType) -> None:
+    for frame, _ in traceback.walk_stack(opener):
+        module, code = frame.f_globals.get("__name__") or "", frame.f_code
+        if module.startswith(("numba.", "linecache")) or code is file_hash.__code__:
+            return
+        if module == "small_islands_agents.factories":  # further out, it is our caller
+            break
+        if code.co_name == "<module>" and module != "__main__":
+            if not is_users(code.co_filename):  # a library reads this once, for anybody
+                return
+            _READ_AT_IMPORT[Path(code.co_filename).resolve()].add(file)
+            break
+    note(file)
 
 
 def is_users(file: str | None) -> bool:
@@ -152,7 +158,7 @@ def _library_folders() -> list[Path]:
 
 
 def source_files(module: ModuleType) -> set[Path]:
-    """Its file, the local modules that it imports anywhere, and the weights that they name."""
+    """Its file, the local modules that it imports anywhere, and the files that they read."""
     if not (file := getattr(module, "__file__", None)):
         return set()
     start = Path(file).resolve()
@@ -161,8 +167,8 @@ def source_files(module: ModuleType) -> set[Path]:
     places = [place for place in (root, Path.cwd(), *map(Path, sys.path)) if place.is_dir()]
     found, waiting = set(), [start]
     while waiting:
-        found.add(file := waiting.pop())
-        for path in _named_in(file, places) if file.suffix == ".py" else ():
+        found.add(last := waiting.pop())
+        for path in _named_in(last, places) | _READ_AT_IMPORT[last] if last.suffix == ".py" else ():
             wanted = is_users(str(path)) or path.is_relative_to(package) or path.suffix in WEIGHTS
             if wanted and path not in found:
                 waiting.append(path)
@@ -245,7 +251,7 @@ def _parts(value: Any) -> Iterable[object]:
     if isinstance(value, os.PathLike):
         return [os.fspath(value)]
     if isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ())):
-        plain = value.detach().cpu().to_dense()
+        plain = cast(Any, value).detach().cpu().to_dense()
         return [(plain.double() if plain.is_floating_point() else plain).numpy()]
     if isinstance(value, np.ndarray):
         content = value.tolist() if value.dtype.hasobject else value.tobytes()

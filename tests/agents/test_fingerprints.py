@@ -110,6 +110,25 @@ def test_every_file_of_a_users_agent_counts(here, spec):
     assert agents.load(spec, RULES).says == (2, "2")  # and it is the new code that plays
 
 
+def test_what_a_module_reads_counts_whoever_imports_it(here):
+    (here / "shared.py").write_text("DEPTH = open('depth.txt').read()")
+    for name in ("one", "two", "three"):
+        code = "from shared import DEPTH\nclass Bot:\n    def act(self, *_): return DEPTH"
+        (here / f"{name}.py").write_text(code)
+    sys.path.insert(0, str(here))
+    seen = []
+    for depth in "121":  # as three runs of a script
+        (here / "depth.txt").write_text(depth)
+        for name in ("shared", "one", "two", "three"):
+            sys.modules.pop(name, None)
+        seen.append([fingerprint("one:Bot"), fingerprint("two:Bot")])
+        del sys.modules["shared"]
+        __import__("three")
+        seen[-1].append(fingerprint("three:Bot"))
+    assert seen[0] == seen[2]
+    assert not set(seen[0]) & set(seen[1])
+
+
 class Nth:
     def __init__(self, nth=0):
         self.nth, self.lock = nth, threading.Lock()

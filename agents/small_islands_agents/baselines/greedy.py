@@ -111,7 +111,8 @@ class Greedy:
         # The noise splits a tie evenly. Scores that are not tied differ by far more than it.
         chances = np.zeros(np.shape(masks))
         chances[moves.row, moves.action] = behind < _TIE_BREAK / 2
-        return np.divide(chances, chances.sum(axis=1, keepdims=True), out=chances)
+        chances /= chances.sum(axis=1, keepdims=True)
+        return chances
 
     def _scored(self, observations: Array, masks: Array) -> tuple[Moves, Array]:
         observations, masks = checked(observations, masks, self.rules)

@@ -8,6 +8,7 @@ import numpy as np
 from small_islands_agents.baselines import greedy
 from small_islands_env import Observation, Rules, layout, model
 from small_islands_env.compiled import jit
+from small_islands_env.compiled.jit import wide
 from small_islands_env.compiled.records import without_bools
 from small_islands_env.components import TOKENS, Mission, Reward
 from small_islands_env.model import MIN_ISLAND_SIZE, Count, Kind, Moves
@@ -195,7 +196,7 @@ def _lacks(game: Record, mission: Record, counts: Array) -> int:
 @rule
 def _suits(seen: Record, game: Record, work: Record, slot: int) -> float:
     deck, total, counts = seen.public.deck, 0.0, work.counts[0]
-    card = np.intp(seen.secrets.cards[deck, slot])
+    card = wide(seen.secrets.cards[deck, slot])
     mission, reward = work.mission if deck else card, card * (deck == game.last_deck)
     for island in range(seen.public.regions_laid + 1):
         if seen.public.islands[SIZE, island]:
@@ -222,7 +223,7 @@ def _placing(
     for edge in range(4):
         letter = tile.shores[rotation, edge]
         island = seen.public.island_of[seen.public.cell_edges[cell, edge]] if letter else 0
-        at, met[edge] = edge, 2 * np.intp(island) + (letter > 1)
+        at, met[edge] = edge, 2 * wide(island) + (letter > 1)
         while at and met[at - 1] > met[at]:  # sorted, as the sums must be
             met[at - 1], met[at] = met[at], met[at - 1]
             at -= 1
@@ -250,7 +251,7 @@ def _placing(
 @rule
 def _around(one: int, other: int) -> bool:
     """Of two positions, whose bytes are x and y."""
-    one, other = np.intp(one), np.intp(other)
+    one, other = wide(one), wide(other)
     return bool(max(abs((one >> 8) - (other >> 8)), abs((one & 255) - (other & 255))) == 1)
 
 

@@ -109,7 +109,8 @@ def _chances(answer: Any, masks: Bools) -> Array:
         chances: Array = np.where(masks, given.astype(np.float64), 0)
         sums = chances.sum(axis=1, keepdims=True)
         if (chances >= 0).all() and (sums > 0).all() and np.isfinite(sums).all():
-            return np.divide(chances, sums, out=chances)
+            chances /= sums
+            return chances
     raise InvalidInput(
         f"the policy must return probabilities of shape {list(masks.shape)}: "
         "finite, none below 0, and not all 0 for a row's legal choices"

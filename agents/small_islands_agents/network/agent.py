@@ -42,9 +42,7 @@ class NetworkAgent:
     ) -> None:
         refuse_memory(network)
         self._network, self.rules, self.sample = network, rules, checks.flag(sample, "sample")
-        self._compiled = (
-            Compiled(cast(Network, network)) if frozen and Compiled.fits(network) else None
-        )
+        self._compiled = Compiled(network) if frozen and Compiled.fits(network) else None
         self._named_beliefs, self.beliefs = beliefs, cast(Beliefs | None, None)
         if view_of(network) == FEATURES:
             self.beliefs = belief_model("built-in" if beliefs is None else beliefs, rules)

@@ -1,5 +1,7 @@
 """`Network.forward` for play: without gradients, torch's cost for each call, or sums of zeros."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -13,7 +15,7 @@ from small_islands_env.typing import Array
 class Compiled:
     """A copy of a network's weights as they are now."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Any) -> None:
         self.features_version, width = network.features_version, network.shape.island_width
         self._width = width
         self._island, self._position, self._move, self._critic = (

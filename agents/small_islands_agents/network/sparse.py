@@ -4,6 +4,8 @@ Two in three inputs of a layer are 0. So each of the others adds its row of weig
 stays in the processor's registers. A row's result does not depend on the rows beside it.
 """
 
+# mypy: disable-error-code="no-untyped-call, import-untyped"
+
 from typing import Any
 
 import numpy as np

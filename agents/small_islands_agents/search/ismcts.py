@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
@@ -48,7 +49,7 @@ class Ismcts:
         self.rules, self._rollouts = rules, checks.whole(rollouts, "rollouts", 1, MAX_ROLLOUTS)
         self._wave = min(math.ceil(rollouts / WAVES), MOST_IN_WAVE)
         self.reseed(seed)
-        fingerprints.note(__file__)  # its play may change between releases
+        fingerprints.note(Path(__file__))  # its play may change between releases
 
     def for_rules(self, rules: Rules) -> "Ismcts":
         return Ismcts(rules, rollouts=self._rollouts)

@@ -1,6 +1,7 @@
 """A policy, improved at play time by trying its best moves in imagined games."""
 
-from typing import cast
+from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 
@@ -49,7 +50,7 @@ class Search:
         horizon: int = HORIZON,
         beliefs: object = None,
     ) -> None:
-        self._options = {
+        self._options: dict[str, Any] = {
             "policy": policy,
             "rollouts": rollouts,
             "candidates": candidates,
@@ -69,7 +70,7 @@ class Search:
         self.beliefs = _beliefs_for(policy, beliefs, rules)
         self._kinds = list(layout(rules).actions.values())
         self.reseed(seed)
-        fingerprints.note(__file__)  # its play may change between releases
+        fingerprints.note(Path(__file__))  # its play may change between releases
 
     def for_rules(self, rules: Rules) -> "Search":
         return Search(rules, **self._options)
