@@ -103,7 +103,7 @@ def heat_map(result: Result) -> str:
     return render.heat_map(
         "How often the row scores more than the column",
         f"{result.rules.summary()}, {result.games:,} games, {result.status}. 95% intervals.",
-        [str(result.who[agent]) for agent in result.ranking],
+        [str(result.who[agent]).replace(".safetensors", "") for agent in result.ranking],
         [[(_colour(c.mean), f"{c.mean:.1%}", _bounds(c)) if c else None for c in r] for r in rows],
     )
 

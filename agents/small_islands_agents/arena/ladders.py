@@ -175,9 +175,13 @@ def ladder(
 
 
 def _ladder_name(spec: Spec) -> str:
-    """Unless it is given, one that will not move to another agent."""
+    """Unless it is given: one that will not move to another agent, in one spelling."""
     unnamed = isinstance(spec, str | os.PathLike) and name_of(spec) == os.fspath(spec)
-    return resolved(name_of(spec)) if unnamed else name_of(spec)
+    if not unnamed:
+        return name_of(spec)
+    name = resolved(name_of(spec)).rstrip("/" + os.sep)
+    is_long_path = os.path.exists(name) and len(Path(name).parts) > 1  # "./greedy" needs its dot
+    return Path(name).as_posix() if is_long_path else name
 
 
 def _member(each: Contestant) -> dict[str, Any]:

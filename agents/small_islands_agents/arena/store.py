@@ -14,6 +14,7 @@ damaged is played again.
 import hashlib
 import io
 import json
+import os
 import re
 import secrets
 import warnings
@@ -29,7 +30,7 @@ import numpy as np
 
 from small_islands_agents.interfaces.agent import derive_seed
 from small_islands_env import InvalidInput
-from small_islands_env._plumbing import files
+from small_islands_env._plumbing import checks, files
 from small_islands_env.typing import Array, Index
 
 STORE_FORMAT = 2
@@ -61,8 +62,10 @@ class Store:
     """Nothing is written before there is something to keep."""
 
     def __init__(self, folder: files.PathLike) -> None:
+        if not isinstance(folder, str | os.PathLike) or not os.fspath(folder):
+            raise InvalidInput(f"{checks.show(folder)} is not the path of a folder")
         self.folder = Path(folder).expanduser().absolute()
-        if self.folder.is_file():
+        if os.path.isfile(self.folder):
             raise InvalidInput(f"{folder}: is a file, and games are saved in a folder")
 
     @classmethod
@@ -88,7 +91,7 @@ class Store:
 
     def holds_more_than(self, matches: int, deals: int) -> bool:
         """Whether it has games beyond so many matches of so many deals each."""
-        ends = (max((r.stop for r in ranges_in(f)), default=0) for f in self.folder.glob("*/"))
+        ends = (max((r.stop for r in ranges_in(f)), default=0) for f in self.folder.glob("**/"))
         held = [end for end in ends if end]
         return len(held) > matches or max(held, default=0) > deals
 

@@ -96,7 +96,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     speed = parser.add_argument_group("speed")
     options.add_backend(speed)
     speed.add_argument(
-        "--workers", type=_workers, default=0, metavar="N", help="processes that play, or auto"
+        "--workers", type=count, default=0, metavar="N", help="processes that play, or auto"
     )
     speed.add_argument("--address", metavar="HOST:PORT", help="of a Ray cluster to join, or auto")
 
@@ -120,12 +120,13 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.checkpoint is not None or arguments.ladder is not None:
         return
     if arguments.resume and store.holds_more_than(latest[0].part[1], latest[0].deals):
-        say(f"{os.path.relpath(store.folder)} has more games than these, and is kept")
+        say(f"{os.path.relpath(store.folder)} has other games too, and is kept")
     else:
         store.remove()
 
 
-def _workers(text: str) -> int | str:
+def count(text: str) -> int | str:
+    """Its name is in the message for a mistake."""
     return AUTO if text.lower() == AUTO else int(text)
 
 
@@ -149,10 +150,11 @@ def _check(arguments: argparse.Namespace) -> None:
 
 
 def _store(arguments: argparse.Namespace) -> Store:
-    named = arguments.checkpoint if arguments.ladder is None else Path(arguments.ladder, "games")
+    if arguments.ladder is not None:
+        return Store(Store(arguments.ladder).folder / "games")
     kind = "transfer" if arguments.transfer else arguments.benchmark_version or arguments.benchmark
     command = [arguments.agents, options.given_rules(arguments), arguments.seed or 0, kind]
-    return store_in(named, False) or Store.of_command(
+    return store_in(arguments.checkpoint, False) or Store.of_command(
         Path("arena"), command, resume=arguments.resume
     )
 

@@ -105,7 +105,7 @@ def test_a_shorter_run_leaves_the_games_of_a_longer_one(here, stop_by, positions
     assert run("arena bot:Bot random --games 1000000") == 130
     stop_by(None)
     assert run("arena bot:Bot random --games 2 --resume") == 0
-    assert "has more games than these, and is kept" in capsys.readouterr().err
+    assert "has other games too, and is kept" in capsys.readouterr().err
     assert run("arena bot:Bot random --games 64 --resume") == 0
     assert (positions(), names_in(here)) == (0, set())
 
@@ -147,6 +147,8 @@ def test_unfinished_results_replace_no_file(cause, status, here, stop_by, capsys
         ("random --ladder run --records games", "--ladder takes no --records"),
         ("random --ladder run --benchmark", "--benchmark takes no --ladder"),
         ("random --transfer --benchmark-version 2", "--transfer takes no --benchmark-version"),
+        ("random --ladder=", "'' is not the path of a folder"),
+        ("random random --checkpoint=", "'' is not the path of a folder"),
         ("random random --records bot.py", "is not a folder"),
         ("random random --checkpoint bot.py/saved", "is not a folder"),
     ],

@@ -153,6 +153,7 @@ def test_the_command_plots_numbered_files_against_steps(monkeypatch, capsys, her
     assert (steps, label, ratings["$x^$"]) == ([30, 200, 1000], "run", 0)
     assert [e.mean for e in estimates] == pytest.approx([ratings[f] for f in kept[::-1]], abs=1e-5)
     assert "The Nash mixture: " in err
+    assert len(agents.ladder("pool", [f"./{kept[0]}"]).names) == 4
     assert Image.open(here / "pool/ratings.png").width == 1_500
 
 

@@ -4,6 +4,7 @@ import errno
 import os
 import random
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -214,6 +215,26 @@ def test_no_answer_is_paid_for_twice_and_the_result_is_that_of_an_unbroken_match
     assert not file.exists()
 
 
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "ismcts,rollouts=4",
+        "search,policy=random,rollouts=4,horizon=2,noise=0.2",
+        "greedy,houses=random",
+    ],
+)
+def test_a_slow_shipped_agent_goes_on_with_the_same_random_numbers(spec, monkeypatch):
+    whole = play([spec, "bot:Bot"], 16)
+    monkeypatch.setattr(answers, "SLOW_CALL", 0)
+    monkeypatch.setenv("STOP_BY", "error")
+    monkeypatch.setenv("STOP_AFTER", str(sys.modules["bot"].Bot.positions + 30))
+    with pytest.raises(agents.AgentFailed):
+        play([spec, "bot:Bot"], 16, checkpoint="saved")
+    assert b"[0, " in next(Path("saved").rglob("*.answers")).read_bytes()
+    monkeypatch.delenv("STOP_AFTER")
+    assert figures(resume([spec, "bot:Bot"], 16)) == figures(whole)
+
+
 @pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-30], lambda b: b[:90] + b[89:-1]])
 def test_damaged_games_are_played_again(damage):
     whole = play(checkpoint="saved")
@@ -268,6 +289,7 @@ def test_a_checkpoint_of_format_1_resumes(inside):
     shutil.copytree(DATA / "formats" / "arena-checkpoint-1", Path("saved", inside))
     found = agents.match([Unasked(), Unasked()], games=10, checkpoint="saved", resume=True)
     assert found.scores.tolist() == agents.match([First(), First()], games=10).scores.tolist()
+    assert Store("saved").holds_more_than(matches=2, deals=4)
 
 
 def test_a_checkpoint_of_format_1_is_not_used_for_a_changed_agent():
