@@ -7,8 +7,8 @@ _extras.require("train", "Training", "torch", "numba", "safetensors", "tensorboa
 from small_islands_train.beliefs.training import train_beliefs
 from small_islands_train.runs.training import Outcome, train
 from small_islands_train.studies.report import Report
-from small_islands_train.studies.running import STUDIES, study
+from small_islands_train.studies.running import study
 from small_islands_train.sweeps.results import Sweep
 from small_islands_train.sweeps.running import sweep
 
-__all__ = ["STUDIES", "Outcome", "Report", "Sweep", "study", "sweep", "train", "train_beliefs"]
+__all__ = ["Outcome", "Report", "Sweep", "study", "sweep", "train", "train_beliefs"]

@@ -3,20 +3,17 @@
   small-islands beliefs runs/quick --out quick-beliefs.safetensors
   small-islands beliefs champion --out wide.safetensors --all-setups --generated mixed
 
-`search,beliefs=FILE`, `replay --beliefs FILE` and `study leakage --beliefs FILE` use the file.
+`AGENT,beliefs=FILE`, `replay --beliefs FILE` and `study leakage --beliefs FILE` use the file.
 """
 
 import argparse
 import shlex
 from dataclasses import replace
-from inspect import signature
 
 from small_islands_app import options, outputs
 from small_islands_env import MODES, InvalidInput
-from small_islands_train import train_beliefs
+from small_islands_train.beliefs.training import GAMES, train_beliefs
 from small_islands_train.script import keep_freed_memory
-
-GAMES = signature(train_beliefs).parameters["games"].default
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="",
         metavar="FAMILY",
         help="play half of the games on random component sets, for a model that reads any set",
+    )
+    parser.add_argument(
+        "--workers", type=int, default=0, metavar="N", help="processes that share the games"
     )
     options.add_seed(parser)
     options.add_rules(parser)
@@ -57,6 +57,7 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.games,
         arguments.seed,
         generated=arguments.generated,
+        workers=arguments.workers,
     )
     agent, out = shlex.quote(arguments.agent), shlex.quote(arguments.out)
     print(f"The model is in {out}. To see how well it reads fresh games:")

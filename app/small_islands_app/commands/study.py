@@ -1,6 +1,8 @@
 """Measure an agent's hidden-objective strategy, in games against itself or a rival.
 
   small-islands study leakage champion
+  small-islands study bluffing champion --workers 2
+  small-islands study bluffing equilibrium --components tiny-1      exact, as the game is small
   small-islands study timing runs/quick --players 4
   small-islands study leakage runs/a --rival runs/b --beliefs b.safetensors     does a mislead b?
   small-islands study cards greedy --components mine.toml     are these cards balanced?
@@ -10,20 +12,19 @@ It prints tables with 95% intervals, and writes them as JSON and CSV, with a fig
 """
 
 import argparse
-from inspect import signature
 from pathlib import Path
 
 from small_islands_app import options, outputs, standings
 from small_islands_app.cli import printable
 from small_islands_env._plumbing import checks
-from small_islands_train import STUDIES, study
 from small_islands_train.script import keep_freed_memory
+from small_islands_train.studies.running import GAMES, MINUTES, STUDIES, study
 
-GAMES, MINUTES = (signature(study).parameters[key].default for key in ("games", "minutes"))
+_OWN_OPTIONS = "beliefs", "rival", "sampled", "worlds", "steps"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    names = "; ".join(f"{name}: {summary}" for name, summary in STUDIES.items())
+    names = "; ".join(f"{name}: {summary}" for name, (_, summary) in STUDIES.items())
     parser.add_argument("name", metavar="NAME", help=names)
     parser.add_argument("agent", metavar="AGENT", help="as in `small-islands arena`")
     parser.add_argument("--out", metavar="DIR", help="(default: a new folder in studies/)")
@@ -40,14 +41,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--resume", action="store_true", help="go on where the same command stopped"
     )
+    parser.add_argument("--moves", action="store_true", help="save the table of moves too")
+    parser.add_argument(
+        "--workers", type=int, default=0, metavar="N", help="processes that share the games"
+    )
     options.add_seed(parser)
     own = parser.add_argument_group("for one study")
     own.add_argument(
         "--beliefs",
         metavar="MODEL",
-        help="leakage: judge by champion, a belief file or module:name; train no fresh observer",
+        help="leakage, bluffing: champion, built-in, uniform, a belief file or module:name",
     )
-    own.add_argument("--rival", metavar="AGENT", help="leakage, timing: plays the other seats")
+    own.add_argument(
+        "--rival", metavar="AGENT", help="leakage, bluffing, timing: plays the other seats"
+    )
+    own.add_argument("--sampled", action="store_true", default=None, help="bluffing: never exact")
+    own.add_argument(
+        "--worlds", type=int, metavar="N", help="bluffing: more find smaller costs (default: 16)"
+    )
     own.add_argument(
         "--steps", type=int, metavar="N", help="information: of training for each condition"
     )
@@ -59,12 +70,14 @@ def run(arguments: argparse.Namespace) -> None:
     out = arguments.out or _default_folder(name, resume=arguments.resume)
     results = [str(Path(out, name + end)) for end in (".json", ".png")]
     outputs.check(*results, inputs=[arguments.components])
-    own = {k: v for k in ("beliefs", "steps", "rival") if (v := vars(arguments)[k]) is not None}
+    own = {k: v for k in _OWN_OPTIONS if (v := vars(arguments)[k]) is not None}
     keep_freed_memory()
-    own |= {"out": out, "minutes": arguments.minutes, "resume": arguments.resume}
-    with outputs.resumable(Path(out).expanduser()):
-        report = study(name, arguments.agent, rules, arguments.games, arguments.seed, **own)
-    who = report.agent + (f" against {report.rival}" if report.rival else "")
+    own |= {"out": out} | {
+        key: vars(arguments)[key] for key in ("minutes", "resume", "moves", "workers")
+    }
+    report = study(name, arguments.agent, rules, arguments.games, arguments.seed, **own)
+    sides = (report.identities.get(role) for role in ("agent", "rival"))
+    who = " against ".join(side["resolved"] for side in sides if side)
     console = standings.terminal()
     console.print(printable(f"{name} of {who}: {rules.summary()}, seed {report.seed}"))
     console.print("", report)

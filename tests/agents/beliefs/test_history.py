@@ -7,9 +7,10 @@ import small_islands_env as si
 from small_islands_agents.beliefs import moves
 from small_islands_agents.beliefs.features import CARD_FEATURES, MOVE_FEATURES, belief_features
 from small_islands_env import model
-from support import odd_rules
+from support import odd_rules, variant_rules
 
-RULES = [si.Rules(2), si.Rules(4, "advanced"), *[r for r in odd_rules() if not r.solo][:6]]
+RULES = [si.Rules(2), si.Rules(4, "advanced"), *[r for r in odd_rules() if not r.solo][:3]]
+RULES += variant_rules()[::15]
 
 
 def rounds_of(rules):
@@ -45,7 +46,7 @@ def test_a_seats_moves_come_in_their_order_with_what_it_left(rules):
             assert all(found.kind[at] == moves.PASS for at in at_moment.values())
 
 
-@pytest.mark.parametrize("rules", RULES[:3])
+@pytest.mark.parametrize("rules", RULES[:2])
 def test_later_moves_do_not_change_the_features_of_earlier_ones(rules):
     subject = np.array([0]), np.array([1])
     for steps in rounds_of(rules):

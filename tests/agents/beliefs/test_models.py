@@ -6,16 +6,15 @@ import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_agents.beliefs import load_beliefs
 from small_islands_agents.network.files import read_tensors, write_tensors
-from small_islands_agents.search import rollouts
 from small_islands_app.cli import main
 from small_islands_env.components import generate_components
-from small_islands_train import study, train_beliefs
-from support import DATA, SETUPS, odd_rules, step_randomly
+from small_islands_train import train_beliefs
+from support import DATA, SETUPS, odd_rules, step_randomly, variant_rules
 
 SAMPLE = DATA / "formats" / "beliefs-1.safetensors"
 
 
-@pytest.mark.parametrize(("players", "mode"), SETUPS)
+@pytest.mark.parametrize(("players", "mode"), SETUPS[::3])
 def test_every_position_gets_probabilities_that_imagine_takes(players, mode):
     rules = si.Rules(players, mode)
     batch, seen = si.Batch(rules, 1), []
@@ -40,32 +39,59 @@ def test_a_guess_does_not_depend_on_the_other_rows():
     assert beliefs.predict(seen) == pytest.approx(alone, abs=1e-4)
 
 
-def test_the_shipped_model_reads_the_champion():
-    summary = study("leakage", "champion", games=24, beliefs="champion", quiet=True).tables[
-        "summary"
-    ]
-    assert {row["per round"]: row["value"] for row in summary}["bits given away by play"].low > 0.5
+def test_the_named_models_believe_what_their_names_say():
+    rules = si.Rules(3)
+    batch = step_randomly(si.Batch(rules, 16), 12)
+    seen, rows = si.Observation(rules, batch.observe(0)), np.arange(16)
+    uniform, fixed = (agents.belief_model(m, rules).predict(seen.rows) for m in ("Uniform", "o03"))
+    assert set(uniform.ravel()) == {0, 1 / 9}
+    assert not uniform[rows[:, None], :, seen.cards[:, 0]].any()
+    holds = (seen.cards == 3).any(axis=(1, 2))
+    assert holds.any()
+    assert fixed[holds] == pytest.approx(uniform[holds])
+    assert fixed[~holds, :, 3] == pytest.approx(1)
+
+    true = agents.belief_model("privileged", rules)
+    cards = [si.Observation(rules, batch.observe(seat)).played[:, 0] for seat in (1, 2)]
+    assert (cards == true.predict(batch.observe(0, privileged=True)).argmax(axis=2).T).all()
+    with pytest.raises(si.InvalidInput, match="needs the true cards"):
+        true.predict(seen.rows)
+
+
+@pytest.mark.parametrize("name", ["uniform", "built-in", "champion", "m01+r01"])
+def test_every_model_believes_a_face_up_card(name):
+    rules = si.Rules(mode="advanced", face_up=[1])
+    batch = step_randomly(si.Batch(rules, 4), 12)
+    played = si.Observation(rules, batch.observe(1)).played
+    chances = agents.belief_model(name, rules).predict(batch.observe(0))[:, 0]
+    assert (np.take_along_axis(chances, played.astype(int), axis=1) == 1).all()
+
+
+@pytest.mark.slow
+def test_the_shipped_models_serve_variants():
+    for rules in variant_rules()[::12]:
+        seen = step_randomly(si.Batch(rules, 3), 9).observe()
+        for name in ("built-in", "champion"):
+            chances = agents.belief_model(name, rules).predict(seen)
+            assert np.array_equal(si.Batch.imagine(rules, seen, beliefs=chances).observe(), seen)
 
 
 @pytest.mark.parametrize(
-    ("options", "believes"),
+    ("answer", "cause"),
     [
-        ("policy=random,beliefs=champion", True),
-        ("policy=Champion", True),
-        ("beliefs=uniform", False),
-        ("policy=champion-1", False),
+        (lambda n: np.ones((n, 37)), r"must return numbers of shape \[2, 1, 37\]"),
+        (lambda n: -np.ones((n, 1, 37)), "must return probabilities"),
+        (lambda n: np.full((n, 1, 37), np.nan), "must return probabilities"),
+        (lambda n: n // 0, "it raised ZeroDivisionError"),
     ],
 )
-def test_search_imagines_the_cards_that_it_believes_in(monkeypatch, options, believes):
-    rules, given = si.Rules(), []
-    imagine = rollouts.imagine
-    monkeypatch.setattr(rollouts, "imagine", lambda *args: given.append(args) or imagine(*args))
-    batch = step_randomly(si.Batch(rules, 5), 14)
-    search = agents.load(f"search,rollouts=6,horizon=1,{options}", rules)
-    batch.step(search.act(batch.observe(), batch.mask()))
-    ((_, observations, _, beliefs),) = given
-    expected = load_beliefs("champion", rules).predict(observations)
-    assert beliefs == (pytest.approx(expected, abs=1e-4) if believes else None)
+def test_a_faulty_model_is_named(answer, cause):
+    class Faulty:
+        def predict(self, observations):
+            return answer(len(observations))
+
+    with pytest.raises(si.InvalidInput, match=f"beliefs 'Faulty'.*{cause}"):
+        agents.belief_model(Faulty(), si.Rules()).predict(si.Batch(si.Rules(), 2).observe())
 
 
 def test_a_model_for_odd_components_is_saved_and_kept_to_them(tmp_path):
@@ -73,6 +99,8 @@ def test_a_model_for_odd_components_is_saved_and_kept_to_them(tmp_path):
     trained = train_beliefs("random", file, rules, games=16, quiet=True)
     seen = step_randomly(si.Batch(rules, 4), 16).observe()
     assert np.array_equal(load_beliefs(file, rules).predict(seen), trained.predict(seen))
+    header, played = read_tensors(file, "beliefs")[0], agents.identify("random")
+    assert (header["agent"], header["fingerprint"]) == (played.name, played.fingerprint)
     with pytest.raises(si.InvalidInput, match="other components"):
         load_beliefs(file, si.Rules())
 

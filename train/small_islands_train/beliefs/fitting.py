@@ -12,7 +12,7 @@ from small_islands_env import InvalidInput
 from small_islands_env.typing import Index
 from small_islands_train.beliefs.rounds import Rounds
 from small_islands_train.optimizer import Soap
-from small_islands_train.studies.pace import Pace
+from small_islands_train.studies.job import Job
 
 EPOCHS, MINIBATCH, LEARNING_RATE = 3, 64, 0.006
 VALIDATIONS = 6  # looks at the held-out games, in the course of a fit
@@ -26,26 +26,7 @@ def new_network(seed: int) -> BeliefNetwork:
         return BeliefNetwork()
 
 
-def minibatches(sets: Sequence[Index], rng: np.random.Generator) -> list[tuple[int, Index]]:
-    """One pass over some sets of rounds: each minibatch's set, and its rounds."""
-    parts = [
-        (number, part)
-        for number, rounds in enumerate(sets)
-        for part in np.array_split(rng.permutation(rounds), max(len(rounds) // MINIBATCH, 1))
-        if part.size
-    ]
-    return [parts[at] for at in rng.permutation(len(parts))]
-
-
-def improve(network: BeliefNetwork, optimizer: Soap, rounds: Rounds, rate: float) -> None:
-    optimizer.param_groups[0]["lr"] = rate
-    optimizer.zero_grad()
-    rounds.log_loss(network(rounds.features, rounds.rules)).mean().backward()  # type: ignore[no-untyped-call]
-    torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
-    optimizer.step()
-
-
-def fit(sets: Sequence[Rounds], seed: int, pace: Pace, share: float = 1) -> BeliefNetwork:
+def fit(sets: Sequence[Rounds], seed: int, job: Job, time_share: float = 1) -> BeliefNetwork:
     """A new network. Held-out games pick its weights and its temperature.
 
     The weights of single cards are for the components of the first set of rounds.
@@ -55,18 +36,36 @@ def fit(sets: Sequence[Rounds], seed: int, pace: Pace, share: float = 1) -> Beli
     rng, network = np.random.default_rng(seed), new_network(seed)
     network.own_set = sets[0].rules.component_set.fingerprint
     training = [np.flatnonzero(~h) for h in held]
-    plan = [batch for _ in range(EPOCHS) for batch in minibatches(training, rng)]
+    plan = [batch for _ in range(EPOCHS) for batch in _minibatches(training, rng)]
     if not plan or not validation:
         raise InvalidInput("games: too few had a round that ended with a landing")
     optimizer, candidates = Soap(network.parameters()), []
-    for chunk in pace.chunks("fitting an observer", len(plan), share, -(-len(plan) // VALIDATIONS)):
-        if chunk.start * VALIDATIONS >= len(plan):
+
+    def improve(steps: range) -> None:
+        if steps.start * VALIDATIONS >= len(plan):
             candidates.append(_calibrated(network, validation))
-        for at in chunk:
-            number, rounds = plan[at]
-            rate = LEARNING_RATE * (1 - at / len(plan))
-            improve(network, optimizer, sets[number].select(rounds), rate)
+        for at in steps:
+            rounds = sets[plan[at][0]].select(plan[at][1])
+            optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1 - at / len(plan))
+            optimizer.zero_grad()
+            rounds.log_loss(network(rounds.features, rounds.rules)).mean().backward()  # type: ignore[no-untyped-call]
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+            optimizer.step()
+
+    sizes = 4, -(-len(plan) // VALIDATIONS)
+    job.map("fitting an observer", len(plan), time_share, improve, sizes=sizes, here=True)
     return min([*candidates, _calibrated(network, validation)], key=lambda found: found[0])[1]
+
+
+def _minibatches(sets: Sequence[Index], rng: np.random.Generator) -> list[tuple[int, Index]]:
+    """One pass over some sets of rounds: each minibatch's set, and its rounds."""
+    parts = [
+        (number, part)
+        for number, rounds in enumerate(sets)
+        for part in np.array_split(rng.permutation(rounds), max(len(rounds) // MINIBATCH, 1))
+        if part.size
+    ]
+    return [parts[at] for at in rng.permutation(len(parts))]
 
 
 def _calibrated(network: BeliefNetwork, sets: Sequence[Rounds]) -> tuple[float, BeliefNetwork]:

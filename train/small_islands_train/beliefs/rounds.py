@@ -11,7 +11,6 @@ from small_islands_agents.beliefs.features import BeliefFeatures, belief_feature
 from small_islands_agents.beliefs.model import BeliefNetwork
 from small_islands_env import Batch, Observation, Rules, model
 from small_islands_env.typing import Array, Bools, Bytes, Index
-from small_islands_train.selfplay import AGENT, Pairing, dealt
 
 CHUNK = 256  # rounds
 
@@ -90,16 +89,3 @@ class RoundRecorder:
             features = belief_features(seen, np.arange(len(row)), ahead)
             parts.append(Rounds(rules, features, truth, games[row], seat, observer))
         return parts
-
-
-def watch(
-    pairing: Pairing, rules: Rules, games: range, seed: int
-) -> tuple[list[Rounds], list[Index]]:
-    """The agent's rounds in these games, in parts; and the actions of each step."""
-    batch, seating = dealt(rules, games, seed), pairing.seating(rules.players, games)
-    recorder, history = RoundRecorder(batch), []
-    for actions in pairing.steps(batch, seating, seed, "rounds", str(games)):
-        recorder.watch(actions, np.array(games), seating == AGENT)
-        history.append(actions)
-    rng = np.random.default_rng([seed, games.start])
-    return recorder.rounds(rng), history

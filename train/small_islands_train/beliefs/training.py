@@ -4,21 +4,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from small_islands_agents import Spec
-from small_islands_agents.arena.playing import enter
+import numpy as np
+
+from small_islands_agents.arena.playing import Contestant, Plan
+from small_islands_agents.arena.store import Games
 from small_islands_agents.beliefs.model import load_beliefs, save_belief_network
-from small_islands_agents.interfaces.belief_model import Beliefs
-from small_islands_agents.loading import files_of
+from small_islands_agents.interfaces.belief_model import BeliefModel
+from small_islands_agents.loading import Spec, files_of
 from small_islands_env import InvalidInput, Rules
 from small_islands_env._plumbing import checks, files
-from small_islands_env._plumbing.progress import progress_bar
 from small_islands_env.components import generate_components
 from small_islands_train.beliefs.fitting import fit
-from small_islands_train.beliefs.rounds import Rounds, watch
-from small_islands_train.process import tuned
+from small_islands_train.beliefs.rounds import RoundRecorder, Rounds
 from small_islands_train.runs.recipe import TRAINING_SEEDS
-from small_islands_train.selfplay import Pairing
-from small_islands_train.studies.pace import Pace
+from small_islands_train.studies.job import AGENT, Job, Pairing, working
 
 GAMES, LEAST_GAMES, MOST_GAMES = 4_000, 8, 50_000  # a game's features take 60 to 200 kB
 GAMES_A_SET = 48
@@ -32,14 +31,15 @@ def train_beliefs(
     seed: int = 0,
     *,
     generated: str = "",
+    workers: int | str = 0,
     quiet: bool = False,
-) -> Beliefs:
+) -> BeliefModel:
     """Learn to read an agent's cards from so many games against itself, and save the model.
 
     rules: one set-up, or several that share the games. The model that is returned has the first.
     generated: a family of random sets for half of the games. The model then reads any set.
     """
-    given = [rules or Rules()] if not isinstance(rules, list | tuple) else rules
+    given = rules if checks.is_list(rules) else [rules or Rules()]
     setups = [checks.instance(r, "rules", Rules) for r in checks.items(given, "rules", 1, 64)]
     games = checks.whole(games, "games", LEAST_GAMES * len(setups), MOST_GAMES)
     seed = checks.whole(seed, "seed", 0, 2**32 - 1)
@@ -53,44 +53,53 @@ def train_beliefs(
             raise InvalidInput("generated: needs an agent's name, file or factory, for each set")
     files.check_writable(out)
     check_unread([out], [agent])
-    players = [Pairing(enter(agent, setup, seed)) for setup in setups]
-    with tuned(), progress_bar(quiet) as bar:
+    watched = [Contestant.of(agent, setup) for setup in setups][:1]  # each set-up is checked
+    pairing = Pairing(Plan(setups[0], TRAINING_SEEDS + seed, watched, backend="numba"))
+    with working(pairing, games, workers, quiet) as job:
         elsewhere = games // 2 if generated else 0
-        pace, each = Pace(bar), (games - elsewhere) // len(setups)
-        sets = [rounds_to_learn(*p, each, seed, pace) for p in zip(players, setups, strict=True)]
+        each = (games - elsewhere) // len(setups)
+        sets = [rounds_to_learn(job, pairing.changed(rules=setup), each) for setup in setups]
         if generated:
-            sets += _on_generated_sets(agent, setups, generated, elsewhere, seed, pace)
-        network = fit(sets, seed, pace)
-    save_belief_network(out, network, setups, {"any_components": bool(generated)})
+            shared, sizes = (pairing, setups, generated), (GAMES_A_SET, GAMES_A_SET)
+            found = job.map(
+                "games on generated sets", elsewhere, 1, _on_a_set, *shared, sizes=sizes
+            )
+            sets += [Rounds.joined(parts) for parts in found if parts]
+        network = fit(sets, seed, job)
+    identity = job.agent.identity
+    about = {"agent": identity.name, "fingerprint": identity.fingerprint, "status": "finished"}
+    sizes_and_sets = {"games": games, "seed": seed, "any_components": bool(generated)}
+    save_belief_network(out, network, setups, about | sizes_and_sets)
     return load_beliefs(Path(out), setups[0])
 
 
-def _on_generated_sets(
-    agent: Spec, setups: Sequence[Rules], family: str, games: int, seed: int, pace: Pace
-) -> list[Rounds]:
-    sets = []
-    for number, chunk in enumerate(pace.chunks("games on generated sets", games, 1, GAMES_A_SET)):
-        components = generate_components(TRAINING_SEEDS + seed * MOST_GAMES + number, family)
-        rules = replace(setups[number % len(setups)], components=components)
-        pairing = Pairing(enter(agent, rules, seed))
-        if parts := watch(pairing, rules, chunk, TRAINING_SEEDS + seed)[0]:
-            sets.append(Rounds.joined(parts))
-    return sets
-
-
-def rounds_to_learn(
-    pairing: Pairing, rules: Rules, games: int, seed: int, pace: Pace, share: float = 1
-) -> Rounds:
-    chunks = pace.chunks(f"games to learn from ({rules.players}, {rules.mode})", games, share)
-    return landed(
-        [p for games in chunks for p in watch(pairing, rules, games, TRAINING_SEEDS + seed)[0]]
-    )
-
-
-def landed(parts: Sequence[Rounds]) -> Rounds:
+def rounds_to_learn(job: Job, pairing: Pairing, games: int, time_share: float = 1) -> Rounds:
+    stage = f"games to learn from ({pairing.rules.players}, {pairing.rules.mode})"
+    parts = [part for some in job.map(stage, games, time_share, _watch, pairing) for part in some]
     if not parts:
         raise InvalidInput("no round of these games ended with a landing")
     return Rounds.joined(parts)
+
+
+def rounds_in(games: Games, pairing: Pairing) -> list[Rounds]:
+    """The agent's rounds, in parts."""
+    batch = pairing.plan.opening(games)
+    recorder = RoundRecorder(batch)
+    for actions in games.actions:
+        recorder.watch(actions, games.deal, games.seating == AGENT)
+        batch.step(actions)
+    return recorder.rounds(np.random.default_rng([pairing.plan.seed, games.deal[0]]))
+
+
+def _watch(deals: range, pairing: Pairing) -> list[Rounds]:
+    return rounds_in(pairing.play(deals, "rounds"), pairing)
+
+
+def _on_a_set(deals: range, pairing: Pairing, setups: Sequence[Rules], family: str) -> list[Rounds]:
+    number, seed = deals.start // GAMES_A_SET, pairing.plan.seed - TRAINING_SEEDS
+    components = generate_components(TRAINING_SEEDS + seed * MOST_GAMES + number, family)
+    rules = replace(setups[number % len(setups)], components=components)
+    return _watch(deals, pairing.changed(rules=rules))
 
 
 def check_unread(outputs: Iterable[files.PathLike], specs: Iterable[object]) -> None:

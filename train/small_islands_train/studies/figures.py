@@ -1,22 +1,31 @@
-"""Charts of a study's tables."""
+"""What a study hands in, and charts of its tables."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import astuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from small_islands_agents import Estimate
-from small_islands_agents.reports.charts import COLOURS, GREY
+from small_islands_agents.reports.charts import COLOURS, GREY, reaches
+from small_islands_agents.reports.intervals import Estimate
 from small_islands_env.typing import Array
-from small_islands_train.studies.estimates import Share
-from small_islands_train.studies.report import Row
+from small_islands_train.studies.report import Percentage, Row, Tables
+
+
+class Findings(NamedTuple):
+    tables: Tables
+    figure: Figure
+    moves: Mapping[str, Array]
+    examples: Sequence[tuple[bytes, dict[str, Any]]] = ()
 
 
 def dots(axes: Axes, rows: Sequence[Row], *columns: str, even: float | None = None) -> None:
     """A line for each row, named by its first cell, with a dot and an interval for each column."""
+    if not rows:
+        return
     for at, column in enumerate(columns):
         means, errors = _numbers(rows, column)
         heights = np.arange(len(rows)) + 0.25 * (at - (len(columns) - 1) / 2)
@@ -54,10 +63,8 @@ def lines(axes: Axes, rows: Sequence[Row], *columns: str) -> None:
 
 def _numbers(rows: Sequence[Row], column: str) -> tuple[Array, Array]:
     """Means [N], and how far their intervals reach down and up [2, N]."""
-    cells = [row[column] for row in rows]
-    found = [astuple(c) if isinstance(c, Estimate) else (math.nan,) * 3 for c in cells]
-    mean, low, high = np.transpose(found)
-    return mean, np.nan_to_num([mean - low, high - mean], posinf=0).clip(0)
+    cells, nothing = [row[column] for row in rows], Estimate(math.nan, math.nan, math.nan)
+    return reaches([cell if isinstance(cell, Estimate) else nothing for cell in cells])
 
 
 def _labels(rows: Sequence[Row]) -> list[str]:
@@ -65,4 +72,4 @@ def _labels(rows: Sequence[Row]) -> list[str]:
 
 
 def _in_percent(rows: Sequence[Row], column: str) -> bool:
-    return any(isinstance(row[column], Share) for row in rows)
+    return any(isinstance(row[column], Percentage) for row in rows)
