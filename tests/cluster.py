@@ -2,6 +2,8 @@
 
 import os
 import secrets
+import threading
+import time
 from contextlib import contextmanager
 from unittest import mock
 
@@ -25,8 +27,17 @@ class TwoNodes:
         self._cluster, self._second = cluster, cluster.add_node()
         self.address, self.second_id = cluster.address, self._second.node_id
 
-    def kill_second(self):
-        self._cluster.remove_node(self._second, allow_graceful=False)
+    @contextmanager
+    def killing_second_once(self, condition):
+        def kill():
+            deadline = time.monotonic() + 120
+            while not condition() and time.monotonic() < deadline:
+                time.sleep(0.05)
+            self._cluster.remove_node(self._second, allow_graceful=False)
+
+        (killer := threading.Thread(target=kill, daemon=True)).start()
+        yield
+        killer.join()
 
 
 def throwaway_token():

@@ -1,38 +1,46 @@
-import csv
 import json
 import shutil
+from collections import UserList
 from pathlib import Path
 
+import numpy as np
 import pytest
 import rich
-import torch
 from PIL import Image
 from scipy import stats
 
 import small_islands_env as si
-from cluster import two_nodes
-from small_islands_agents.network import load_network
 from small_islands_app import cli
+from small_islands_app.commands.sweep import parse_choices
 from small_islands_train import Sweep, sweep
-from small_islands_train.script import parse_choices
+from small_islands_train.runs.recipe_files import load_recipe
+from small_islands_train.sweeps import running
 from small_islands_train.sweeps.results import SweepRun
 from support import DATA
+from toy_training import rows, toy, write_recipe
 
-TINY = {"steps": 2, "games": 1, "evaluations": 0, "final_games": 0, "players": 1}
-TINY |= {"island_width": 8, "position_width": 8, "move_width": 8}
-DYING = """
-import os
-from pathlib import Path
+UNRULY = """
+import os, warnings
+import toy_training
 
-def make(rules):
-    with Path("deaths").open("a") as deaths:
-        deaths.write("x")
-    os._exit(3)
+def learn(recipe: toy_training.ToyRecipe, run):
+    if recipe.rate == 1:
+        raise KeyError("oops")
+    if recipe.rate == 2 and not os.path.exists("died"):
+        open("died", "w").close()
+        os._exit(3)
+    warnings.warn("look out")
+    toy_training.learn(recipe, run)
 """
 
 
-def rows(file):
-    return list(csv.DictReader(Path(file).read_text().splitlines()))
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def toy_sweep(seeds, vary=None, **changes):
+    return sweep("toy.toml", vary, seeds, "s", changes, workers=0, quiet=True)
 
 
 def made_of(folder, **shares):
@@ -49,12 +57,11 @@ def test_intervals_and_chances_are_across_seeds(tmp_path):
     found = made_of(tmp_path, a=a, b=b)
     interval = stats.ttest_1samp(a, 0).confidence_interval()
     assert (found.win_share("a").low, found.win_share("a").high) == pytest.approx(tuple(interval))
-    welch = stats.ttest_ind(a, b, equal_var=False, alternative="less").pvalue
-    assert (found.chance("a", "b"), found.chance("b", "a")) == pytest.approx((welch, 1 - welch))
+    assert (found.chance("a", "b"), found.chance("b", "a")) == pytest.approx((10 / 12, 2 / 12))
     found.write()
     last = rows(tmp_path / "curves.csv")[1]
     assert (last["steps"], float(last["mean_low"])) == ("200", pytest.approx(interval.low))
-    assert Image.open(tmp_path / "curves.png").size == (960, 480)
+    assert Image.open(tmp_path / "curves.png").size == (800, 400)
 
 
 def test_seeds_that_agree_by_luck_give_no_certainty(tmp_path):
@@ -67,7 +74,13 @@ def test_seeds_that_agree_by_luck_give_no_certainty(tmp_path):
     found.write()
     assert float(rows(tmp_path / "curves.csv")[1]["mean_high"]) > 0.5
     assert found.win_share("b").high > 0.5
-    assert found.chance("a", "b") < 0.95
+    assert float(rows(tmp_path / "chances.csv")[0]["p_value"]) > 0.04
+
+
+def test_equal_settings_seldom_seem_to_differ(tmp_path):
+    draws = np.random.default_rng(0).normal(0.8, 0.02, (300, 2, 5)).tolist()
+    chances = np.array([made_of(tmp_path, a=a, b=b).chance("a", "b") for a, b in draws])
+    assert np.mean(abs(chances - 0.5) >= 0.4) < 0.06
 
 
 def test_with_too_few_seeds_it_says_so_and_names_stay_text(tmp_path, capsys):
@@ -77,7 +90,7 @@ def test_with_too_few_seeds_it_says_so_and_names_stay_text(tmp_path, capsys):
     printed = capsys.readouterr().out
     assert "Too few seeds" in printed
     assert "=[red]$x^$" in printed
-    assert "The chance" not in printed
+    assert "beats" not in printed
     first = rows(tmp_path / "summary.csv")[0]
     assert (first["setting"], first["win_share_low"]) == ("'=[red]$x^$", "")
 
@@ -94,19 +107,24 @@ def test_values_are_read_as_people_type_them():
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--vary", "clip=0.1,-1"], "clip: must be a number"),
+        (["--vary", "clip=0.1,-1"], "clip: must be"),
         (["--vary", "clp=0.1"], "did you mean 'clip'"),
         (["--vary", "clip"], "--vary: must be KEY=A,B"),
         (["--vary", "clip=1,1.0"], "appears twice"),
         (["--vary", "clip=1", "--vary", "clip=2"], "appears twice"),
         (["--vary", "seed=1,2"], "varied by `seeds`"),
         (["--vary", "clip=1,2", "--set", "clip=3"], "also set"),
+        (["--vary", "rival=greedy,gredy"], "did you mean 'greedy'"),
+        (["--vary", "difficulty=easy,hard"], "difficulty: would be ignored"),
         (["--set", "steps=0"], "at equal steps"),
         (["--seeds", "0"], "seeds: must be from 1"),
     ],
 )
 def test_a_wrong_sweep_is_refused_before_any_run(tmp_path, capsys, flags, message):
-    assert cli.main(["sweep", "quick", "--out", str(tmp_path / "out"), *flags]) == 2
+    assert (
+        cli.main(["sweep", "quick", "--out", str(tmp_path / "out"), "--set=minutes=1e-4", *flags])
+        == 2
+    )
     assert message in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
 
@@ -117,67 +135,92 @@ def test_a_folder_of_other_files_is_left_alone(tmp_path):
         sweep("quick", out=tmp_path)
 
 
-@pytest.mark.slow
-def test_a_sweep_resumes_takes_more_seeds_and_refuses_a_change(tmp_path):
-    def run(seeds, **changes):
-        changes = TINY | {"steps": 200, "evaluations": 2, "evaluation_games": 1} | changes
-        return sweep("quick", {"clip": [0.1]}, seeds, tmp_path, changes, workers=0, quiet=True)
-
-    (first,) = run(1).runs
+def test_a_sweep_resumes_takes_more_seeds_and_refuses_a_change():
+    write_recipe()
+    vary = {"rate": UserList([0.1])}
+    (first,) = toy_sweep(1, vary).runs
     written = (first.folder / "results.json").stat().st_mtime_ns
-    again, second = run(2).runs
-    assert (again, (first.folder / "results.json").stat().st_mtime_ns) == (first, written)
-    curves = [rows(run.folder / "curves.csv") for run in (first, second)]
-    assert [[row["steps"] for row in curve] for curve in curves] == [["100", "200"]] * 2
-    assert curves[0][-1]["actual_steps"] != curves[1][-1]["actual_steps"]
+    _, second = toy_sweep(2, vary).runs
+    assert (first.folder / "results.json").stat().st_mtime_ns == written
     (second.folder / "results.json").unlink()  # as if it had been killed just before its end
-    assert run(2).runs == (first, second)
-    with pytest.raises(si.InvalidInput, match="was trained with steps = 200, not 300"):
-        run(2, steps=300)
+    assert repr(toy_sweep(2, vary).runs) == repr((first, second))
+    assert [row["seeds"] for row in rows("s/curves.csv")] == ["2"] * 10
+    write_recipe(steps=40)
+    with pytest.raises(si.InvalidInput, match="was trained with steps = 30, not 40"):
+        toy_sweep(2, vary)
+
+
+def test_files_that_are_edited_while_a_sweep_runs_do_not_reach_it(monkeypatch):
+    def edit_and_train(*arguments, **options):
+        write_recipe(rate=0.5)
+        Path("set.toml").write_text("spoilt")
+        return train_from(*arguments, **options)
+
+    shutil.copy(DATA / "cases" / "two-islands.toml", "set.toml")
+    write_recipe(components="set.toml")
+    planned, train_from = load_recipe("toy.toml"), running.train_from
+    monkeypatch.setattr(running, "train_from", edit_and_train)
+    trained = [load_recipe(run.folder / "recipe.toml") for run in toy_sweep(2).runs]
+    assert [(r.rate, r.setups) for r in trained] == [(planned.rate, planned.setups)] * 2
+
+
+def test_a_sweep_never_mixes_two_rivals(monkeypatch):
+    def train_and_replace(*arguments, **options):
+        outcome = train_from(*arguments, **options)
+        toy("rival", {"seed": 1}, overwrite=True)
+        return outcome
+
+    toy("rival")
+    train_from = running.train_from
+    monkeypatch.setattr(running, "train_from", train_and_replace)
+    first, second = toy_sweep(2, rival="rival").runs
+    assert (first.failure, "was changed" in second.failure) == ("", True)
+    with pytest.raises(si.InvalidInput, match="'rival' has changed since the sweep"):
+        toy_sweep(2, rival="rival")
 
 
 @pytest.mark.slow
-def test_runs_that_fail_or_die_do_not_stop_the_others(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    Path("dying.py").write_text(DYING)
-    sizes = [f"--set={key}={value}" for key, value in TINY.items()]
-    vary = "--vary=partner=gredy,greedy,dying:make"
-    assert cli.main(["sweep", "quick", vary, "--seeds=1", "--workers=1", "--out=s", *sizes]) == 1
-    assert "partner=gredy, seed 0 failed" in capsys.readouterr().out
-    unknown, sound, dead = rows("s/runs.csv")
-    assert "did you mean 'greedy'" in unknown["failure"]
-    assert (dead["failure"], Path("deaths").read_text()) == ("a worker ended with status 3", "xx")
-    assert not sound["failure"]
-    assert (Path(sound["folder"]) / "agent.safetensors").exists()
+def test_runs_that_fail_die_or_warn_are_heard_and_stop_no_other(capsys):
+    Path("unruly.py").write_text(UNRULY)
+    recipe = write_recipe(algorithm="unruly.py:learn")
+    assert (
+        cli.main(["sweep", recipe, "--vary=rate=2,1", "--seeds=1", "--workers=1", "--out=s"]) == 1
+    )
+    printed = capsys.readouterr()
+    assert "rate=1, seed 0 failed: KeyError('oops')" in printed.out
+    assert "warning: look out" in printed.err
+    assert Path("died").exists()
+    assert [row["failure"] for row in rows("s/runs.csv")] == ["", "KeyError('oops')"]
 
 
-def test_a_stored_sweep_of_format_1_is_known_again(tmp_path):
-    (tmp_path / "clip-0.1").mkdir()
-    shutil.copy(DATA / "formats" / "sweep-1.json", tmp_path / "sweep.json")
-    assert json.loads((tmp_path / "sweep.json").read_text())["format"] == 1
+def test_a_table_that_cannot_be_replaced_costs_no_other():
+    write_recipe()
+    toy_sweep(1)
+    Path("s/summary.csv").unlink()
+    Path("s/summary.csv").mkdir()
+    with pytest.warns(UserWarning, match="summary.csv: cannot be written"):
+        toy_sweep(2)
+    assert len(rows("s/runs.csv")) == 2
+
+
+@pytest.mark.parametrize("sample", sorted(DATA.glob("formats/sweep-*.json")), ids=lambda p: p.name)
+def test_a_stored_sweep_is_known_again(sample):
+    shutil.copytree(DATA / "formats" / "run-2", "s/clip-0.1/seed-0")
+    shutil.copy(sample, "s/sweep.json")
+    changes = {"steps": 2, "games": 1, "evaluations": 0, "final_games": 0, "players": 1}
+    changes |= {"island_width": 8, "position_width": 8, "move_width": 8}
     with pytest.raises(si.InvalidInput, match="was trained with players"):
-        sweep("quick", {"clip": [0.1]}, out=tmp_path, changes=TINY | {"players": 4})
+        sweep("quick", {"clip": [0.1]}, 1, "s", changes | {"players": 4})
+    (run,) = sweep("quick", {"clip": [0.1]}, 1, "s", changes, quiet=True).runs
+    stored = json.loads((run.folder / "results.json").read_text())
+    assert (run.failure, run.seconds) == ("", stored["seconds"])
 
 
 @pytest.mark.slow
-def test_a_sweep_on_a_cluster_trains_what_one_process_would(tmp_path):
-    def weights(out, **where):
-        found = sweep("quick", None, 2, tmp_path / out, TINY, quiet=True, **where)
-        return [run.folder for run in found.runs]
-
-    with two_nodes() as cluster:
-        there = weights("there", address=cluster.address)
-    here = weights("here", workers=0)
-    for files in zip(there, here, strict=True):
-        assert all(map(torch.equal, *(load_network(f).state_dict().values() for f in files)))
-
-
-@pytest.mark.slow
-def test_a_runs_win_share_is_that_of_its_final_match(tmp_path):
-    changes = TINY | {"players": 2, "rival": "greedy", "final_games": 4}
-    (run,) = sweep("quick", None, 1, tmp_path, changes, workers=0, quiet=True).runs
-    learner, _ = json.loads((run.folder / "results.json").read_text())["matches"]["greedy"][
-        "agents"
-    ]
-    assert (run.failure, run.games, run.win_share) == ("", 4, learner["win_share"])
+def test_a_runs_win_share_is_that_of_its_final_match():
+    write_recipe(final_games=5)
+    (run,) = toy_sweep(1).runs
+    matches = json.loads((run.folder / "results.json").read_text())["matches"]
+    learner, _ = matches["greedy"]["agents"]
+    assert (run.failure, run.games, run.win_share) == ("", 6, learner["win_share"])
     assert (learner["name"], run.win_share < 0.5) == ("learner", True)

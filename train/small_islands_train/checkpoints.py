@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from small_islands_env import InvalidInput
 from small_islands_train.optimizer import Moments, soap_step
-from small_islands_train.parallel.group import Group
+from small_islands_train.runs.team import Group
 
 MAX_GRADIENT_NORM = 1.0
 

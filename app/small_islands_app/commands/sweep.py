@@ -8,10 +8,17 @@ The same command goes on with a sweep that was stopped, and tries failed runs ag
 """
 
 import argparse
+import re
+from collections.abc import Iterable
+from typing import Any
 
+from small_islands_agents.workers import keep_freed_memory
 from small_islands_app import standings
 from small_islands_app.cli import printable
-from small_islands_train import script, sweep
+from small_islands_app.commands.train import parse_changes, parse_value
+from small_islands_env import InvalidInput
+from small_islands_env._plumbing import checks
+from small_islands_train import sweep
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,9 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    vary, changes = script.parse_choices(arguments.vary), script.parse_changes(arguments.set)
+    vary, changes = parse_choices(arguments.vary), parse_changes(arguments.set)
     machines = {"workers": arguments.workers, "address": arguments.address}
-    script.keep_freed_memory()
+    keep_freed_memory()
     try:
         found = sweep(arguments.recipe, vary, arguments.seeds, arguments.out, changes, **machines)
     except KeyboardInterrupt as interrupt:
@@ -40,3 +47,23 @@ def run(arguments: argparse.Namespace) -> int:
     console.print("", found)
     console.print(printable(f"The runs, the tables and curves.png are in {found.folder}."))
     return 1 if found.failures else 0
+
+
+def parse_choices(assignments: Iterable[str]) -> dict[str, list[Any]]:
+    """From `KEY=A,B`s. A comma within brackets or quotes belongs to its value."""
+    choices: dict[str, list[Any]] = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not key or not equals or not text:
+            raise InvalidInput(f"--vary: must be KEY=A,B, not {checks.show(assignment)}")
+        if (key := key.replace("-", "_")) in choices:
+            raise InvalidInput(f"--vary: {checks.show(key)} appears twice")
+        values, depth = [""], 0
+        for token in re.findall(r""""[^"]*"|'[^']*'|.""", text):
+            depth += (token in "[{") - (token in "]}")
+            if token == "," and not depth:
+                values.append("")
+            else:
+                values[-1] += token
+        choices[key] = [parse_value(value.strip()) for value in values if value.strip()]
+    return choices

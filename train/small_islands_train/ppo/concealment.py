@@ -10,7 +10,7 @@ from small_islands_env.typing import Array, Index
 from small_islands_train.beliefs.fitting import MINIBATCH
 from small_islands_train.beliefs.rounds import Rounds
 from small_islands_train.checkpoints import Trainable
-from small_islands_train.parallel.group import Group
+from small_islands_train.runs.team import Group
 
 OBSERVER_RATE = 0.002  # it never falls, as the observer must keep up with the policy
 _MOMENTS = 256  # more than a game has

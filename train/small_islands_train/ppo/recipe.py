@@ -2,73 +2,67 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import torch
+from pydantic import Field, model_validator
 from torch import nn
 
-from small_islands_agents import SKILLS, load
+from small_islands_agents import SKILLS
 from small_islands_agents.beliefs import load_belief_network
 from small_islands_agents.loading import CHAMPIONS
 from small_islands_agents.network import Network, grow, load_network, make_network, settings_of
-from small_islands_agents.workers import Workers
 from small_islands_env import InvalidInput, Rules
 from small_islands_env._plumbing import checks, files
 from small_islands_env.components import GENERATOR_VERSION, KNOBS, Components, generate_components
 from small_islands_env.features import point_scale
-from small_islands_train.process import usable_cores
-from small_islands_train.runs.recipe import TRAINING_SEEDS, Recipe, between
+from small_islands_train.runs.recipe import TRAINING_SEEDS, Many, Number, Recipe, Whole, Word
 
-AUTO = "auto"  # as a number of workers: as many as there are cores for
 LEAST_GAMES_EACH = 8  # for `AUTO`: with fewer, a worker costs more than it saves
 PAST = "past"  # as an opponent: an earlier version of the learner
 
 
-@dataclass(frozen=True)
 class PPORecipe(Recipe):
     network: str = ""  # "module:Class"; empty for the kit's own
-    network_settings: Mapping[str, Any] = field(default_factory=dict)  # its keyword arguments
+    network_settings: Mapping[str, Any] = {}  # its keyword arguments
     start_from: str = ""  # initial weights: an agent file, a run folder or "champion"
     grow: bool = False  # widen them to this recipe's shape
 
-    generated: str = ""  # a family of random component sets to train on
-    generated_share: float = between(1.0, 0, 1)  # of the games; the rest use `components`
-    generated_knobs: Mapping[str, Any] = field(default_factory=dict)
-    generator_version: int = between(GENERATOR_VERSION, 1, 10**6)
+    generated: Word = ""  # a family of random component sets to train on
+    generated_share: Number = Field(1.0, ge=0, le=1)  # of the games; the rest use `components`
+    generated_knobs: Mapping[str, Any] = {}
+    generator_version: Whole = Field(GENERATOR_VERSION, ge=1, le=10**6)
 
-    skills: tuple[str, ...] = SKILLS  # what the network decides
+    skills: Many[Word] = SKILLS  # what the network decides
     partner: str = "greedy"  # who makes the learner's other decisions
-    opponents: tuple[str, ...] = ()  # the league: agents, or "past"; one is drawn per iteration
-    opponent_share: float = between(0.25, 0, 1)  # of the games; the rest are self-play
-    snapshots: int = between(8, 1, 100)  # past versions kept for the league
-    snapshot_every: int = between(20, 1, 10**6)  # iterations
+    opponents: Many[str] = ()  # the league: agents, or "past"; one is drawn per iteration
+    opponent_share: Number = Field(0.25, ge=0, le=1)  # of the games; the rest are self-play
+    snapshots: Whole = Field(8, ge=1, le=100)  # past versions kept for the league
+    snapshot_every: Whole = Field(20, ge=1, le=10**6)  # iterations
 
-    games: int = between(64, 1, 20_000)  # whole games per iteration, over all workers
-    minibatch: int = between(512, 2, 10**6)
-    epochs: int = between(1, 1, 100)
-    learning_rate: float = between(0.007, 0, 1)  # like `entropy`, it moves to its final value
-    final_learning_rate: float = between(0.0, 0, 1)
-    entropy: float = between(0.02, 0, 10)
-    final_entropy: float = between(0.005, 0, 10)
-    clip: float = between(0.2, 0, 10)
-    gae_lambda: float = between(0.8, 0, 1)  # per move of the same seat; there is no discount
-    value_lambda: float = between(0.9, 0, 1)  # the same, for the values' targets
-    win_weight: float = between(0.5, 0, 100)  # of the final reward
-    margin_weight: float = between(1.0, 0, 100)  # of ten points' lead over the rivals' mean
-    value_weight: float = between(0.5, 0, 100)
-    moves_kept: float = between(12.0, 1, 10**9)  # of a position, for the update
-    samples_kept: float = between(1.0, 0.01, 1)  # the share that the update learns from
+    games: Whole = Field(64, ge=1, le=20_000)  # whole games per iteration, over all workers
+    minibatch: Whole = Field(512, ge=2, le=10**6)
+    epochs: Whole = Field(1, ge=1, le=100)
+    learning_rate: Number = Field(0.007, ge=0, le=1)  # like `entropy`, it moves to its final value
+    final_learning_rate: Number = Field(0.0, ge=0, le=1)
+    entropy: Number = Field(0.02, ge=0, le=10)
+    final_entropy: Number = Field(0.005, ge=0, le=10)
+    clip: Number = Field(0.2, ge=0, le=10)
+    gae_lambda: Number = Field(0.8, ge=0, le=1)  # per move of the same seat; there is no discount
+    value_lambda: Number = Field(0.9, ge=0, le=1)  # the same, for the values' targets
+    win_weight: Number = Field(0.5, ge=0, le=100)  # of the final reward
+    margin_weight: Number = Field(1.0, ge=0, le=100)  # of ten points' lead over the rivals' mean
+    value_weight: Number = Field(0.5, ge=0, le=100)
+    moves_kept: Number = Field(12.0, ge=1, le=10**9)  # of a position, for the update
+    samples_kept: Number = Field(1.0, ge=0.01, le=1)  # the share that the update learns from
 
-    conceal: float = between(0.0, 0, 1_000)  # points of margin charged for a bit given away
+    conceal: Number = Field(0.0, ge=0, le=1_000)  # points of margin charged for a bit given away
     observer: str = ""  # a belief file or "champion", from which the learner's observer starts
 
-    workers: int | str = between(0, 0, 1_024, word=AUTO)  # processes that play and learn
-    address: str = ""  # of a Ray cluster
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
         if self.network_settings and not self.network:
             raise InvalidInput("network_settings: are for a `network` of your own")
         if self.grow and (self.network or not self.start_from):
@@ -92,6 +86,11 @@ class PPORecipe(Recipe):
             raise InvalidInput("win_weight and margin_weight: with both 0 there is no reward")
         if self.conceal and not self.margin_weight:
             raise InvalidInput("conceal: is charged in points, so margin_weight must be above 0")
+        return self
+
+    @property
+    def useful_workers(self) -> int:
+        return self.games // LEAST_GAMES_EACH
 
     @property
     def learned_skills(self) -> tuple[tuple[str, ...], str]:
@@ -137,17 +136,13 @@ class PPORecipe(Recipe):
 
     def settled(self, *, fresh: bool) -> Self:
         recipe = self
-        if self.workers == AUTO:  # one for each CPU of a cluster, which is what 0 means there
-            cores = usable_cores() // self.threads if self.device == "cpu" else 1
-            count = max(min(cores, self.games // LEAST_GAMES_EACH), 1)
-            recipe = replace(recipe, workers=0 if self.address else count)
         if self.network and self.start_from in CHAMPIONS and "start_from" not in self.overridden:
             warnings.warn(
                 f"{self.network} starts from random weights, as the champion's are another "
                 "network's; --set start_from= names a run to start from",
                 stacklevel=3,
             )
-            recipe = replace(recipe, start_from="", overridden=(*self.overridden, "start_from"))
+            recipe = recipe.changed(start_from="", overridden=(*self.overridden, "start_from"))
         if recipe.start_from and fresh:
             with files.naming("start_from"):
                 start = load_network(self.start_from, self.network or None)
@@ -159,16 +154,10 @@ class PPORecipe(Recipe):
                 raise InvalidInput(f"network_settings: {self.start_from} has others: {theirs}")
             if theirs:
                 changed = (*self.overridden, "network_settings")
-                recipe = replace(recipe, network_settings=theirs, overridden=changed)
+                recipe = recipe.changed(network_settings=theirs, overridden=changed)
         return recipe
 
     def check_needs(self, *, fresh: bool) -> None:
-        super().check_needs(fresh=fresh)
-        Workers(0, self.address or None)
-        for key in ("partner", "opponents"):
-            with files.naming(key):
-                for spec in self.inputs[key]:
-                    load(spec, self.setups[0])
         with files.naming("network"), torch.random.fork_rng(devices=[]):
             if not self.start_from:
                 make_network(self.architecture, self.setups[0], self.network_settings, self.shape)

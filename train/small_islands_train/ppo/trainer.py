@@ -14,40 +14,31 @@ from small_islands_env import InvalidInput
 from small_islands_env._plumbing import files
 from small_islands_train.beliefs.fitting import new_network
 from small_islands_train.checkpoints import Checkpointed, Tensors, Trainable
-from small_islands_train.parallel.group import Group
-from small_islands_train.parallel.team import Team
-from small_islands_train.parallel.workers import cluster
 from small_islands_train.ppo import concealment, rollout
 from small_islands_train.ppo.recipe import PAST, PPORecipe
 from small_islands_train.ppo.statistics import Statistics
 from small_islands_train.ppo.update import update
-from small_islands_train.runs import evaluation
 from small_islands_train.runs.run import Run
+from small_islands_train.runs.team import Group
 
 _IDLE_GAMES = 2_000  # without one decision for the learner, before a run gives up
 
 
 def learn(recipe: PPORecipe, run: Run) -> None:
-    learner, count = Learner(recipe, run.restored), int(recipe.workers)
-    with (
-        cluster(count, recipe.address) as cpus,
-        Team(learner, min(count or cpus or 1, recipe.games), cpus) as team,
-    ):
-        run.begin(learner, lambda: team.run(Learner.evaluate))
-        while run.running:
-            with run.saving_on_failure():
-                shares = team.run(Learner.iterate, run.iteration, run.progress)
-            steps = sum(samples for samples, _ in shares)
-            if not steps and not run.steps and run.iteration * recipe.games >= _IDLE_GAMES:
-                raise InvalidInput(f"skills: {_IDLE_GAMES:,} games gave the learner no decision")
-            run.advance(steps, Statistics.merged(figures for _, figures in shares).means())
+    team = run.team(Learner)
+    while run.running:
+        shares = team.each(Learner.iterate, run.iteration, run.progress)
+        steps = sum(samples for samples, _ in shares)
+        if not steps and not run.steps and run.iteration * recipe.games >= _IDLE_GAMES:
+            raise InvalidInput(f"skills: {_IDLE_GAMES:,} games gave the learner no decision")
+        run.advance(steps, Statistics.merged(figures for _, figures in shares).means())
 
 
 class Learner(Checkpointed):
     """Each worker has a copy. All chance follows from the seed, the iteration and its rank."""
 
-    def __init__(self, recipe: PPORecipe, restored: Tensors) -> None:
-        self.recipe, observer = recipe, None
+    def __init__(self, recipe: PPORecipe, group: Group, restored: Tensors) -> None:
+        self.recipe, self.group, observer = recipe, group, None
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(recipe.seed)
             network = _network(recipe, restored).to(recipe.device).eval()
@@ -61,9 +52,9 @@ class Learner(Checkpointed):
         if restored:
             self.restore(restored)
 
-    def iterate(self, group: Group, iteration: int, progress: float) -> tuple[int, Statistics]:
+    def iterate(self, iteration: int, progress: float) -> tuple[int, Statistics]:
         """This member's share of an iteration: its number of steps, and its figures."""
-        recipe, observer = self.recipe, self.observer
+        recipe, group, observer = self.recipe, self.group, self.observer
         rng = np.random.default_rng([recipe.seed, iteration, group.rank, 2])
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(rng.integers(2**63)))  # as for dropout
@@ -83,9 +74,6 @@ class Learner(Checkpointed):
         if PAST in recipe.opponents and iteration % recipe.snapshot_every == 0:
             self.past.append(deepcopy(self.network))
         return sum(map(len, samples)), statistics
-
-    def evaluate(self, group: Group) -> evaluation.Share:
-        return evaluation.play_share(self.recipe, self.network, group.rank, group.size)
 
     def _opponent(self, iteration: int) -> str | nn.Module | None:
         rng, league = np.random.default_rng([self.recipe.seed, iteration, 1]), self.recipe.opponents

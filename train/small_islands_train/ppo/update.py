@@ -11,10 +11,10 @@ from torch import Tensor, nn
 
 from small_islands_env.typing import Array, Index
 from small_islands_train.checkpoints import Trainable
-from small_islands_train.parallel.group import Group
 from small_islands_train.ppo.recipe import PPORecipe
 from small_islands_train.ppo.samples import Samples, chances_to_keep
 from small_islands_train.ppo.statistics import Statistics
+from small_islands_train.runs.team import Group
 
 
 def update(

@@ -3,64 +3,74 @@
 import csv
 import io
 import math
+import os
 import time
 from collections.abc import Mapping
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from small_islands_env._plumbing import files
-from small_islands_train.runs.folder import RunFolder
+from small_islands_train.runs.checkpoint import Tensors
+from small_islands_train.runs.folder import RunFolder, unless_unwritable
 
 CURVES_FORMAT = 1
-_PREFIX = "curves/"  # of the columns in a checkpoint
+PREFIX = "curves/"  # of the columns in a checkpoint
 _FIRST = ("format", "steps", "actual_steps", "seconds")
 
 
 class Curves:
     """TensorBoard gets every iteration. The rows of curves.csv are at steps fixed in advance."""
 
-    def __init__(self, folder: RunFolder, checkpoint: Mapping[str, Tensor]) -> None:
+    def __init__(self, folder: RunFolder, checkpoint: Tensors) -> None:
         self._folder = folder
-        self._unwritten: list[tuple[str, float, int, float]] = []
-        self._events: Any = None
-        columns = {k[len(_PREFIX) :]: t for k, t in checkpoint.items() if k.startswith(_PREFIX)}
+        self._events = folder.logs / f"events.out.tfevents.{time.time():.6f}.{os.getpid()}"
+        self._unwritten: list[tuple[float, int, Mapping[str, float]]] = []
+        columns = {k[len(PREFIX) :]: t for k, t in checkpoint.items() if k.startswith(PREFIX)}
         rows = zip(*(column.flatten().tolist() for column in columns.values()), strict=False)
-        self._rows = [dict(zip(columns, row, strict=True)) for row in rows]
+        self.rows = [dict(zip(columns, row, strict=True)) for row in rows]
 
-    def add(self, steps: int, values: Mapping[str, float]) -> None:
-        now = time.time()
-        self._unwritten += [(name, v, steps, now) for name, v in values.items() if math.isfinite(v)]
+    def add_point(self, steps: int, values: Mapping[str, float]) -> None:
+        self._unwritten.append((time.time(), steps, values))
 
     def add_row(self, values: Mapping[str, float]) -> None:
-        self._rows.append({"format": CURVES_FORMAT, **values})
+        self.rows.append({"format": CURVES_FORMAT, **values})
 
     def state(self) -> dict[str, Tensor]:
-        return {
-            _PREFIX + name: torch.tensor(column, dtype=torch.float64)
-            for name, column in self._columns().items()
-        }
+        columns = self._columns().items()
+        return {PREFIX + name: torch.tensor(cells, dtype=torch.float64) for name, cells in columns}
 
     def write(self) -> None:
+        """The checkpoint has the rows too, so a file that Excel holds open need not end the run."""
         columns, text = self._columns(), io.StringIO()
         cells = ([f"{v:.15g}" if math.isfinite(v) else "" for v in c] for c in columns.values())
         csv.writer(text, lineterminator="\n").writerows([columns, *zip(*cells, strict=True)])
-        files.write_whole(self._folder.curves, text.getvalue())
+        with unless_unwritable("the next checkpoint, or --resume, writes it"):
+            files.write_whole(self._folder.curves, text.getvalue())
         if self._unwritten:
-            from torch.utils.tensorboard import SummaryWriter  # slow, and of no use to workers
+            with unless_unwritable("the run goes on"):
+                self._write_events()
 
-            first = self._unwritten[0][2]
-            self._events = self._events or SummaryWriter(str(self._folder.logs), purge_step=first)
-            for point in self._unwritten:
-                self._events.add_scalar(*point)
-            self._events.flush()
-            self._unwritten.clear()
+    def _write_events(self) -> None:
+        """Without a `SummaryWriter`, which is slow to import and writes from a thread."""
+        from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+        from tensorboard.summary.writer.record_writer import RecordWriter
 
-    def close(self) -> None:
-        if self._events:
-            self._events.close()
+        events = []
+        if not self._events.exists():  # a start hides what a killed run wrote after this step
+            now, first, _ = self._unwritten[0]
+            start = SessionLog(status=SessionLog.START)
+            events += [Event(wall_time=now, file_version="brain.Event:2")]
+            events += [Event(wall_time=now, step=first, session_log=start)]
+        for now, steps, values in self._unwritten:
+            points = [{"tag": k, "simple_value": v} for k, v in values.items() if math.isfinite(v)]
+            events.append(Event(wall_time=now, step=steps, summary={"value": points}))
+        self._unwritten.clear()
+        self._events.parent.mkdir(exist_ok=True)
+        with self._events.open("ab") as file:
+            for event in events:
+                RecordWriter(file).write(event.SerializeToString())
 
     def _columns(self) -> dict[str, list[float]]:
-        names = [*_FIRST, *sorted({name for row in self._rows for name in row} - {*_FIRST})]
-        return {name: [row.get(name, math.nan) for row in self._rows] for name in names}
+        names = [*_FIRST, *sorted({name for row in self.rows for name in row} - {*_FIRST})]
+        return {name: [row.get(name, math.nan) for row in self.rows] for name in names}

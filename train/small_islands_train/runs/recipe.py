@@ -1,79 +1,109 @@
-"""What every training recipe says, whatever its algorithm."""
+"""What every training recipe says, and the algorithm that it names."""
 
-from collections.abc import Mapping
-from dataclasses import MISSING, dataclass, field, fields
+import inspect
+import re
+import sys
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from itertools import product
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self, TypeVar, cast
 
-from small_islands_agents import SKILLS, load
-from small_islands_agents.network import Shape
+from pydantic import BeforeValidator, Field, model_validator
+
+from small_islands_agents import factories
+from small_islands_agents.baselines.skills import SKILLS
+from small_islands_agents.network.model import Shape
+from small_islands_agents.workers import AUTO, MAX_WORKERS
 from small_islands_env import BACKENDS, InvalidInput, Rules
 from small_islands_env._plumbing import checks, files
+from small_islands_env._plumbing.validation import Table, by, dotted, validate
 
 RECIPE_FORMAT = 1
+ALGORITHMS = {
+    "ppo": "small_islands_train.ppo:learn",
+    "sb3": "small_islands_train.sb3.trainer:learn",
+}
 EACH = "each"
 TRAINING_SEEDS = 2**63  # deals for training have seeds from here on; matches have lower ones
+SHAPE_KEYS = tuple(inspect.signature(Shape).parameters)
 
 
-def between(default: float, least: float, most: float, word: str | None = None) -> Any:
-    """A numeric key of a recipe, with its limits, and a word that it may be instead."""
-    return field(default=default, metadata={"limits": (least, most), "word": word})
+def _lowered(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """The keys that all algorithms share. docs/training.md describes each."""
+def _whole(value: object, least: int = -(2**63), most: int = 2**63 - 1) -> int:
+    is_whole = isinstance(value, float) and value.is_integer()  # as in 2e6
+    return checks.whole(int(cast(float, value)) if is_whole else value, "", least, most)
+
+
+def _workers(value: object) -> object:
+    return AUTO if _lowered(value) == AUTO else _whole(value, 0, MAX_WORKERS)
+
+
+def _algorithm(value: object) -> str:
+    if isinstance(value, str) and factories.is_reference(value):
+        return value
+    return checks.word(value, "algorithm", [*ALGORITHMS, "module:function"])
+
+
+T = TypeVar("T")
+Whole = Annotated[int, BeforeValidator(lambda value: _whole(value))]
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+Word = Annotated[str, BeforeValidator(_lowered)]
+Many = Annotated[tuple[T, ...], BeforeValidator(lambda v: list(v) if checks.is_list(v) else [v])]
+
+
+class Recipe(Table):
+    """The keys that all algorithms share. An algorithm's own keys are fields of a subclass."""
 
     # These say where and for how long a run goes on, so they may change when it is resumed.
     CHANGEABLE: ClassVar[tuple[str, ...]] = (
         *("steps", "minutes", "backend", "device", "threads", "workers", "address"),
-        *("evaluations", "evaluation_games", "final_games", "checkpoint_seconds"),
+        *("evaluations", "evaluation_games", "final_games", "checkpoint_seconds", "keep_every"),
     )
 
-    format: int = between(RECIPE_FORMAT, 1, RECIPE_FORMAT)
-    algorithm: str = "ppo"
-    seed: int = between(0, 0, 2**32 - 1)
+    format: int = RECIPE_FORMAT
+    algorithm: Annotated[str, BeforeValidator(_algorithm)] = "ppo"
+    seed: Whole = Field(0, ge=0, lt=2**32)
 
-    players: tuple[int, ...] = (2,)  # every pairing of players and mode gets an equal share
-    mode: tuple[str, ...] = ("normal",)
-    components: str | Mapping[str, Any] = "standard-1"
-    house_spots: bool = True
-    difficulty: str = "medium"
-    reveal: tuple[int, ...] | str = ()  # as in `Rules`, or "each": one seat, in turn
+    # Every pairing of players and mode gets an equal share of the games.
+    players: Many[Whole] = (2,)
+    mode: Many[Word] = ("normal",)
+    components: Any = "standard-1"
+    house_spots: Annotated[bool, by(checks.flag)] = True
+    difficulty: Word = "medium"
+    reveal: Many[Whole] | Word = ()  # as in `Rules`, or "each": one seat, in turn
+    face_up: Many[Whole] | Word = ()
 
-    steps: int = between(1_000_000, 0, 10**13)  # the learner's moves; 0 to go by `minutes` alone
-    minutes: float = between(0.0, 0, 10**6)  # stop early after this long; 0 for never
+    steps: Whole = Field(1_000_000, ge=0, le=10**13)  # the learner's moves; 0 to go by `minutes`
+    minutes: Number = Field(0.0, ge=0, le=10**6)  # stop early after this long; 0 for never
 
-    island_width: int = Shape.island_width
-    island_layers: int = Shape.island_layers
-    position_width: int = Shape.position_width
-    position_layers: int = Shape.position_layers
-    move_width: int = Shape.move_width
-    move_layers: int = Shape.move_layers
-    features_version: int = Shape.features_version
+    island_width: Whole = Shape.island_width
+    island_layers: Whole = Shape.island_layers
+    position_width: Whole = Shape.position_width
+    position_layers: Whole = Shape.position_layers
+    move_width: Whole = Shape.move_width
+    move_layers: Whole = Shape.move_layers
+    features_version: Whole = Shape.features_version
 
     rival: str = "greedy"  # whom the learner is measured against
-    evaluations: int = between(5, 0, 10_000)  # matches during the run
-    evaluation_games: int = between(200, 1, 10**6)
-    final_games: int = between(2_000, 0, 10**6)
-    checkpoint_seconds: float = between(20.0, 0, 10**6)
+    evaluations: Whole = Field(5, ge=0, le=10_000)  # matches during the run
+    evaluation_games: Whole = Field(200, ge=1, le=10**6)
+    final_games: Whole = Field(2_000, ge=0, le=10**6)
+    checkpoint_seconds: Number = Field(20.0, ge=0, le=10**6)
+    keep_every: Whole = Field(0, ge=0, le=10**13)  # steps between kept agent files; 0 for none
 
-    backend: str = "numba"
+    backend: Annotated[str, by(checks.word, BACKENDS)] = "numba"
     device: str = "cpu"
-    threads: int = between(1, 1, 1_024)
+    threads: Whole = Field(1, ge=1, le=1_024)
+    workers: Annotated[int | str, BeforeValidator(_workers)] = 0  # processes, this one included
+    address: str = ""  # of a Ray cluster
 
-    # The keys that `--set` replaced, by which `--resume` tells them from another recipe's.
-    overridden: tuple[str, ...] = field(default=(), compare=False)
+    overridden: Many[str] = ()  # the keys that `--set` replaced
 
-    def __post_init__(self) -> None:
-        for key in fields(self):
-            if key.name not in ("components", "reveal"):  # `Rules` checks these
-                value = _checked(key.name, getattr(self, key.name), key.default, key.metadata)
-                object.__setattr__(self, key.name, value)
-        if not isinstance(self.reveal, str):
-            object.__setattr__(self, "reveal", _checked("reveal", self.reveal, (0,), {}))
-        checks.one_of(self.backend, "backend", BACKENDS)
+    @model_validator(mode="after")
+    def _can_be_played(self) -> Self:
         if not self.steps and not self.minutes:
             raise InvalidInput("steps and minutes: with both 0 the run would never end")
         checks.count(self.players, "players", 1, 16)
@@ -81,19 +111,21 @@ class Recipe:
         for players in self.players:
             checks.whole(players, "players", 1, 4)
         _ = self.setups, self.shape  # each checks its own keys
+        return self
 
-    @cached_property  # so that a component file is read once
+    @cached_property
     def setups(self) -> list[Rules]:
         """The rules to train under. Matches are played under the first."""
+        shared = self.components, self.house_spots, self.difficulty
         return [
-            Rules(players, mode, self.components, self.house_spots, self.difficulty, reveal)
+            Rules(players, mode, *shared, reveal, self.face_up)
             for players, mode in product(self.players, self.mode)
             for reveal in ([[s] for s in range(players)] if self.reveal == EACH else [self.reveal])
         ]
 
     @property
     def shape(self) -> Shape:
-        return Shape(**{key.name: getattr(self, key.name) for key in fields(Shape)})
+        return Shape(**{key: getattr(self, key) for key in SHAPE_KEYS})
 
     @property
     def learned_skills(self) -> tuple[tuple[str, ...], str]:
@@ -106,42 +138,71 @@ class Recipe:
         return False
 
     @property
+    def useful_workers(self) -> int:
+        """The most that "auto" may choose."""
+        return MAX_WORKERS
+
+    @property
     def inputs(self) -> dict[str, tuple[str, ...]]:
         """The agents and files that the run reads, by key."""
         return {"rival": (self.rival,)}
 
+    @property
+    def ignored(self) -> dict[str, str]:
+        """The keys that would have no effect, and why."""
+        reasons = {} if 1 in self.players else {"difficulty": "only a solo game has one"}
+        return reasons | ({"rival": "a solo game has none"} if self.players[0] == 1 else {})
+
+    @classmethod
+    def migrated(cls, content: dict[str, Any]) -> dict[str, Any]:
+        """The content of an earlier release's file, in today's keys."""
+        return content
+
     def settled(self, *, fresh: bool) -> Self:
-        """With all that depends on this machine or on other files filled in."""
+        """With all that depends on other files filled in."""
         return self
 
     def check_needs(self, *, fresh: bool) -> None:
         """Raise if something that the recipe names is missing, before a run folder is touched."""
-        with files.naming("rival"):
-            load(self.rival, self.setups[0])
+
+    def changed(self, **keys: Any) -> Self:
+        given = {key: getattr(self, key) for key in self.model_fields_set}
+        return validate(type(self), given | keys, "recipe")
 
     def resolved(self) -> dict[str, Any]:
-        """Every key, with the components written out unless they are built in."""
-        content = {key.name: getattr(self, key.name) for key in fields(self)}
-        return content | {"components": self.setups[0].to_dict()["components"]}
+        """Every key in plain values, with the components written out unless they are built in."""
+        components = self.setups[0].to_dict()["components"]
+        plain = self.model_copy(update={"components": components})
+        return plain.model_dump(mode="json", exclude_none=True)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker finds named code for itself, except what a script or a notebook defines."""
+        content = self.resolved()
+        names = re.findall(r"\b__main__:(\w+)", repr(content))
+        return _received, (content, {n: getattr(sys.modules["__main__"], n) for n in names})
 
 
-def _checked(name: str, value: Any, default: object, metadata: Mapping[str, Any]) -> object:
-    """A key's value, if it is of its default's kind. One item may stand for a list of one."""
-    least, most = metadata.get("limits", (0, 2**63))
-    if isinstance(value, str) and value.lower() == metadata.get("word"):
-        return value.lower()
-    if default is MISSING:
-        return dict(checks.mapping(value, name))
-    if isinstance(default, tuple):
-        items = value if isinstance(value, list | tuple) else [value]
-        return tuple(_checked(name, item, default[0] if default else "", {}) for item in items)
-    if isinstance(default, bool):
-        return checks.flag(value, name)
-    if isinstance(default, int):
-        is_whole = isinstance(value, float) and value.is_integer()  # as in steps = 2e6
-        return checks.whole(int(value) if is_whole else value, name, least, most)
-    if isinstance(default, float):
-        return checks.number(value, name, least, most)
-    if not isinstance(value, str):
-        raise InvalidInput(f"{name}: must be text, not {checks.show(value)}")
-    return value
+def _received(content: Mapping[str, Any], script: Mapping[str, object]) -> Recipe:
+    vars(sys.modules["__main__"]).update(script)
+    return build(content, "recipe")
+
+
+def algorithm(name: object) -> tuple[Callable[..., object], type[Recipe]]:
+    """The function `learn(recipe, run)`, and the class that annotates its `recipe`."""
+    name = _algorithm(name)
+    with files.naming("algorithm"):
+        learn: Any = factories.find(ALGORITHMS.get(name, name))
+    try:
+        signature = inspect.signature(learn, eval_str=True)
+        first = signature.parameters[next(iter(signature.bind("recipe", "run").arguments))]
+    except (NameError, TypeError, ValueError) as error:
+        raise InvalidInput(f"algorithm: {name} must take (recipe, run): {error}") from None
+    own = isinstance(first.annotation, type) and issubclass(first.annotation, Recipe)
+    return learn, first.annotation if own else Recipe
+
+
+def build(content: Mapping[str, Any], source: str) -> Recipe:
+    with files.naming(source):
+        checks.version(content.get("format", RECIPE_FORMAT), "format", RECIPE_FORMAT)
+        _, kind = algorithm(content.get("algorithm", "ppo"))
+    return validate(kind, content, source, lambda at: f"{source}: {dotted(at[:1])}" * bool(at))

@@ -1,25 +1,20 @@
-"""Finding and reading recipes, and applying `--set` to them."""
+"""Finding and reading recipes, and changing their keys."""
 
-import importlib
-import re
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
 from typing import Any
+
+import numpy as np
 
 from small_islands_env import InvalidInput
 from small_islands_env._plumbing import checks, files
-from small_islands_env.components import BUILT_IN
-from small_islands_train.runs.recipe import RECIPE_FORMAT, Recipe
+from small_islands_env.components import BUILT_IN, load_components
+from small_islands_train.runs.recipe import RECIPE_FORMAT, Recipe, algorithm, build
 
-# Each is a package with `RECIPE`, a subclass of `Recipe`, and `learn(recipe, run)`.
-ALGORITHMS = ("ppo", "sb3")
-# These are read in any letter case.
-_WORDS = ("algorithm", "mode", "difficulty", "reveal", "backend", "skills", "generated")
-_AGENT_KEYS = ("start_from", "rival", "partner", "opponents", "observer")
-_CHAMPION = re.compile(r"(^|(?<!name)=)champion(?=,|$)", re.IGNORECASE)  # alone, or as an option
+Content = Mapping[str, Any]  # a recipe's keys, unchecked
 
 
 def shipped() -> dict[str, Path]:
@@ -29,113 +24,80 @@ def shipped() -> dict[str, Path]:
     return {file.stem: file for file in sorted(home.glob("configs/*.toml"))}
 
 
-def load_recipe(
-    source: files.PathLike,
-    changes: Mapping[str, Any] | None = None,
-    defaults: Mapping[str, Any] | None = None,
-) -> Recipe:
-    """A shipped recipe by its name, or a TOML file, with some keys changed.
-
-    defaults: for keys that neither gives, if the recipe's algorithm has them.
-    """
-    name, known = str(source), shipped()
-    file = known.get(name.lower(), Path(source).expanduser())
-    if not file.suffix and not file.is_file():
-        raise InvalidInput(f"recipe {checks.show(name)} is unknown; {checks.suggest(name, known)}")
-    content = files.read_toml(file)
-    if not content:
-        raise InvalidInput(f"{name}: is empty; a recipe needs at least `format = {RECIPE_FORMAT}`")
-    components = content.get("components")
-    if isinstance(components, str) and components not in BUILT_IN:
-        beside = file.parent / Path(components).expanduser()
-        content["components"] = str(beside) if beside.is_file() else components
-    changed = set()
-    with files.naming(name):
-        for dotted, value in (changes or {}).items():  # as in network_settings.width=96
-            key, _, inner = str(dotted).partition(".")
-            if inner:
-                value = {**checks.mapping(content.get(key, {}), key), inner: value}
-            content[key] = value
-            changed.add(key)
-        recipe = _build(content, defaults or {})
-    return replace(recipe, overridden=tuple(sorted({*recipe.overridden, *changed})))
+def load_recipe(source: files.PathLike, changes: Content | None = None) -> Recipe:
+    """A shipped recipe by its name, or a TOML file, with some keys changed."""
+    return RecipeFile.read(source).recipe(plain_keys(changes or {}))
 
 
-def migrations(stored: Path) -> dict[str, Any]:
-    """The changes with which a run of release 0.1.0 goes on against the champion that it knew."""
-    content = files.read_toml(stored)
-    if "features_version" in content:  # which every later release writes
-        return {}
+@dataclass(frozen=True)
+class RecipeFile:
+    """A recipe as it was when it was read, with its component set. Later edits do not reach it."""
 
-    def first_champion(spec: Any) -> Any:
-        if isinstance(spec, list):
-            return [first_champion(item) for item in spec]
-        return _CHAMPION.sub(r"\1champion-1", spec) if isinstance(spec, str) else spec
+    name: str
+    content: Content
+    is_shipped: bool = False
 
-    named = {key: first_champion(content[key]) for key in _AGENT_KEYS if key in content}
-    return {key: spec for key, spec in named.items() if spec != content[key]}
+    @classmethod
+    def read(cls, source: files.PathLike) -> "RecipeFile":
+        name, known = str(source), shipped()
+        file = known.get(name.lower(), Path(name).expanduser())
+        if not file.suffix and not file.is_file():
+            hint = checks.suggest(name, known)
+            raise InvalidInput(f"recipe {checks.show(name)} is unknown; {hint}")
+        if not (content := files.read_toml(file)):
+            raise InvalidInput(f"{name}: is empty; it needs at least `format = {RECIPE_FORMAT}`")
+        components = content.get("components")
+        if isinstance(components, str) and components not in BUILT_IN:
+            beside = file.parent / Path(components).expanduser()
+            content["components"] = beside if beside.is_file() else components
+        with files.naming(name):
+            return cls(name, plain_keys(content), name.lower() in known)
 
+    def recipe(self, changes: Content, defaults: Content | None = None) -> Recipe:
+        """A key that was given in vain is refused. `defaults` are for keys that nobody gave."""
+        recipe = self.changed(changes, defaults)
+        blamed = {key.partition(".")[0] for key in changes}
+        if recipe.ignored.keys() & self.content and "overridden" not in self.content:
+            with suppress(InvalidInput):  # the file is not to blame for what the changes did
+                blamed |= self.changed({}).ignored.keys() & self.content
+        for key in sorted(recipe.ignored.keys() & blamed):
+            default = type(recipe).model_fields[key].get_default(call_default_factory=True)
+            if getattr(recipe, key) != default:
+                raise InvalidInput(f"{self.name}: {key}: would be ignored: {recipe.ignored[key]}")
+        return recipe
 
-def algorithm(name: str) -> ModuleType:
-    checks.one_of(name, "algorithm", ALGORITHMS)
-    return importlib.import_module(f"small_islands_train.{name}")
-
-
-def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:
-    """From `KEY=VALUE`s. A value is read as TOML, or else as plain text or a list of words."""
-    changes = {}
-    for assignment in assignments:
-        key, equals, text = (part.strip() for part in assignment.partition("="))
-        if not key or not equals:
-            raise InvalidInput(f"--set: must be KEY=VALUE, not {checks.show(assignment)}")
-        changes[key.replace("-", "_")] = _value(text)
-    return changes
-
-
-def parse_choices(assignments: Iterable[str]) -> dict[str, list[Any]]:
-    """From `KEY=A,B`s. A comma within brackets or quotes belongs to its value."""
-    choices: dict[str, list[Any]] = {}
-    for assignment in assignments:
-        key, equals, text = (part.strip() for part in assignment.partition("="))
-        if not key or not equals or not text:
-            raise InvalidInput(f"--vary: must be KEY=A,B, not {checks.show(assignment)}")
-        if (key := key.replace("-", "_")) in choices:
-            raise InvalidInput(f"--vary: {checks.show(key)} appears twice")
-        values, depth = [""], 0
-        for token in re.findall(r""""[^"]*"|'[^']*'|.""", text):
-            depth += (token in "[{") - (token in "]}")
-            if token == "," and not depth:
-                values.append("")
-            else:
-                values[-1] += token
-        choices[key] = [_value(value.strip()) for value in values if value.strip()]
-    return choices
-
-
-def _value(text: str) -> Any:
-    with suppress(InvalidInput):
-        value = files.parse_toml(f"value = {text.lower() if text.istitle() else text}")["value"]
-        if not re.search(r"(?<!\\)\\[btnfr]", text):  # "runs\best" is a path, with no backspace
-            return value
-    if text.startswith("[") and text.endswith("]"):  # a shell has eaten the quotes
-        return [_value(word.strip()) for word in text[1:-1].split(",")]
-    if re.fullmatch(r"\.\d+", text):
-        return float(text)
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] in "\"'" else text
+    def changed(self, changes: Content, defaults: Content | None = None) -> Recipe:
+        with files.naming(self.name):
+            _, kind = algorithm(changes.get("algorithm", self.content.get("algorithm", "ppo")))
+            content = {**(defaults or {}), **kind.migrated(dict(self.content))}
+            changed = set(checks.items(content.get("overridden", ()), "overridden", 0, 1_000))
+            for dotted, value in changes.items():  # as in network_settings.width=96
+                key, _, inner = dotted.partition(".")
+                if inner:
+                    value = {**checks.mapping(content.get(key, {}), key), inner: value}
+                content[key] = value
+                changed.add(key)
+        return build(content | {"overridden": sorted(map(str, changed))}, self.name)
 
 
-def _build(content: dict[str, Any], defaults: Mapping[str, Any]) -> Recipe:
-    checks.version(content.get("format", RECIPE_FORMAT), "format", RECIPE_FORMAT)
-    content = content | {key: _lower(content[key]) for key in _WORDS if key in content}
-    kind: type[Recipe] = algorithm(content.get("algorithm", "ppo")).RECIPE
-    if isinstance(network := content.get("network"), type):  # the class itself, from Python
-        content["network"] = f"{network.__module__}:{network.__qualname__}"
-    keys = [key.name for key in fields(kind)]
-    content = {key: value for key, value in defaults.items() if key in keys} | content
-    return kind(**checks.keys(content, "recipe", keys))
+def plain_keys(given: object) -> dict[str, Any]:
+    """In values that TOML has. A component file is read here, once."""
+    content = dict(checks.mapping(given, "changes"))
+    components = content.get("components", "standard-1")
+    if not isinstance(components, str) or components not in BUILT_IN:
+        content["components"] = load_components(components).content()
+    return {str(key): plain(value) for key, value in content.items()}
 
 
-def _lower(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_lower(item) for item in value]
-    return value.strip().lower() if isinstance(value, str) else value
+def plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if checks.is_list(value):
+        return [plain(item) for item in checks.items(value, "a list", 0, 100_000)]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "__qualname__"):  # a network's class, a loss or an algorithm
+        return f"{value.__module__}:{value.__qualname__}"
+    return value

@@ -1,39 +1,26 @@
 """From a recipe to a finished run folder."""
 
-import json
-import warnings
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from small_islands_agents import Result
-from small_islands_env import InvalidInput, Rules
+from small_islands_agents.fingerprints import Identity
+from small_islands_agents.loading import identify
+from small_islands_env import InvalidInput
 from small_islands_env._plumbing import checks, files
-from small_islands_env._plumbing.progress import progress_bar
-from small_islands_train.process import tuned
-from small_islands_train.runs import evaluation
+from small_islands_train.runs import resuming
+from small_islands_train.runs.checkpoint import Header, Tensors
+from small_islands_train.runs.evaluation import Outcome
 from small_islands_train.runs.folder import RunFolder
 from small_islands_train.runs.recipe import Recipe
-from small_islands_train.runs.recipe_files import algorithm, load_recipe, migrations
-from small_islands_train.runs.run import Run
+from small_islands_train.runs.recipe_files import Content, RecipeFile, plain_keys
+from small_islands_train.runs.run import Callback, Run
+from small_islands_train.runs.team import torch_threads
 
-RESULTS_FORMAT = 1
-
-
-@dataclass(frozen=True)
-class Outcome:
-    folder: Path  # `agents.load` takes it
-    rules: Rules  # of the matches
-    steps: int
-    seconds: float  # of training, over all parts of a resumed run
-    matches: Mapping[str, Result]  # on fresh deals, by rival; the learner's standing is the first
-    stopped_by: int | None  # the signal, if the run was saved before its end
-    out_of_time: bool  # it met the recipe's `minutes` before its `steps`
-    agent: str = ""  # for `agents.load` and commands: the folder, and the class of an own network
+_ONLY_AT_THE_START = ("start_from", "observer")
 
 
 def train(
@@ -44,100 +31,112 @@ def train(
     resume: bool = False,
     overwrite: bool = False,
     quiet: bool = False,
+    callback: Callback | None = None,
 ) -> Outcome:
     """Run a recipe, given by name or path, and play the new agent against random and greedy.
 
     out: the run folder; by default a new one under runs/.
     changes: keys of the recipe to replace.
-    resume: go on from the folder's last checkpoint, with the folder's own recipe.
+    resume: go on from the folder's last checkpoint.
     overwrite: replace the run in the folder.
+    callback: gets a dict of each iteration's figures. If it returns True, the run saves and stops.
     """
-    return train_with_defaults(recipe, out, changes, {}, resume, overwrite, quiet)
+    named, changes = RecipeFile.read(recipe), plain_keys(changes or {})
+    return train_from(named, out, changes, {}, resume, overwrite, quiet, callback)
 
 
-def train_with_defaults(
-    recipe: files.PathLike,
+def train_from(
+    named: RecipeFile,
     out: files.PathLike | None,
-    changes: Mapping[str, Any] | None,
-    defaults: Mapping[str, Any],
+    changes: Content,
+    defaults: Content,
     resume: bool,
     overwrite: bool,
     quiet: bool,
+    callback: Callback | None = None,
 ) -> Outcome:
     if resume and overwrite:
         raise InvalidInput("resume and overwrite exclude each other")
-    if out is None:
-        folder = RunFolder.named_after(Path(recipe).stem, existing=resume or overwrite)
-    else:
-        folder = RunFolder(Path(out).expanduser())
-    folder.check_usable(reuse=resume or overwrite)
+    if callback is not None and not callable(callback):
+        raise InvalidInput(f"callback: must be a function, not {checks.show(callback)}")
+    name, is_new = Path(named.name).stem, out is None and not (resume or overwrite)
+    folder = RunFolder.latest(name) if out is None else RunFolder(Path(out).expanduser())
+    if not is_new:
+        folder.check_usable(reuse=resume or overwrite)
     with ExitStack() as stack:
-        if is_run := folder.recipe.exists():
+        if is_run := not is_new and folder.recipe.exists():
             stack.enter_context(folder.locked())
-        if resume and is_run:
-            folder.check_resumable()
-            chosen = _continued(folder, changes)
-            _compare(chosen, recipe, folder)
-        else:
-            chosen = load_recipe(recipe, changes, defaults)
-        _check_device(chosen.device)
-        fresh = not (resume and folder.checkpoint.exists())
-        if fresh:
-            folder.check_not_an_input(chosen)
-        chosen = chosen.settled(fresh=fresh)
-        chosen.check_needs(fresh=fresh)
+        header, restored = _checkpoint(folder) if resume else (Header(), {})
+        recipe, origin = _chosen(named, changes, defaults, folder, header, resume and is_run)
+        _check_device(recipe.device)
+        if not restored and not is_new:
+            folder.check_not_an_input(recipe)
+        recipe = recipe.settled(fresh=not restored)
+        agents = agents_of(recipe)
+        header = header.model_copy(update={"origin": origin, "agents": _same(agents, header)})
+        recipe.check_needs(fresh=not restored)
         if not is_run:
+            if is_new or not folder.path.exists():
+                folder = RunFolder.claim(name) if is_new else folder
+                stack.callback(folder.remove_if_unused)
             stack.enter_context(folder.locked())
             folder.check_usable(reuse=False)  # another process may have come first
-
-        stack.enter_context(tuned(chosen.threads))
-        bar = stack.enter_context(progress_bar(quiet, "Training"))
-        run = Run(chosen, folder, bar, overwrite)
-        with run.handling_signals():
-            algorithm(chosen.algorithm).learn(chosen, run)
-        bar.stop()
-        matches = _final_matches(chosen, run) if run.finished else {}
-    out_of_time = run.finished and run.progress < 1
-    stopped_by = None if run.finished else run.stopped_by
-    network = getattr(chosen, "network", "")
-    agent = str(folder.path) + f",network={network}" * bool(network)
-    ended = matches, stopped_by, out_of_time, agent
-    return Outcome(folder.path, chosen.setups[0], run.steps, run.seconds, *ended)
+        stack.enter_context(torch_threads(recipe.threads))
+        met = [agent for each in agents.values() for agent in each]
+        return Run(recipe, folder, header, restored, met, callback)._carry_out(quiet)
 
 
-def _continued(folder: RunFolder, changes: Mapping[str, Any] | None) -> Recipe:
-    migrated = migrations(folder.recipe)
-    before = load_recipe(folder.recipe, migrated).resolved()
-    after = load_recipe(folder.recipe, migrated | dict(changes or {}))
-    for key, value in after.resolved().items():
-        if value != before.get(key) and key not in (*Recipe.CHANGEABLE, "overridden"):
-            raise InvalidInput(
-                f"{folder.path}: {key} cannot change when a run is resumed; "
-                f"these can: {', '.join(Recipe.CHANGEABLE)}"
-            )
-    return after
+def agents_of(recipe: Recipe) -> dict[str, list[Identity]]:
+    """Those that the learner meets, by key. Each is loaded, so that a mistake shows at once."""
+    agents = {}
+    for key, specs in recipe.inputs.items():
+        if specs and key not in (*_ONLY_AT_THE_START, *recipe.ignored):
+            with files.naming(key):
+                agents[key] = [identify(spec, recipe.setups[0]) for spec in specs]
+    return agents
 
 
-def _compare(own: Recipe, named: files.PathLike, folder: RunFolder) -> None:
-    """Warn if the recipe that the user named is not the one that the run goes on with."""
+def _checkpoint(folder: RunFolder) -> tuple[Header, Tensors]:
+    folder.check_resumable()
     try:
-        theirs = load_recipe(named).resolved()
+        return Header.read(folder.checkpoint) if folder.checkpoint.exists() else (Header(), {})
     except InvalidInput as error:
-        differences = [str(error)]
-    else:
-        differences = [
-            f"{key} is {checks.show(value)}, not {checks.show(theirs[key])}"
-            for key, value in own.resolved().items()
-            if theirs.get(key, value) != value
-            and key not in (*own.CHANGEABLE, *own.overridden, "overridden")
-        ]
-    if differences:
-        warnings.warn(
-            f"{folder.path} goes on with its own recipe, which differs from {named}: "
-            f"{'; '.join(differences[:4])}. To train {named}, leave out --resume and choose "
-            "another --out",
-            stacklevel=4,
-        )
+        raise InvalidInput(f"{error}; {folder.advice_without_checkpoint}") from None
+
+
+def _chosen(
+    named: RecipeFile,
+    changes: Content,
+    defaults: Content,
+    folder: RunFolder,
+    header: Header,
+    resumes: bool,
+) -> tuple[Recipe, Content]:
+    """The recipe, and its origin for the checkpoint."""
+    if not resumes:
+        return named.recipe(changes, defaults), resuming.origin_of(named)
+    stored = RecipeFile.read(folder.recipe)
+    resuming.check_code_is_named(stored, named, changes)
+    if not folder.checkpoint.exists():  # nothing was learned, but `--set` still holds
+        overridden = stored.content.get("overridden", ())
+        kept = {key: value for key, value in stored.content.items() if key in overridden}
+        return named.changed(kept | dict(changes), defaults), resuming.origin_of(named)
+    return resuming.continued(stored, header.origin, named, changes)
+
+
+def _same(agents: Mapping[str, list[Identity]], header: Header) -> dict[str, list[dict[str, str]]]:
+    """Their names and fingerprints, if they are still the checkpoint's."""
+    for key, each in agents.items():
+        for agent, before in zip(each, header.agents.get(key, ()), strict=False):
+            if agent.fingerprint != before.get("fingerprint"):
+                raise InvalidInput(
+                    f"{key}: {checks.show(agent.name)} has changed since the run began. Put it "
+                    "back, or train on in another --out with --set start_from= this run"
+                )
+    return {
+        key: [{"name": agent.name, "fingerprint": agent.fingerprint} for agent in each]
+        for key, each in agents.items()
+    }
 
 
 def _check_device(device: str) -> None:
@@ -146,14 +145,3 @@ def _check_device(device: str) -> None:
     except (RuntimeError, AssertionError, ImportError) as error:
         cause = str(error).strip().partition("\n")[0][:200]
         raise InvalidInput(f"device: {checks.show(device)} cannot be used here: {cause}") from None
-
-
-def _final_matches(recipe: Recipe, run: Run) -> dict[str, Result]:
-    matches = evaluation.final_matches(recipe, run.learner.network)
-    if not matches and run.folder.results.exists() and run.steps == run.restored_steps:
-        return matches  # the results that are there still hold
-    summary: dict[str, Any] = {"format": RESULTS_FORMAT, "steps": run.steps}
-    summary["seconds"] = round(run.seconds, 1)
-    summary["matches"] = {rival: result.to_dict() for rival, result in matches.items()}
-    files.write_whole(run.folder.results, json.dumps(summary, indent=1) + "\n")
-    return matches

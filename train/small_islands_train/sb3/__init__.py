@@ -4,12 +4,8 @@ from small_islands_env._plumbing import extras as _extras
 
 _extras.require("train", "The algorithm 'sb3'", "stable_baselines3", "sb3_contrib")
 
-from small_islands_train.sb3.buffer import BoolMaskBuffer
 from small_islands_train.sb3.callbacks import FitWinValue, SnapshotPool
-from small_islands_train.sb3.policy import MovePolicy
-from small_islands_train.sb3.recipe import SB3Recipe as RECIPE  # noqa: F401
-from small_islands_train.sb3.trainer import learn  # noqa: F401
+from small_islands_train.sb3.policy import BoolMaskBuffer, MovePolicy
 from small_islands_train.sb3.vec_env import SmallIslandsVecEnv
 
-# `RECIPE` and `learn` are for `small-islands train`.
 __all__ = ["BoolMaskBuffer", "FitWinValue", "MovePolicy", "SmallIslandsVecEnv", "SnapshotPool"]

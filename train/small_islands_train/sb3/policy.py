@@ -1,12 +1,15 @@
-"""A `MaskablePPO` policy that scores each legal move by what it does."""
+"""A `MaskablePPO` policy that scores each legal move by what it does, and its rollout buffer."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import torch
-from gymnasium.spaces import Box, Space
+from gymnasium.spaces import Box, Space, flatdim
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from stable_baselines3.common.utils import update_learning_rate
 from torch import Tensor
@@ -96,6 +99,15 @@ class MovePolicy(MaskableActorCriticPolicy):
     ) -> Tensor:
         return self.forward(observation, deterministic, action_masks)[0]
 
+    def load_state_dict(self, state_dict: Mapping[str, Any], *flags: Any, **named: Any) -> Any:
+        """A stored model has the shape of its weights, whatever the default is by now."""
+        stored = Shape.of({key.removeprefix("network."): w for key, w in state_dict.items()})
+        if stored and stored != self.network.shape:
+            self.shape, device = stored, self.device
+            self._build(self._dummy_schedule)
+            self.to(device)
+        return super().load_state_dict(state_dict, *flags, **named)
+
     def _build(self, lr_schedule: Schedule) -> None:
         self.network = Network(self.shape)
         self.optimizer = self.optimizer_class(self.parameters(), **self.optimizer_kwargs)
@@ -122,6 +134,15 @@ class MovePolicy(MaskableActorCriticPolicy):
 
     def _tensor(self, values: Array) -> Tensor:
         return torch.as_tensor(values, device=self.device)
+
+
+class BoolMaskBuffer(MaskableRolloutBuffer):
+    """Keeps masks as booleans. The stock buffer's float32 takes four times the memory."""
+
+    def reset(self) -> None:
+        self.mask_dims = flatdim(self.action_space)
+        self.action_masks = np.ones((self.buffer_size, self.n_envs, self.mask_dims), np.bool_)
+        RolloutBuffer.reset(self)  # the parent's would make its own masks first
 
 
 def _array(values: Any) -> Array:

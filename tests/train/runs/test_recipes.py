@@ -1,16 +1,21 @@
+from collections import UserDict, UserList
+from pathlib import Path
+
+import numpy as np
 import pytest
 
 import small_islands_env as si
-from small_islands_train.runs.recipe_files import load_recipe, parse_changes, shipped
+from small_islands_app.commands.train import parse_changes
+from small_islands_train.runs.recipe_files import load_recipe, shipped
 from support import ROOT, standard_content
 
 TEXT = 'format = 1\nplayers = 3\nmode = "advanced"\nsteps = 2000\nskills = ["cards"]\n'
 
 
-@pytest.mark.parametrize("name", shipped())
-def test_every_key_of_a_shipped_recipe_is_documented(name):
-    manual = "".join((ROOT / "docs" / page).read_text() for page in ("training.md", "libraries.md"))
-    assert [key for key in load_recipe(name).resolved() if f"`{key}`" not in manual] == []
+def test_every_key_of_a_shipped_recipe_is_documented():
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md") if page.stem != "api")
+    keys = {key for name in shipped() for key in load_recipe(name).resolved()}
+    assert {key for key in keys if f"`{key}`" not in manual} == set()
 
 
 @pytest.mark.parametrize(
@@ -37,6 +42,32 @@ def test_changes_are_read_as_people_type_them():
     assert (recipe.house_spots, recipe.steps, recipe.partner) == (False, 10**6, "greedy,noise=0.1")
 
 
+@pytest.mark.parametrize("typed", ["1.e-3", "1E-3", ".1e-2", "+.001", "0.001", "00.001"])
+def test_a_number_is_read_however_it_is_typed(typed):
+    changes = parse_changes([f"learning_rate={typed}", "players=[2.,03]"])
+    recipe = load_recipe("quick", changes)
+    assert (recipe.learning_rate, recipe.players) == (0.001, (2, 3))
+
+
+def test_any_sequence_is_a_list_and_any_mapping_a_table():
+    odd = {"players": np.arange(2, 4), "reveal": range(1), "opponents": UserList([Path("a")])}
+    odd |= {"seed": np.int8(3), "network": "a:B", "network_settings": UserDict(w=UserList([1]))}
+    plain = {"players": [2, 3], "reveal": [0], "opponents": ["a"], "seed": 3, "network": "a:B"}
+    plain |= {"network_settings": {"w": [1]}}
+    assert load_recipe("quick", UserDict(odd)).resolved() == load_recipe("quick", plain).resolved()
+
+
+def test_a_key_that_would_be_ignored_is_refused_unless_a_change_made_it_so():
+    Path("solo.toml").write_text('players = 1\ndifficulty = "hard"')
+    assert load_recipe("solo.toml", {"players": 2}).players == (2,)
+    Path("two.toml").write_text('difficulty = "hard"')
+    assert load_recipe("two.toml", {"players": 1}).difficulty == "hard"
+    with pytest.raises(si.InvalidInput, match="difficulty: would be ignored"):
+        load_recipe("two.toml", {"steps": 5})
+    with pytest.raises(si.InvalidInput, match="rival: would be ignored"):
+        load_recipe("solo.toml", {"rival": "random"})
+
+
 def test_a_windows_path_needs_no_escapes():
     typed = [r'opponents=["runs\quick"]', r'start_from="C:\Users\me"', r'partner="runs\best"']
     assert parse_changes([*typed, r"rival=runs\best"]) == {
@@ -61,9 +92,11 @@ def test_components_are_found_beside_the_recipe(tmp_path):
         ("learning_rat=1", "unknown key 'learning_rat'; did you mean 'learning_rate'"),
         ("players=5", "players: must be from 1 to 4"),
         ("players=[]", "players: must have 1 to 16"),
-        ("steps=-1", "steps: must be from 0"),
+        ("steps=-1", "steps: must be greater than or equal to 0"),
         ("steps=many", "steps: must be a whole number"),
-        ("entropy=nan", "entropy: must be a number"),
+        ("steps=true", "steps: must be a whole number"),
+        ("workers=some", "workers: must be a whole number"),
+        ("entropy=nan", "entropy: must be a finite number"),
         ("skills=placment", "did you mean 'placement'"),
         ("algorithm=dqn", "algorithm: 'dqn' is unknown"),
         ("move_width=0", "move_width: must be from 1"),

@@ -1,1 +1,0 @@
-"""Worker processes, here or on Ray, and the gradients that they share."""
