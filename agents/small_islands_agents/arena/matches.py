@@ -4,7 +4,8 @@ import os
 import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,20 +13,25 @@ import numpy as np
 from small_islands_agents.arena.playing import AUTOMATON, Contestant, Plan
 from small_islands_agents.arena.records import Record, RecordFolder
 from small_islands_agents.arena.results import Result
-from small_islands_agents.arena.schedule import Schedule
 from small_islands_agents.arena.store import Games, Store
 from small_islands_agents.decisions.writing import Columns, DecisionFile, tabulate
+from small_islands_agents.interfaces.agent import derive_seed
 from small_islands_agents.loading import Spec, name_of, playing
 from small_islands_agents.reports.intervals import order_is_decided
 from small_islands_agents.workers import Workers
 from small_islands_env import Batch, InvalidInput, Rules
 from small_islands_env._plumbing import checks, files
+from small_islands_env.typing import Index
 
 MAX_AGENTS = 100
 MAX_GAMES = 5_000_000
 MAX_SEED = 2**63 - 1  # training deals from the seeds above
 GAMES = 1_000
 _GROWTH_BETWEEN_LOOKS = 1.05
+
+# Batches begin small, so that a failing or a slow agent shows early. Agents are seeded for each
+# batch, so a change to these numbers changes results and needs a new version of the benchmark.
+FIRST_BATCH_GAMES, MOST_BATCH_GAMES = 64, 512
 
 Agents = Sequence[Spec] | Mapping[str, Spec]
 Progress = Callable[[Result], object] | None
@@ -173,6 +179,47 @@ def check_resuming(plan: Plan, resume: bool) -> None:
             "there are no saved games of these agents as they are now, with these rules and seed"
         )
         warnings.warn(f"{cause}; starting anew", stacklevel=3)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Who sits where. On every deal, every agent has every seat equally often."""
+
+    agents: int
+    players: int
+
+    def seatings(self, deal: int) -> Index:
+        """[games, players] The agent in each seat: every group of the deal, in every rotation."""
+        turns = range(self.players)
+        return np.array([np.roll(group, turn) for group in self._groups(deal) for turn in turns])
+
+    @property
+    def games_per_deal(self) -> int:
+        return len(self._groups(0)) * self.players
+
+    def deals_for(self, games: int) -> int:
+        """The fewest deals that give each agent so many games."""
+        per_deal = int((self.seatings(0) == 0).any(axis=1).sum())
+        return -(-games // per_deal)
+
+    def batches(self, deals: int) -> Iterator[range]:
+        """The deals that are played side by side."""
+        first, games, per_deal = 0, FIRST_BATCH_GAMES, self.games_per_deal
+        while first < deals:
+            last = min(deals, first + max(1, games // per_deal))
+            yield range(first, last)
+            first, games = last, min(2 * games, MOST_BATCH_GAMES)
+
+    def _groups(self, deal: int) -> list[tuple[int, ...]]:
+        agents, players = self.agents, self.players
+        if players <= 2:
+            return list(combinations(range(agents), players))
+        if agents == 2:
+            return [(0, *[1] * (players - 1))]
+        # It matters whom one sits behind, so the order of the seats changes with the deal.
+        ring = sorted(range(agents), key=lambda agent: derive_seed("ring", deal, agent))
+        starts = range(1 if agents == players else agents)
+        return [tuple(ring[(start + seat) % agents] for seat in range(players)) for start in starts]
 
 
 class _Played(NamedTuple):

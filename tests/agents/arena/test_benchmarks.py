@@ -7,8 +7,7 @@ import pytest
 import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_agents.arena import benchmarks
-from small_islands_agents.arena.matches import MAX_SEED
-from small_islands_agents.arena.schedule import Schedule
+from small_islands_agents.arena.matches import MAX_SEED, Schedule
 from small_islands_app.cli import main
 from small_islands_env.components import FAMILIES, GENERATOR_VERSION, generate_components
 from support import DATA

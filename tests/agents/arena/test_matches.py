@@ -10,9 +10,9 @@ import pytest
 import small_islands_agents as agents
 import small_islands_env as si
 from arena_support import SMALL, First
-from small_islands_agents.arena import schedule
+from small_islands_agents.arena import matches
+from small_islands_agents.arena.matches import Schedule
 from small_islands_agents.arena.results import Who
-from small_islands_agents.arena.schedule import Schedule
 from small_islands_agents.arena.store import Games
 from small_islands_app.standings import heat_map
 from support import DATA
@@ -191,7 +191,7 @@ def unmasks_its_move(actions, masks, wrong):
     ],
 )
 def test_a_failing_agent_is_named_with_its_game_and_the_results_so_far(slip, cause, monkeypatch):
-    monkeypatch.setattr(schedule, "FIRST_BATCH_GAMES", 2)
+    monkeypatch.setattr(matches, "FIRST_BATCH_GAMES", 2)
     fatal = si.Game(seed=0, index=2)
     for _ in range(5):
         fatal.step(fatal.mask().argmax())

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy.special import ndtr
 
+from small_islands_agents.arena.matches import Schedule
 from small_islands_agents.arena.ratings import Meetings, nash_mixture, rate
-from small_islands_agents.arena.schedule import Schedule
 from small_islands_agents.reports.intervals import (
     anytime_estimate,
     mean_estimate,

@@ -10,7 +10,7 @@ import pytest
 
 import small_islands_agents as agents
 import small_islands_env as si
-from small_islands_agents.arena import schedule
+from small_islands_agents.arena import matches
 from small_islands_agents.baselines.composites import Noisy
 from small_islands_agents.search.search import Search
 from small_islands_env.envs import ask
@@ -88,7 +88,7 @@ def test_an_instance_has_one_seat_of_one_game_and_its_history(players, mode, dia
 @pytest.mark.slow
 def test_results_do_not_depend_on_chunks(monkeypatch):
     whole = agents.match([Dice, Dice], games=6, seed=3).scores
-    monkeypatch.setattr(schedule, "FIRST_BATCH_GAMES", 2)
+    monkeypatch.setattr(matches, "FIRST_BATCH_GAMES", 2)
     assert (agents.match([Dice, Dice], games=6, seed=3).scores == whole).all()
     assert len(np.unique(whole, axis=0)) == 3  # on a deal, a seat has one seed
 
