@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 import torch
 
-from small_islands_agents.network import load_network, read_tensors
+from small_islands_agents.network.files import load_network, read_tensors
 
 # Small iterations and a checkpoint after each, so that kills also fall into the writing of one.
 CHANGES = ["games=4", "checkpoint_seconds=0", "evaluations=0", "final_games=0", "minutes=0"]
@@ -35,7 +35,8 @@ def main() -> None:
         process = start(killed, changes)
         for kill in range(1, arguments.kills + 1):
             wait_for_progress(killed, process)
-            workers = psutil.Process(process.pid).children()
+            children = psutil.Process(process.pid).children()
+            workers = [child for child in children if "--process-name" in child.cmdline()]
             if workers and kill % 2 == 0:
                 victim = "a worker"
                 random.choice(workers).kill()
@@ -43,7 +44,7 @@ def main() -> None:
                 victim = "the command"
                 process.kill()
                 process.wait()
-                check_gone(workers)
+                check_gone(children)
                 process = start(killed, changes)
             print(f"killed {victim}: the checkpoint has {saved_steps(killed):,} steps", flush=True)
         finish(process)
@@ -54,7 +55,8 @@ def main() -> None:
 
 
 def start(folder: Path, changes: list[str]) -> subprocess.Popen[bytes]:
-    command = [sys.executable, "-m", "small_islands_train", "quick", "--resume", f"--out={folder}"]
+    command = [sys.executable, "-m", "small_islands_app", "train", "quick", f"--out={folder}"]
+    command += ["--resume"] * folder.exists()
     flags = [f"--set={change}" for change in changes]
     return subprocess.Popen(command + flags, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 

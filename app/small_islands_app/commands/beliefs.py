@@ -10,10 +10,10 @@ import argparse
 import shlex
 from dataclasses import replace
 
+from small_islands_agents.workers import keep_freed_memory
 from small_islands_app import options, outputs
 from small_islands_env import MODES, InvalidInput
 from small_islands_train.beliefs.training import GAMES, train_beliefs
-from small_islands_train.script import keep_freed_memory
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

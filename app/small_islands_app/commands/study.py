@@ -14,10 +14,10 @@ It prints tables with 95% intervals, and writes them as JSON and CSV, with a fig
 import argparse
 from pathlib import Path
 
+from small_islands_agents.workers import keep_freed_memory
 from small_islands_app import options, outputs, standings
 from small_islands_app.cli import printable
 from small_islands_env._plumbing import checks
-from small_islands_train.script import keep_freed_memory
 from small_islands_train.studies.running import GAMES, MINUTES, STUDIES, study
 
 _OWN_OPTIONS = "beliefs", "rival", "sampled", "worlds", "steps"

@@ -23,7 +23,7 @@ from small_islands_env import Batch, Observation, Rules
 from small_islands_env._plumbing.progress import progress_bar
 from small_islands_env.model import Moves, margins, win_shares
 from small_islands_env.typing import Array, Bytes, Index
-from small_islands_train.process import tuned
+from small_islands_train.runs.team import torch_threads
 
 AGENT = 0  # in a seating
 
@@ -167,7 +167,7 @@ def working(
     pairing: Pairing, games: int, workers: int | str, quiet: bool, minutes: float = 0
 ) -> Iterator[Job]:
     """0 minutes are no limit."""
-    with tuned(), Workers(workers) as pool, progress_bar(quiet) as bar:
+    with torch_threads(), Workers(workers) as pool, progress_bar(quiet) as bar:
         yield Job(pairing, games, pool, bar, 60 * minutes or math.inf)
 
 
