@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from small_islands_env._plumbing import checks
 from small_islands_env._plumbing.checks import InvalidInput
-from small_islands_env.engine.blocks import bind, fields
+from small_islands_env.engine.blocks import fields
 from small_islands_env.engine.capacity import Capacity
 from small_islands_env.engine.constants import BONUS, MAX_SEATS, TURN
 from small_islands_env.engine.fields import Public, Seat, Secrets, Viewpoint
@@ -29,7 +29,6 @@ class Observation(Viewpoint, Public, Seat, Secrets):
         self.lookup = lookup_for(rules.component_set)
         self.records = records_of(self.lookup.capacity, observations)  # [B]
         self.rows: Bytes = self.records[:, None].view(np.uint8)  # [B, O]
-        bind(self, self.records)
 
     def __len__(self) -> int:
         return len(self.rows)

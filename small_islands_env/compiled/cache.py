@@ -77,7 +77,7 @@ class KernelCache(NullCache):
 def _code(folder: Path) -> bytes:
     """A checksum of the source that a kernel in this folder may be made of."""
     here = Path(__file__).parent
-    sources = [*sorted(folder.glob("*.py")), *sorted(here.glob("*.py"))]
+    sources = [*sorted(folder.glob("*.py")), *sorted({*here.glob("*.py")} - {Path(__file__)})]
     sources += [here.parent / "engine" / name for name in ("actions.py", "constants.py")]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources if path.exists())).digest()
 

@@ -5,7 +5,8 @@ callers. Only a kernel is ever run, so a rule is only translated, and its kernel
 """
 
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
@@ -72,14 +73,30 @@ def _widened(kind: Any) -> Any:
 
 class _Kernel(CPUDispatcher):
     def compile(self, sig: Any) -> Any:
-        with global_compiler_lock, self._cache.turn(sig):
-            collects = gc.isenabled()
-            gc.disable()  # the compiler makes millions of objects, and nearly all of them last
-            try:
-                return super().compile(sig)
-            finally:
-                if collects:
-                    gc.enable()
+        with global_compiler_lock, self._cache.turn(sig), _hurried():
+            return super().compile(sig)
+
+
+@contextmanager
+def _hurried() -> Iterator[None]:
+    """Spare the compiler two chores: collecting objects that last, and typing one call anew."""
+    collects, resolve = gc.isenabled(), types.BaseFunction.get_call_type
+    known: dict[Any, Any] = {}
+
+    def recall(function: Any, context: Any, args: Any, kws: Any) -> Any:
+        key = function, tuple(args), tuple(dict(kws).items())
+        if key not in known:
+            known[key] = resolve(function, context, args, kws)
+        return known[key]
+
+    gc.disable()
+    types.BaseFunction.get_call_type = recall
+    try:
+        yield
+    finally:
+        types.BaseFunction.get_call_type = resolve
+        if collects:
+            gc.enable()
 
 
 class _Pipeline(Compiler):
@@ -117,7 +134,10 @@ class _Linked(JITCodeLibrary):
         for function in self._final_module.functions:
             if function.linkage.name == "linkonce_odr":  # so that LLVM may change their arguments
                 function.linkage = "internal"
-        super()._optimize_final_module()
+        # Numba would run a second pipeline first, for reference counts. Before 0.62, no builder.
+        passes = self._codegen._module_pass_manager()
+        manager, *builder = passes if isinstance(passes, tuple) else [passes]
+        manager.run(self._final_module, *builder)
 
 
 def _callees_first(libraries: list[Any], found: dict[Any, None]) -> list[Any]:

@@ -98,7 +98,7 @@ def packed_lookup(rules: Rules) -> Array:
     return _record(
         tiles=_record(**{k: _pad(v, LARGEST.tiles, 0) for k, v in _arrays(tiles).items()}),
         cards=_record(**{k: _pad(v, MAX_CARDS + 1, -1) for k, v in _arrays(cards).items()}),
-        moves=np.vstack([actions.kind, actions.arguments]).T.astype(np.uint8),
+        moves=actions.table,
         phase_spans=actions.phase_spans,
         discovery_values=_pad(lookup.discovery_values, LARGEST.discoveries, 0),
         hot_bytes=_hot_bytes(lookup.capacity),

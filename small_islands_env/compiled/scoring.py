@@ -9,14 +9,14 @@ from small_islands_env.typing import Array
 
 @rule
 def meets(cards: Record, card: int, island: Array) -> bool:
-    enough, lead, equal = True, 0, False
+    enough, surplus, equal = True, 0, False
     for symbol in range(5):
         enough &= island[symbol] >= cards.at_least[symbol, card]
     for resource in range(3):
         count, other = island[resource], island[(resource + 1) % 3]
-        lead += cards.more[resource, card] * count
+        surplus += cards.more[resource, card] * count
         equal |= (cards.equal[resource, card] > 0) & (count > 0) & (count == other)
-    met: bool = enough & (lead >= cards.lead[card]) & (equal | (cards.wants_equal[card] == 0))
+    met: bool = enough & (surplus >= cards.surplus[card]) & (equal | (cards.wants_equal[card] == 0))
     return met
 
 

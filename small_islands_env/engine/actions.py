@@ -55,3 +55,4 @@ class Actions:
         self.arguments: Array = np.zeros((3, self.size), np.intp)  # [3, A], unused ones 0
         for span, shape in zip(self.spans, self.shapes, strict=True):
             self.arguments[: len(shape), span] = np.indices(shape).reshape(len(shape), -1)
+        self.table = np.column_stack([self.kind, *self.arguments]).astype(np.uint8)  # [A, 4] both

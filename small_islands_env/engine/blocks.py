@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from small_islands_env.engine.capacity import Capacity
 from small_islands_env.typing import Array
 
 
-@dataclass(frozen=True)
+@dataclass
 class Field:
     """One array of a block. A word in `shape` or `high` names a number of the `Capacity`."""
 
@@ -19,8 +19,16 @@ class Field:
     meaning: str
     dtype: type[np.generic] | None = None  # by default, the smallest that holds `high`
 
-    def __get__(self, owner: object, kind: object = None) -> Array:
-        raise AttributeError  # only gives the type: `bind` puts the array on the instance
+    def __set_name__(self, block: Any, name: str) -> None:
+        self._block, self._name = block.BLOCK, name
+
+    def __get__(self, owner: Any, kind: object = None) -> Array:
+        """A view of the owner's `records`, which is made when it is first needed."""
+        if owner is None:
+            return cast(Array, self)
+        array: Array = owner.records[self._block][self._name]
+        setattr(owner, self._name, array)
+        return array
 
     def bound(self, capacity: Capacity) -> int:
         return _number(self.high, capacity)
@@ -36,13 +44,6 @@ def fields(block: type) -> Iterator[tuple[str, Field]]:
 
 def block_dtype(block: type, capacity: Capacity) -> np.dtype[np.void]:
     return np.dtype([(name, *field.format(capacity)) for name, field in fields(block)], align=True)
-
-
-def bind(owner: object, records: Array) -> None:
-    """Give `owner` a view of every field of every block in these records."""
-    for block in records.dtype.names or ():
-        content = records[block]
-        vars(owner).update({name: content[name] for name in content.dtype.names or ()})
 
 
 def span(dtype: np.dtype[np.void], block: str) -> slice:

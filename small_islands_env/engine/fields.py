@@ -20,6 +20,8 @@ CLOCK = 66  # the setup, a turn for each tile and ship, and one to be stranded i
 class Public:
     """Known to all."""
 
+    BLOCK = "public"
+
     players = Field((), 4, "1 to 4")
     advanced = Field((), 1, "1 in advanced mode")
     house_spots = Field((), 1, "1 if spots limit houses")
@@ -59,6 +61,8 @@ class Public:
 class Seat:
     """Known to all, once for each of four seats."""
 
+    BLOCK = "seats"
+
     score = Field((), POINTS, "without discovery tokens until the end", np.int32)
     open_hand = Field((HAND,), HIDDEN_TILE, "tiles in hand; 65 for one drawn at setup")
     tokens = Field((4,), 1, "flower, fruit, leaf, any: 1 while held", np.bool_)
@@ -83,6 +87,8 @@ class Seat:
 class Secrets:
     """Known to one seat."""
 
+    BLOCK = "secrets"
+
     hand = Field((HAND,), "tiles", "tiles, the oldest first")
     cards = Field(
         (2, HAND), MAX_CARDS, "this round's cards by deck; one kept from before comes first"
@@ -96,6 +102,8 @@ class Secrets:
 class Viewpoint:
     """The head of an observation. Its seats count clockwise from the observer, who is 0."""
 
+    BLOCK = "viewpoint"
+
     observer = Field((), 3, "the observer's true seat number")
     seat = Field((), 3, "the seat to move")
     starter = Field((), 3, "the seat that started this round")
@@ -104,6 +112,8 @@ class Viewpoint:
 
 class Hidden:
     """In no observation: true seat numbers, the deal, and what the engine keeps for itself."""
+
+    BLOCK = "hidden"
 
     rewards = Field((MAX_SEATS,), POINTS, "of the last step", np.float32)
     index = Field((), 2**64 - 1, "with the seed and `resets`, this fixes the deal")

@@ -73,7 +73,7 @@ class CardLookup:
         }
         self.at_least = np.zeros((len(SYMBOLS), rows), np.int32)
         self.more = np.zeros((len(RESOURCES), rows), np.int32)  # +1 and -1 for the two resources
-        self.lead = np.zeros(rows, np.int32)  # what the sum under `more` must reach
+        self.surplus = np.zeros(rows, np.int32)  # what the sum under `more` must reach
         self.equal = np.zeros((len(EQUAL_PAIRS), rows), np.bool_)  # the pairs that would do
         self.wants_equal = np.zeros(rows, np.bool_)
         self.plus = np.zeros(rows, np.int32)
@@ -91,7 +91,7 @@ class CardLookup:
             self.at_least[:, number] = mission.at_least
             if mission.more:
                 self.more[[RESOURCES.index(name) for name in mission.more], number] = 1, -1
-                self.lead[number] = 1
+                self.surplus[number] = 1
             if mission.equal:
                 named = TOKENS.index(mission.equal)
                 self.equal[:, number] = [mission.equal == "any" or named in p for p in EQUAL_PAIRS]

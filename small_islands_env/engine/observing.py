@@ -12,7 +12,7 @@ from small_islands_env.engine.fields import Public, Seat, Secrets, Viewpoint
 from small_islands_env.engine.state import State, state_dtype
 from small_islands_env.typing import Array, Bytes, Index
 
-BLOCKS = {"viewpoint": Viewpoint, "public": Public, "seats": Seat, "secrets": Secrets}
+BLOCKS = {block.BLOCK: block for block in (Viewpoint, Public, Seat, Secrets)}
 
 
 @cache

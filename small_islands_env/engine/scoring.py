@@ -16,7 +16,7 @@ def meets(cards: CardLookup, card: Array, island: Array) -> Bools:
     equal = (resources == resources[PAIRED_WITH]) & (resources > 0)
     met: Bools = (
         (island[:5] >= cards.at_least.take(card, axis=1)).all(axis=0)
-        & ((cards.more.take(card, axis=1) * resources).sum(axis=0) >= cards.lead[card])
+        & ((cards.more.take(card, axis=1) * resources).sum(axis=0) >= cards.surplus[card])
         & ((cards.equal.take(card, axis=1) & equal).any(axis=0) >= cards.wants_equal[card])
     )
     return met

@@ -1,12 +1,12 @@
 """A batch of games, held in arrays."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
-from small_islands_env.engine.blocks import bind, block_dtype
+from small_islands_env.engine.blocks import block_dtype
 from small_islands_env.engine.capacity import Capacity
 from small_islands_env.engine.constants import MAX_SEATS
 from small_islands_env.engine.fields import Hidden, Public, Seat, Secrets
@@ -40,11 +40,18 @@ class State(Hidden, Public, Seat, Secrets):
         self.next_seat = (np.arange(MAX_SEATS) + 1) % rules.seats
         self.agenda: dict[Callable[..., object], list[Index]] = {}  # within a step: see `flow`
         self.compiled: Any = None  # the same memory as the compiled engine sees it, once it has
-        bind(self, self.records)
-        self.island_counts = Columns(self.islands)  # by [games, islands]: [8, N]
+
+    @cached_property
+    def island_counts(self) -> Columns:
+        """By [games, islands]: [8, N]"""
+        return Columns(self.islands)
+
+    @cached_property
+    def legal_by_kind(self) -> list[Bools]:
+        """Views of `legal` by kind of action: [B, *arguments]"""
         actions = self.lookup.actions
-        self.legal_by_kind = [  # views of `legal` by kind of action: [B, *arguments]
-            legal[:, span].reshape(len(rows), *shape)
+        return [
+            self.legal[:, span].reshape(len(self.legal), *shape)
             for span, shape in zip(actions.spans, actions.shapes, strict=True)
         ]
 

@@ -20,6 +20,7 @@ from small_islands_env.features.columns import (
 )
 from small_islands_env.features.extraction import (
     Features,
+    built_in_beliefs,
     extract,
     extract_distinct,
     extract_moves,
@@ -37,6 +38,7 @@ __all__ = [
     "MOVE",
     "PRIVILEGED",
     "Features",
+    "built_in_beliefs",
     "extract",
     "extract_distinct",
     "extract_moves",

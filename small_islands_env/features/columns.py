@@ -3,7 +3,9 @@
 Points are in units of a typical house. For an island and a card, `lack` counts what is missing for
 a house, `pay` is what the house would score, `ready` is the pay if nothing is missing, and `worth`
 is the pay, less for each lack or if it is small. `played` and `kept` are the observer's cards;
-`rival` averages over the cards that rivals probably play, and `deck` over all cards.
+`rival` averages over the cards that rivals probably play, and `deck` over all cards. `lead` is
+the observer's total less the best rival's, and a rival's `gap` is the same for that rival alone.
+Counts have the standard game's scale in every variant, so that a network carries over.
 """
 
 from typing import Any
@@ -51,7 +53,7 @@ MOVE = _columns(
 OUTLOOK = _columns("ready_total", ready=3, worth=3)
 
 RIVAL = _columns(
-    "present lead houses_left houses_allowed tokens has_ship ports ready certainty builds_later"
+    "present gap houses_left houses_allowed tokens has_ship ports ready certainty builds_later"
 )
 
 CONTEXT = _columns(
@@ -73,7 +75,7 @@ PRIVILEGED = _columns("", outlooks=(OUTLOOK, (3, 2)))
 
 # Version 2 appends the rest. `with` is the pay once a tile from there joins the island. `read` is
 # like `rival`, under sharper beliefs and revealed rewards. `landing` is what the observer's best
-# houses would pay, and `lead` its lead over the best rival, if the round were scored now. A tile's
+# houses would pay, and `lead` its lead, if the round were scored now. A tile's
 # `promise` is the most worth that it could add to an island.
 MORE_ISLAND = _columns(
     """
@@ -100,5 +102,5 @@ MORE_CONTEXT = _columns(
     """,
     rounds_left=4,
     promise=(_columns("in_hand all_in_hand in_market unseen liking"), 2),  # played, kept
-    rivals=(_columns("landing lead behind certainty"), 3),
+    rivals=(_columns("landing gap behind certainty"), 3),
 )

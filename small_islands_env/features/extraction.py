@@ -1,14 +1,18 @@
 """From observations and masks to features."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import accumulate
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from small_islands_env._plumbing import checks
+from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.compiled.records import without_bools
-from small_islands_env.engine.actions import CHOOSE_CARDS, KINDS
-from small_islands_env.engine.lookup import lookup_for
+from small_islands_env.components.model import MAX_DECK
+from small_islands_env.engine.actions import KINDS
+from small_islands_env.engine.constants import MAX_SEATS
+from small_islands_env.engine.fields import MAX_CARDS
 from small_islands_env.features.columns import (
     CONTEXT,
     FEATURES_VERSION,
@@ -20,18 +24,27 @@ from small_islands_env.features.columns import (
     PRIVILEGED,
     width,
 )
-from small_islands_env.features.kernel import describe_all
+from small_islands_env.features.kernel import NO_ROOM, TOO_MANY_MOVES, describe_all
 from small_islands_env.features.lookup import feature_lookup
-from small_islands_env.features.scratch import RECORD, scratch
-from small_islands_env.model.moves import legal_moves
-from small_islands_env.observation import Observation, check_bounds, records_of
+from small_islands_env.features.scratch import scratch
+from small_islands_env.imagine.cards import check_beliefs
+from small_islands_env.model import cards, legal_moves
+from small_islands_env.observation import Observation, check_bounds
 from small_islands_env.rules import Rules
 from small_islands_env.typing import Array, Index
 
+_COLUMNS = CONTEXT, MORE_CONTEXT, PRIVILEGED, ISLAND, MORE_ISLAND, MOVE, MORE_MOVE
+_SINCE = 1, 2, 1, 1, 2, 1, 2  # the version that brought each
+_WIDTHS = {
+    version: [
+        width(part) * (version >= since) for part, since in zip(_COLUMNS, _SINCE, strict=True)
+    ]
+    for version in range(1, FEATURES_VERSION + 1)
+}
+_NO_BELIEFS = np.zeros((0, MAX_SEATS, MAX_DECK), np.float32)
 _NO_SECRETS = np.zeros((0, 3, 2, 2), np.uint8)
 # A policy that begins by spending every token at once never learns what one is worth later.
 _KIND_WEIGHTS = np.array([{"pass": 12, "house": 24, "take": 3}.get(k, 1) for k in KINDS], "f4")
-_TRIAL_ROOM = 8  # rows and changes that a trial placing writes and takes back
 
 
 def _no_columns() -> Array:
@@ -61,27 +74,6 @@ class Features:
     more_moves: Array = field(default_factory=_no_columns)  # [M, MORE_MOVE]
 
 
-class _Out(NamedTuple):
-    context: Array
-    privileged: Array
-    islands: Array
-    moves: Array
-    more_context: Array
-    more_islands: Array
-    more_moves: Array
-    board_starts: Array
-    board: Array
-    change_starts: Array
-    changes: Array
-    signs: Array
-    tiles: Array  # by row of moves
-    twins: Array  # each given move's row
-    sources: Array  # each row's first move
-    records: Array  # of one position's rows of islands
-    record_words: Array  # `records` and `moves` again, as plain numbers to compare
-    move_words: Array
-
-
 def extract(
     rules: Rules,
     observations: Array,
@@ -89,15 +81,19 @@ def extract(
     privileged_cards: Array | None = None,
     *,
     version: int = FEATURES_VERSION,
+    beliefs: ArrayLike | None = None,
 ) -> Features:
     """The features of observations [B, O] and of the moves that their masks [B, A] allow.
 
     Only `rules.components` matters, so player counts and modes can be mixed. For a critic,
     `privileged_cards` [B, 3 rivals, played or kept, deck] has the rivals' true cards.
     `version=1` is faster, and leaves the arrays `more_…` without columns.
+    `beliefs` [B, rivals, card numbers] replaces `built_in_beliefs` as the guess of each rival's
+    mission. A card that is shown, or that the observer holds, is still known for what it is.
     """
     moves = legal_moves(seen := Observation(rules, observations), masks)
-    return _extract(rules, seen.rows, moves.row, moves.action, privileged_cards, version, False)[0]
+    given = seen.rows, moves.row, moves.action, privileged_cards
+    return extract_moves(rules, *given, version=version, beliefs=beliefs)
 
 
 def extract_moves(
@@ -108,9 +104,16 @@ def extract_moves(
     privileged_cards: Array | None = None,
     *,
     version: int = FEATURES_VERSION,
+    beliefs: ArrayLike | None = None,
 ) -> Features:
-    """Like `extract`, for a list of legal moves [M] whose positions rise."""
-    return _extract(rules, observations, position, action, privileged_cards, version, False)[0]
+    """Like `extract`, for a list of legal moves [M] whose positions rise.
+
+    A position without moves costs far less, and has all that its value needs.
+    """
+    seen = Observation(rules, observations)
+    return _extract(seen, position, action, privileged_cards, version, _by_mission(seen, beliefs))[
+        0
+    ]
 
 
 def extract_distinct(
@@ -121,96 +124,125 @@ def extract_distinct(
     privileged_cards: Array | None = None,
     *,
     version: int = FEATURES_VERSION,
+    beliefs: ArrayLike | None = None,
 ) -> tuple[Features, Index]:
     """Like `extract_moves`, but moves with equal features share a row, which about halves them.
 
     Also returns each given move's row [M]. A row has its first move's action, and all their prior.
     """
-    return _extract(rules, observations, position, action, privileged_cards, version, True)
+    seen = Observation(rules, observations)
+    missions = _by_mission(seen, beliefs)
+    return _extract(seen, position, action, privileged_cards, version, missions, merges=True)
+
+
+def built_in_beliefs(
+    rules: Rules, observations: Array, *, version: int = FEATURES_VERSION
+) -> Array:
+    """[B, rivals, card numbers] The features' own guess of the card that each rival plays.
+
+    It is a softmax over missions, with fixed weights on how well the rival's moves of this round
+    served each. In advanced mode, all rewards that the observer does not hold are equally likely.
+    The columns of version 1 keep that version's guess, also when they are part of version 2.
+    """
+    seen, none = Observation(rules, observations), np.zeros(0, np.intp)
+    guesses = np.zeros((len(seen), MAX_SEATS, MAX_DECK), np.float32)
+    _extract(seen, none, none, None, version, guesses, told=False)
+    decks, rows = cards(rules).decks, np.arange(len(seen))
+    beliefs = np.zeros((len(seen), rules.players - 1, len(cards(rules).names)))
+    beliefs[..., decks[0]] = guesses[:, 1 : rules.players, : len(decks[0])]
+    if rules.mode == "advanced":
+        shown = seen.revealed[rows, 1 : rules.players, seen.round, 1, None]
+        free = (seen.cards[:, 1, :, None] != decks[1]).all(axis=1)[:, None]
+        possible = np.where(shown, shown == decks[1], free)
+        beliefs[..., decks[1]] = possible / possible.sum(axis=2, keepdims=True)
+    return beliefs
+
+
+def _by_mission(seen: Observation, beliefs: ArrayLike | None) -> Array:
+    """[B or 0, seats, places in the deck]"""
+    if beliefs is None:
+        return _NO_BELIEFS
+    given = check_beliefs(seen, beliefs)[..., cards(seen.rules).decks[0]]
+    missions = np.zeros((len(seen), MAX_SEATS, MAX_DECK), np.float32)
+    highest = np.maximum(given.max(axis=2, keepdims=True), np.finfo(float).tiny)
+    missions[:, 1 : seen.rules.players, : given.shape[2]] = given / highest
+    return missions
 
 
 def _extract(
-    rules: Rules,
-    observations: Array,
+    seen: Observation,
     position: Index,
     action: Index,
     privileged_cards: Array | None,
     version: int,
-    merges: bool,
+    beliefs: Array,
+    *,
+    merges: bool = False,
+    told: bool = True,
 ) -> tuple[Features, Index]:
     version = checks.whole(version, "version", 1, FEATURES_VERSION)
-    lookup = lookup_for(rules.component_set)
-    seen = records_of(lookup.capacity, observations)
-    check_bounds(lookup, seen)  # compiled code trusts them as indices
-    size, kind, memory = len(seen), lookup.actions.kind[action], scratch()
-    out = _room(seen["public"]["regions_laid"].astype(np.intp), position, kind, version)
-    memory["merges"] = merges
-    moves = describe_all(
-        seen.view(without_bools(seen.dtype)),
-        position.searchsorted(np.arange(size + 1)),
-        np.column_stack([kind, *lookup.actions.arguments[:, action]]),
-        np.ascontiguousarray(_NO_SECRETS if privileged_cards is None else privileged_cards, "u1"),
-        feature_lookup(rules.component_set),
-        memory,
-        out,
-        version,
-    )
-    rows, changes, sources = memory["rows"][0], memory["changes"][0], out.sources[:moves]
-    listed = out.board_starts[-1] + memory["islands"][0] if size else 0
-    prior = move_prior(size, position, kind)[sources]
+    check_bounds(seen.lookup, seen.records)  # compiled code trusts them as indices
+    records = np.frombuffer(seen.rows, without_bools(seen.records.dtype))
+    records.flags.writeable = False  # as some are, so that one compilation serves all
+    size, arguments = len(seen), seen.lookup.actions.table.take(action, axis=0)
+    starts, secrets = position.searchsorted(np.arange(size + 1)), _secrets(seen, privileged_cards)
+    lookup, memory = feature_lookup(seen.rules.component_set), scratch()
+    memory["version"], memory["merges"], memory["secrets"] = version, merges, 0
+    memory["told"] = told and len(beliefs) > 0
+
+    rows, room = NO_ROOM, 12 * size + len(action) // 2  # nearly always enough
+    while rows == NO_ROOM:
+        columns, indices, signs = _arrays(size, len(action), room, version)
+        given = records, starts, arguments, secrets, beliefs, lookup, memory
+        rows, moves, entries = describe_all(*given, columns, indices, signs)
+        room *= 4
+    if rows == TOO_MANY_MOVES:
+        raise InvalidInput("action: a position has more moves than there are actions")
+
+    context, more_context, privileged, islands, more_islands, move_rows, more_moves = columns
+    bag_starts, bag_islands, sources, twins = indices
+    sources = sources[:moves]
+    prior = move_prior(size, position, arguments[:, 0])[sources]
     if merges:
-        prior += np.log(np.bincount(out.twins), dtype=np.float32)
-
-    def more(records: Array, length: int) -> Array:
-        return _matrix(records[:length]) if version > 1 else np.zeros((length, 0), np.float32)
-
+        prior += np.log(np.bincount(twins), dtype=np.float32)
     features = Features(
-        context=_matrix(out.context),
-        privileged=_matrix(out.privileged),
-        islands=_matrix(out.islands[:rows]),
-        moves=_matrix(out.moves[:moves]),
+        context=context,
+        privileged=privileged,
+        islands=islands[:rows],
+        moves=move_rows[:moves],
         position=position[sources],
         action=action[sources],
         prior=prior,
-        bag_starts=np.concatenate([out.board_starts, out.change_starts[:moves] + listed]),
-        bag_islands=np.concatenate([out.board[:listed], out.changes[:changes]]),
-        bag_signs=np.concatenate([np.ones(listed, np.float32), out.signs[:changes]]),
-        more_context=more(out.more_context, size),
-        more_islands=more(out.more_islands, rows),
-        more_moves=more(out.more_moves, moves),
+        bag_starts=bag_starts[: size + moves],
+        bag_islands=bag_islands[:entries],
+        bag_signs=signs[:entries],
+        more_context=more_context,
+        more_islands=more_islands[:rows],
+        more_moves=more_moves[:moves],
     )
-    return features, out.twins
+    return features, twins
 
 
-def _room(regions: Index, position: Index, kind: Index, version: int) -> _Out:
-    """Arrays that hold whatever the kernel writes for positions with so many regions [B]."""
-    size, moves, more = len(regions), len(kind), version > 1
-    redrawn = regions * np.bincount(position[kind == CHOOSE_CARDS], minlength=size)  # all islands
-    each = regions + redrawn + 2 * np.bincount(position, minlength=size)
-    rows, changes = each.sum() + _TRIAL_ROOM, 2 * redrawn.sum() + 6 * moves + _TRIAL_ROOM
-    move_rows = np.empty(moves + 1, MOVE)
-    move_rows[-1] = 0  # for trials
-    records = np.empty(each.max(initial=0) + _TRIAL_ROOM, RECORD)
-    return _Out(
-        context=np.zeros(size, CONTEXT),
-        privileged=np.zeros(size, PRIVILEGED),
-        islands=np.empty(rows, ISLAND),
-        moves=move_rows,
-        more_context=np.zeros(size * more, MORE_CONTEXT),
-        more_islands=np.empty(rows * more, MORE_ISLAND),
-        more_moves=np.zeros(moves * more, MORE_MOVE),
-        board_starts=np.empty(size, np.intp),
-        board=np.empty(regions.sum(), np.intp),
-        change_starts=np.empty(moves + 1, np.intp),
-        changes=np.empty(changes, np.intp),
-        signs=np.empty(changes, np.float32),
-        tiles=np.empty(moves, np.intp),
-        twins=np.empty(moves, np.intp),
-        sources=np.empty(moves, np.intp),
-        records=records,
-        record_words=_matrix(records).view(np.int32),
-        move_words=_matrix(move_rows).view(np.int32),
-    )
+def _arrays(
+    size: int, moves: int, islands: int, version: int
+) -> tuple[tuple[Array, ...], tuple[Array, ...], Array]:
+    """For the kernel to fill. The large ones are one block, which the allocator keeps for reuse."""
+    lengths = size, size, size, islands, islands, moves, moves
+    shapes = list(zip(lengths, _WIDTHS[version], strict=True))
+    ends = list(accumulate((length * width for length, width in shapes), initial=0))
+    block = np.empty(ends[-1], np.float32)
+    columns = tuple(block[ends[n] : ends[n + 1]].reshape(shape) for n, shape in enumerate(shapes))
+    indices = tuple(np.empty(n, np.intp) for n in (size + moves, 6 * islands, moves, moves))
+    return columns, indices, np.empty(6 * islands, np.float32)
+
+
+def _secrets(seen: Observation, privileged_cards: Array | None) -> Array:
+    if privileged_cards is None:
+        return _NO_SECRETS
+    secrets, shape = np.array(privileged_cards, np.uint8, order="C"), (len(seen), 3, 2, 2)
+    if secrets.shape != shape or secrets.max(initial=0) > MAX_CARDS:
+        raise InvalidInput(f"privileged_cards: must be card numbers of shape {list(shape)}")
+    return secrets
 
 
 def move_prior(size: int, position: Index, kind: Index) -> Array:
@@ -220,7 +252,3 @@ def move_prior(size: int, position: Index, kind: Index) -> Array:
     totals = (counts.reshape(size, len(KINDS)) > 0) @ _KIND_WEIGHTS
     shares: Array = _KIND_WEIGHTS[kind] / (counts[groups] * totals[position])
     return np.log(shares, dtype=np.float32)
-
-
-def _matrix(records: Array) -> Array:
-    return records.view(np.float32).reshape(len(records), width(records.dtype))

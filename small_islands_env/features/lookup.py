@@ -20,7 +20,7 @@ STANDARD_HOUSE = 4  # the points of a typical house in the built-in set
 MOST_LOOKS = 4  # more temples hardly raise the best of the discovery tokens
 
 _ROWS = {"at_least": 5, "more": 3, "equal": 3, "per": 5, "by_size": MAX_ISLAND_SIZE + 1}
-_NUMBERS = ("lead", "wants_equal", "plus", "per_spot", "scarcest", "commonest", "discovery")
+_NUMBERS = ("surplus", "wants_equal", "plus", "per_spot", "scarcest", "commonest", "discovery")
 
 # Cards lie along the last axis, so that an island meets a whole deck in a few vector instructions.
 DECK = np.dtype(
@@ -87,7 +87,9 @@ def _fill_deck(deck: np.void, arrays: Lookup, numbers: Array, unit: float) -> No
     for name in (*_ROWS, *_NUMBERS):
         deck[name][..., :size] = getattr(arrays.cards, name)[..., numbers]
     deck["size"], deck["first"], deck["share"][:size] = size, numbers[0], 1 / size
-    deck["difficulty"] = (deck["at_least"].sum(axis=0) + deck["lead"] + 2 * deck["wants_equal"]) / 4
+    deck["difficulty"] = (
+        deck["at_least"].sum(axis=0) + deck["surplus"] + 2 * deck["wants_equal"]
+    ) / 4
     growth = scoring.points(arrays.cards, numbers, 3 * TYPICAL_ISLAND) - scoring.points(
         arrays.cards, numbers, TYPICAL_ISLAND
     )

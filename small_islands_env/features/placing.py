@@ -1,5 +1,6 @@
 """What tiles and ships do to the board."""
 
+from small_islands_env.compiled.machine import clear
 from small_islands_env.engine.constants import (
     AROUND,
     FITS_NOTHING,
@@ -12,28 +13,43 @@ from small_islands_env.engine.constants import (
 )
 from small_islands_env.features import effects
 from small_islands_env.features.jit import Record, inlined, inner, wide
-from small_islands_env.features.survey import island_at
+from small_islands_env.features.survey import liking
 
 Placing = tuple[int, int, int]  # a tile, its rotation and the cell
 
 
+@inlined
+def island_at(seen: Record, region: int) -> int:
+    """0 for the sea."""
+    return wide(seen.public.island_of[region]) if region < len(seen.public.island_of) else 0
+
+
 @inner
-def joining(
-    seen: Record, lookup: Record, memory: Record, out: Record, move: Record, placing: Placing
-) -> None:
+def meeting(seen: Record, lookup: Record, memory: Record, placing: Placing) -> int:
+    """Fill `memory.joined`. Returns a code for it, which is odd if both regions join one island."""
+    tile, rotation, cell = placing
+    shores, joined = lookup.shores[tile, rotation], memory.joined
+    code, bridged = 0, False
+    for edge in range(4):
+        island = island_at(seen, seen.public.cell_edges[cell, edge]) * (shores[edge] > 0)
+        for earlier in range(edge):
+            again = (island > 0) & (joined[earlier] == island)
+            bridged |= again & (shores[earlier] != shores[edge])
+            island *= not again
+        joined[edge] = island
+        code = code << 10 | island << 2 | wide(shores[edge]) if island else code
+    return 2 * code + bridged
+
+
+@inner
+def joining(seen: Record, lookup: Record, memory: Record, move: Record, placing: Placing) -> None:
     """The islands that a tile makes on a cell."""
     tile, rotation, cell = placing
     public, shores, joined = seen.public, lookup.shores[tile, rotation], memory.joined
-    bridged = False  # both regions join one island
-    for edge in range(4):
-        joined[edge] = island_at(seen, wide(public.cell_edges[cell, edge])) if shores[edge] else 0
-        for earlier in range(edge):
-            if joined[edge] and joined[earlier] == joined[edge]:
-                bridged |= shores[earlier] != shores[edge]
-                joined[edge] = 0
+    bridged = meeting(seen, lookup, memory, placing) & 1
     memory.used_tile = tile
     for letter in range(wide(lookup.regions[tile]) - bridged):
-        effects.clear_site(memory)
+        clear(memory.site.bytes)
         site = memory.site
         for count in range(SIZE):
             site.counts[count] = (
@@ -43,19 +59,19 @@ def joining(
         for edge in range(4):
             if shores[edge] == letter + 1 or (bridged and shores[edge] > 0):
                 if joined[edge]:
-                    effects.absorb(memory, out, move, joined[edge])
+                    effects.absorb(memory, move, joined[edge])
                     site.openness -= lookup.fill[public.cells[cell]]
                 elif public.cell_edges[cell, edge] == 0:
                     needs = needs_beside(seen, lookup, memory, cell, edge)
                     site.openness += lookup.fill[needs | lookup.demands[tile, rotation, edge]]
         move.openness += site.openness / 2
-        if site.counts[SIZE] > 1:
-            effects.add_site(seen, lookup, memory, out, move)
-        elif 0 < memory.row_alone[tile, letter] < memory.rows:
-            effects.note_change(memory, out, move, memory.row_alone[tile, letter], wide(1))
+        if site.counts[SIZE] > 1 or memory.trying:
+            effects.add_site(seen, lookup, memory, move)
+        elif 0 <= memory.row_alone[tile, letter] < memory.rows:
+            effects.note_change(memory, move, memory.row_alone[tile, letter], 1)
         else:
             site.openness = 1  # the true one is among the move's features
-            memory.row_alone[tile, letter] = effects.add_site(seen, lookup, memory, out, move)
+            memory.row_alone[tile, letter] = effects.add_site(seen, lookup, memory, move)
     memory.used_tile = 0
     effects.note_ports(
         seen, move, wide(public.cell_position[cell]), float(lookup.symbols[tile, PORT])
@@ -81,9 +97,7 @@ def needs_beside(seen: Record, lookup: Record, memory: Record, cell: int, edge: 
 
 
 @inner
-def crowding(
-    seen: Record, lookup: Record, memory: Record, out: Record, move: Record, placing: Placing
-) -> None:
+def crowding(seen: Record, lookup: Record, memory: Record, move: Record, placing: Placing) -> None:
     """What a piece does to the empty cells beside it: to islands' room to grow, and to harbours."""
     tile, rotation, cell = placing
     public, ports = seen.public, lookup.symbols[tile, PORT]
@@ -99,7 +113,7 @@ def crowding(
         for side in range(4 * (slot >= 0)):
             if 0 < public.cell_edges[slot, side] < SEA:
                 number = island_at(seen, wide(public.cell_edges[slot, side]))
-                island = out.islands[effects.row_of(memory, number)]
+                island = memory.island_rows[effects.row_of(memory, number)].first
                 loss = (lookup.fill[before] - lookup.fill[after]) / max(2 * island.openness, 1)
                 move.blocks_mine += loss * island.played_worth
                 move.blocks_rival += loss * island.rival_worth
@@ -107,10 +121,10 @@ def crowding(
 
 @inner
 def landing(
-    seen: Record, lookup: Record, memory: Record, out: Record, move: Record, cell: int, own: bool
+    seen: Record, lookup: Record, memory: Record, move: Record, cell: int, own: bool
 ) -> None:
     position = seen.public.cell_position[cell]
-    crowding(seen, lookup, memory, out, move, (wide(0), wide(0), cell))
+    crowding(seen, lookup, memory, move, (0, 0, cell))
     effects.note_ports(seen, move, wide(position), 0.0)
     if own:
         move.my_ports = memory.ports_near[position] / 2
@@ -124,47 +138,61 @@ def landing(
 
 
 @inner
+def size_up(lookup: Record, memory: Record, tile: int) -> None:
+    """Prepare for the moves with a tile in the hand or the market."""
+    memory.row_alone[tile, 0] = memory.row_alone[tile, 1] = -1
+    for role in range(2):
+        memory.likings[tile, role] = 0
+        for symbol in range(5):
+            count = lookup.symbols[tile, symbol]
+            memory.likings[tile, role] += liking(lookup, memory, role, symbol) * count / 2
+
+
+@inner
 def note_tile(lookup: Record, memory: Record, move: Record, tile: int) -> None:
     """The tile itself, wherever it goes."""
     symbols = lookup.symbols[tile]
     move.tile_ports, move.tile_spots = symbols[PORT] / 2, symbols[SPOTS] / 2
     move.tile_land = lookup.land[tile]
-    for symbol in range(5):
-        move.for_played += effects.liking(lookup, memory, wide(0), symbol) * symbols[symbol] / 2
-        move.for_kept += effects.liking(lookup, memory, wide(1), symbol) * symbols[symbol] / 2
+    move.for_played, move.for_kept = memory.likings[tile, 0], memory.likings[tile, 1]
 
 
 @inner
-def at_its_best(
-    seen: Record, lookup: Record, memory: Record, out: Record, move: Record, tile: int
-) -> None:
+def taking(seen: Record, lookup: Record, memory: Record, move: Record, tile: int) -> None:
     """A tile's effect where it helps the observer most, and the most that it would help a rival."""
-    public, rows, changes = seen.public, memory.rows, memory.changes
-    best, best_rotation, best_cell, for_rival, tried_alone = -1e9, -1, -1, 0.0, False
+    rotation, cell, _, move.blocks_rival = best_placing(seen, lookup, memory, tile)
+    if cell >= 0:
+        joining(seen, lookup, memory, move, (tile, rotation, cell))
+
+
+@inner
+def best_placing(
+    seen: Record, lookup: Record, memory: Record, tile: int
+) -> tuple[int, int, float, float]:
+    """Its rotation, its cell or -1, and its gain for the played card; and the most for a rival."""
+    public, rows, changes, move = seen.public, memory.rows, memory.changes, memory.trial.first
+    best, found, for_rival, tried = -1e9, (-1, -1, 0.0), 0.0, 0
+    memory.trying = 1
     for rotation in range(4):
         for cell in range(wide(public.cells_used)):
             if public.cells[cell] & lookup.clash[tile, rotation]:
                 continue
-            alone = public.cells[cell] & SHIP_CLASH == 0  # the tile would start new islands
-            position = wide(public.cell_position[cell])
-            if alone and tried_alone and not effects.beside_ship(seen.seats[0], position):
+            # Placings that meet the same islands, and the ship or not, gain the same.
+            way = 2 * meeting(seen, lookup, memory, (tile, rotation, cell))
+            way += effects.beside_ship(seen.seats[0], public.cell_position[cell])
+            known = False
+            for earlier in range(tried):
+                known |= memory.tried[earlier] == way
+            if known:
                 continue
-            tried_alone |= alone
-            joining(seen, lookup, memory, out, move, (tile, rotation, cell))
+            if tried < len(memory.tried):
+                memory.tried[tried], tried = way, tried + 1
+            clear(memory.trial.first_numbers)
+            joining(seen, lookup, memory, move, (tile, rotation, cell))
+            memory.rows, memory.changes = rows, changes
             gain = move.played_gain + (move.kept_gain - move.rival_gain + move.my_ports) / 3
             if gain > best:
-                best, best_rotation, best_cell = gain, rotation, cell
+                best, found = gain, (rotation, cell, move.played_gain + 0.0)
             for_rival = max(for_rival, move.rival_gain)
-            take_back(memory, move, tile, rows, changes)
-    if best_cell >= 0:
-        joining(seen, lookup, memory, out, move, (tile, best_rotation, best_cell))
-    move.blocks_rival = for_rival
-
-
-@inlined
-def take_back(memory: Record, move: Record, tile: int, rows: int, changes: int) -> None:
-    """Undo a trial of `joining`."""
-    memory.rows, memory.changes = rows, changes
-    memory.row_alone[tile, 0] = memory.row_alone[tile, 1] = 0
-    move.played_gain = move.ready_gain = move.kept_gain = move.rival_gain = move.openness = 0
-    move.rival_ready_gain = move.my_ports = move.rival_ports = move.harbour_room = 0
+    memory.trying = 0
+    return found[0], found[1], found[2], for_rival

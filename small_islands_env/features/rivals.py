@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from small_islands_env.compiled.machine import clear, copy
 from small_islands_env.engine.constants import PORT
-from small_islands_env.features.appraisal import appraise, chance, forget_rewards
-from small_islands_env.features.jit import Record, inner, wide
+from small_islands_env.features.appraisal import LANES, ZERO, appraise
+from small_islands_env.features.jit import Record, inner, single, unsigned, wide
 from small_islands_env.features.scratch import EVIDENCE_KINDS
 
 # Kinds of evidence for a mission, and their weights in a softmax over the deck. These are rounded
@@ -23,19 +24,17 @@ WEIGHTS[1, 8:] = 0.1, -0.15, -0.1, -1.25, 0.1, 0.75, 0.55, -0.75
 
 
 @inner
-def read_rivals(seen: Record, lookup: Record, memory: Record, version: int) -> None:
+def read_rivals(seen: Record, lookup: Record, memory: Record) -> None:
     """Weigh each mission by how well this round's tiles and tokens of a rival served it."""
     public, cards = seen.public, lookup.decks[memory.missions].size
     for seat in range(1, public.players):
-        for kind in range(EVIDENCE_KINDS):
-            for card in range(cards):
-                memory.evidence[seat, kind, card] = 0
+        clear(memory.evidence[seat])
     for at in range(memory.islands):
         island = memory.live[at]
-        appraise(seen, lookup, memory, memory.sites[island].counts)
-        forget_rewards(seen, lookup, memory)
+        copy(memory.site.bytes, memory.sites[island].bytes)
+        appraise(seen, lookup, memory)
         for card in range(cards):
-            memory.hopes[island, card] = memory.pay[card] * chance(memory.lack[card])
+            memory.hopes[island, card] = memory.mission_pay[card] * memory.chance[card]
             memory.met[island, card] = memory.lack[card] == 0
         for seat in range(1, public.players):
             for card in range(cards * (1 - (memory.sites[island].settled >> seat & 1))):
@@ -48,11 +47,10 @@ def read_rivals(seen: Record, lookup: Record, memory: Record, version: int) -> N
         read_tokens(seen, lookup, memory, seat)
     for seat in range(1, public.players):
         complete_evidence(seen, lookup, memory, seat)
-        for fit in range(version):
+        for fit in range(memory.version):
             infer_mission(seen, lookup, memory, seat, fit)
     for settled in range(1 << max(public.players, 2)):
-        for card in range(len(memory.lack)):
-            memory.threat[settled, card] = 0
+        clear(memory.threat[settled])
         for seat in range(1, public.players):
             for card in range(cards * (1 - (settled >> seat & 1))):
                 memory.threat[settled, card] += memory.belief[0, seat, card] / (public.players - 1)
@@ -68,7 +66,7 @@ def read_tiles(seen: Record, lookup: Record, memory: Record, seat: int) -> None:
             for count in range(8):  # a token may since have covered one of the tile's resources
                 before = memory.sites[island].counts[count] - lookup.counts[tile, letter, count]
                 memory.site.counts[count] = max(before, 0)
-            note_gain(seen, lookup, memory, seat, wide(island), wide(TILE_GAIN))
+            note_gain(seen, lookup, memory, seat, wide(island), TILE_GAIN)
 
 
 @inner
@@ -82,7 +80,7 @@ def read_tokens(seen: Record, lookup: Record, memory: Record, seat: int) -> None
                 counts[count] = memory.sites[island].counts[count]
             counts[new] = max(counts[new] - 1, 0)
             counts[old] += old != PORT
-            note_gain(seen, lookup, memory, seat, wide(island), wide(TOKEN_GAIN))
+            note_gain(seen, lookup, memory, seat, wide(island), TOKEN_GAIN)
 
 
 @inner
@@ -95,19 +93,18 @@ def note_gain(
     site.rival_interest += seat > 0
     if seat == 0 or seen.public.players == 1 or site.settled >> seat & 1:
         return
-    appraise(seen, lookup, memory, memory.site.counts)
-    forget_rewards(seen, lookup, memory)
+    appraise(seen, lookup, memory)
     deck = lookup.decks[memory.missions]
+    evidence, token = memory.evidence[seat], wide(kind == TOKEN_GAIN)
     for card in range(deck.size):
-        gain = memory.hopes[island, card] - memory.pay[card] * chance(memory.lack[card])
-        memory.evidence[seat, kind, card] += math.sqrt(max(gain, 0))
-        memory.evidence[seat, TILE_LOSS, card] += gain < -0.01
-        memory.evidence[seat, EASY_GAIN, card] += deck.difficulty[card]
-        before, after = memory.lack[card] == 0, memory.met[island, card] > 0
-        token = kind == TOKEN_GAIN
-        memory.evidence[seat, TILE_READIES + token, card] += after > before
-        memory.evidence[seat, TILE_SPOILS + token, card] += before > after
-        memory.evidence[seat, TILE_IDLE + token, card] += gain < 0.01
+        gain = memory.hopes[island, card] - memory.mission_pay[card] * memory.chance[card]
+        before, after = memory.lack[card] == ZERO, memory.met[island, card] > ZERO
+        evidence[kind, card] += math.sqrt(max(gain, 0))
+        evidence[TILE_LOSS, card] += single(gain < -0.01)
+        evidence[EASY_GAIN, card] += deck.difficulty[card]
+        evidence[TILE_READIES + token, card] += single(after > before)
+        evidence[TILE_SPOILS + token, card] += single(before > after)
+        evidence[TILE_IDLE + token, card] += single(gain < 0.01)
 
 
 @inner
@@ -133,10 +130,14 @@ def complete_evidence(seen: Record, lookup: Record, memory: Record, seat: int) -
 def infer_mission(seen: Record, lookup: Record, memory: Record, seat: int, fit: int) -> None:
     public, deck = seen.public, lookup.decks[memory.missions]
     evidence, belief = memory.evidence[seat], memory.belief[fit, seat]
-    for card in range(deck.size):
-        belief[card] = 0
+    clear(belief)
+    for start in range(0, deck.size, LANES):
         for kind in range(EVIDENCE_KINDS):
-            belief[card] += WEIGHTS[fit, kind] * evidence[kind, card]
+            for lane in range(LANES):
+                card = unsigned(start + lane)
+                belief[card] += WEIGHTS[fit, kind] * evidence[kind, card]
+    for place in range(deck.size * memory.told):
+        belief[place] = math.log(max(memory.given[seat, place], 1e-30))
     for card in seen.secrets.cards[0]:
         if card:
             belief[lookup.slot[card]] = -1e3

@@ -12,7 +12,7 @@ from small_islands_env.engine.constants import (
     SPOTS,
     TEMPLE,
 )
-from small_islands_env.features.appraisal import LANES, ONE, ZERO, missing, worth_of
+from small_islands_env.features.appraisal import LANES, ONE, ZERO, missing, mission_of, worth_of
 from small_islands_env.features.jit import Record, inner, single, unsigned, wide
 from small_islands_env.typing import Array
 
@@ -47,45 +47,43 @@ def list_supply(seen: Record, lookup: Record, memory: Record) -> None:
 
 
 @inner
-def try_regions(
-    seen: Record, lookup: Record, memory: Record, record: Record, role: int, pay: float
-) -> int:
-    """Add each region to an island in turn, wherever its shores may be, and note its new worth.
+def try_regions(seen: Record, lookup: Record, memory: Record, role: int) -> int:
+    """Add each region to `memory.site` in turn, wherever its shores may be.
 
     Returns the count by place of those after which the played (0) or kept (1) mission is met.
     """
-    supply, new, counts = memory.supply, memory.supply.counts, record.site.counts
-    deck, card = lookup.decks[memory.missions], record.choices[role].mission
-    per, reward = lookup.decks[memory.rewards].per, record.choices[role].reward
-    scale, used = single(reward >= 0) / lookup.unit, np.int32(record.used_tile)
-    rates = (
-        per[0, reward] * scale,
-        per[1, reward] * scale,
-        per[2, reward] * scale,
-        per[TEMPLE, reward] * scale,
-        per[PORT, reward] * scale,
-    )
+    supply, new, counts = memory.supply, memory.supply.counts, memory.site.counts
+    deck, card = lookup.decks[memory.missions], memory.choices[role].mission
     a, b, c, temples, ports = counts[0], counts[1], counts[2], counts[TEMPLE], counts[PORT]
     room = counts[SPOTS] - counts[HOUSES] if seen.public.house_spots else counts[SIZE]
-    met = 0
+    mission, used, met = mission_of(deck, card), memory.used_tile, np.int32(0)
     for start in range(0, supply.size, LANES):
         for lane in range(LANES):
             at = unsigned(start + lane)
             da, db, dc, dt, dp = new[0, at], new[1, at], new[2, at], new[TEMPLE, at], new[PORT, at]
-            lack = missing(deck, card, a + da, b + db, c + dc, temples + dt, ports + dp)
-            lack += single(room + new[SPOTS, at] < ONE)
-            gain = da * rates[0] + db * rates[1] + dc * rates[2] + dt * rates[3] + dp * rates[4]
-            supply.worth[at] = worth_of(pay + min(gain, ONE + ONE), lack)
-            met += supply.place[at] * ((lack == ZERO) & (supply.tile[at] != used))
-    return met
+            lack = missing(mission, a + da, b + db, c + dc, temples + dt, ports + dp)
+            supply.lack[at] = lack = lack + single(room + new[SPOTS, at] < ONE)
+            place = supply.place[at]
+            met = np.int32(met + (place if (lack == ZERO) & (supply.tile[at] != used) else 0))
+    return wide(met)
 
 
 @inner
-def note_promise(memory: Record, role: int, worth: float) -> None:
+def note_promises(lookup: Record, memory: Record, role: int, pay: float, worth: float) -> None:
     """After `try_regions` on an island of the board: each region's best gain so far."""
-    supply = memory.supply
-    for at in range(supply.size):
-        supply.promise[role, at] = max(supply.promise[role, at], supply.worth[at] - single(worth))
+    supply, new = memory.supply, memory.supply.counts
+    per, reward = lookup.decks[memory.rewards].per, memory.choices[role].reward
+    scale = single(reward >= 0) / lookup.unit
+    a, b, c = per[0, reward] * scale, per[1, reward] * scale, per[2, reward] * scale
+    temples, ports = per[TEMPLE, reward] * scale, per[PORT, reward] * scale
+    promise = supply.promise[role]
+    for start in range(0, supply.size, LANES):
+        for lane in range(LANES):
+            at = unsigned(start + lane)
+            gain = new[0, at] * a + new[1, at] * b + new[2, at] * c
+            gain = gain + new[TEMPLE, at] * temples + new[PORT, at] * ports
+            after = worth_of(pay + min(gain, ONE + ONE), supply.lack[at])
+            promise[at] = max(promise[at], after - worth)
 
 
 @inner
