@@ -98,3 +98,22 @@ def test_a_record_may_stop_early_and_carry_other_keys():
     record = json.loads(SAMPLE.read_text())
     game = si.Game.from_record({**record, "moves": record["moves"][:9], "note": "mine"})
     assert record["moves"][9] in game.legal_moves()
+
+
+def test_every_kind_of_action_survives_notation():
+    kinds, rng = set(), np.random.default_rng(0)
+    for rules in (
+        si.Rules(),
+        si.Rules(4),
+        si.Rules(components=DATA / "cases" / "two-islands.toml"),
+    ):
+        game = si.Game(rules, seed=3, backend="numba")
+        while not game.done:
+            actions = game.legal_actions()
+            assert actions == np.flatnonzero(game.mask()).tolist()
+            assert len(game.legal_moves()) == len(actions)  # no two are spelled alike
+            for action in (actions[0], actions[-1], chosen := rng.choice(actions)):
+                assert game.action(game.move(action)) == action
+                kinds.add(game.move(action).split()[0])
+            game.step(chosen)
+    assert kinds >= set(si.layout(si.Rules()).actions)

@@ -1,6 +1,7 @@
 """What the features say is so."""
 
 from copy import copy
+from itertools import count
 
 import numpy as np
 import pytest
@@ -13,8 +14,8 @@ from small_islands_env import features
 from small_islands_env.components import generate_components
 from small_islands_env.engine.capacity import COMPACT, capacity_for
 from small_islands_env.features.lookup import feature_lookup
-from small_islands_env.model import legal_moves
-from support import odd_rules, standard_content
+from small_islands_env.model import in_turns, is_last_round, legal_moves
+from support import odd_rules, random_variant, standard_content
 
 RULES = si.Rules()
 SMALL_ODD = [rules for rules in odd_rules() if capacity_for(rules.component_set) == COMPACT]
@@ -163,3 +164,26 @@ def test_a_move_changes_the_islands_as_its_features_foretell():
             assert bag(before, 0) + bag(before, 1 + move) == pytest.approx(bag(after, 0), abs=1e-4)
             checked += 1
     assert checked > 30
+
+
+def test_a_position_without_its_moves_has_the_same_context_and_board():
+    observations, masks = positions(RULES, 1)
+    whole, bare = (features.extract(RULES, observations, m) for m in (masks, masks & False))
+    assert np.array_equal(bare.context, whole.context)
+    assert np.array_equal(bare.more_context, whole.more_context)
+    assert np.array_equal(bare.islands, whole.islands[whole.bag_islands[: len(bare.islands)]])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_features_follow_a_variants_numbers(seed):
+    variants = (random_variant(n) for n in count(seed, 12))
+    rules = next(r for r in variants if capacity_for(r.component_set) == COMPACT)
+    observations, masks = positions(rules, 1)
+    seen, found = si.Observation(rules, observations), features.extract(rules, observations, masks)
+    assert all(np.isfinite(values).all() for values in vars(found).values())
+    first, more = named(found.context, features.CONTEXT), context(rules, observations, masks)
+    assert np.array_equal(first["ends_now"], is_last_round(seen))
+    assert np.array_equal(8 * first["houses_left"], rules.numbers.houses - seen.houses_built[:, 0])
+    left = more["rounds_left"].argmax(axis=1)
+    assert (seen.round + left < rules.numbers.rounds).all()
+    assert (seen.round + left >= seen.round[-1])[in_turns(seen.phase)].all()

@@ -9,16 +9,18 @@ import pytest
 import small_islands_env as si
 from small_islands_env import model, render
 from small_islands_env.model import Count, Kind, Phase
-from support import odd_rules, play_randomly, step_randomly
+from support import odd_rules, play_randomly, random_variant, step_randomly
 
+VARIANTS = [random_variant(seed) for seed in range(5)]
 RULES = [si.Rules(2), si.Rules(4, "advanced"), si.Rules(1), *odd_rules()[::9]]
+RULES += VARIANTS
 each_rules = pytest.mark.parametrize("rules", RULES, ids=range(len(RULES)))
 
 
 @cache
 def game_by_step(rules):
     """Two random games: a copy before each step, and the actions played."""
-    batch, rng, steps = si.Batch(rules, 2, seed=3), np.random.default_rng(0), []
+    batch, rng, steps = si.Batch(rules, 2, seed=3, backend="numba"), np.random.default_rng(0), []
     while not batch.done.any():
         steps.append((copy.copy(batch), si.random_actions(batch.mask(), rng)))
         batch.step(steps[-1][1])
@@ -112,7 +114,7 @@ def test_what_an_island_lacks_is_enough_and_all_needed(rules):
 
 @pytest.mark.parametrize("rules", RULES[:2], ids=lambda r: r.summary())
 def test_ship_points_add_up_to_those_scored_at_the_end(rules):
-    batch, rng = si.Batch(rules, 12), np.random.default_rng(0)
+    batch, rng = si.Batch(rules, 12, backend="numba"), np.random.default_rng(0)
     totals, games = np.zeros((12, 4), int), np.arange(12)
     while not batch.done.all():
         actions = si.random_actions(batch.mask(), rng)
@@ -136,7 +138,7 @@ def test_placings_of_a_tile_in_hand_are_its_legal_moves():
     assert (seen.hand.ravel()[which] == placings.tile).all()
 
 
-@pytest.mark.parametrize("rules", RULES[:2], ids=lambda r: r.summary())
+@pytest.mark.parametrize("rules", RULES[:2] + VARIANTS, ids=lambda r: r.summary())
 def test_the_history_lists_the_moves_of_the_round(rules):
     made, last_round = [], 0
     for step, (batch, actions) in enumerate(game_by_step(rules)):
@@ -145,10 +147,11 @@ def test_the_history_lists_the_moves_of_the_round(rules):
             made, last_round = [], seen.round[0]
         if step % 3 == 0:
             past = model.History(seen).moves
-            assert (
-                list(zip(past.seat, past.kind, past.tile, past.token, past.region, strict=True))
-                == made
-            )
+            columns = past.seat, past.kind, past.tile, past.token, past.region
+            listed = list(zip(*columns, strict=True))
+            if rules in VARIANTS:  # where a held token often has no use, which counts as a pass
+                listed, made = ([m for m in ms if m[1] != Kind.PASS] for ms in (listed, made))
+            assert listed == made
         move = model.Moves(si.Observation(rules, batch.observe()[0]), [0], actions[:1])
         declines_house = seen.phase[0] == Phase.HOUSE and move.kind[0] == Kind.PASS
         if move.kind[0] != Kind.CHOOSE and not declines_house:
@@ -167,6 +170,14 @@ def test_the_history_has_the_islands_of_every_earlier_moment(rules):
     assert (counts.transpose(1, 0, 2) == then.islands[..., :width]).all()
     assert (history.island_of(rows, moments) == then.island_of[:, :width]).all()
     assert (has_house[real.row, :, real.number] == real.has_house.T).all()
+
+
+@each_rules
+def test_no_round_follows_one_that_is_sure_to_be_the_last(rules):
+    seen = si.Observation(rules, np.stack([b.observe()[0] for b, _ in game_by_step(rules)]))
+    last = model.is_last_round(seen)
+    assert (seen.round[last] == seen.round[-1]).all()
+    assert last[seen.round == rules.numbers.rounds - 1].all()
 
 
 def test_lead_is_against_the_best_rival_and_margin_against_their_mean():

@@ -41,7 +41,7 @@ def test_a_house_pays_for_the_spots_that_were_free_and_never_less_than_nothing(b
 @pytest.mark.parametrize("name", ["greedy", "champion"])
 def test_agents_place_tiles_for_it(name):
     rules = paying_by({"spot": 2})
-    batch, placing = step_randomly(si.Batch(rules, 300), 30), []
+    batch, placing = step_randomly(si.Batch(rules, 300, backend="numba"), 30), []
     for _ in range(6):
         placing += list(step_randomly(batch, 1).observe()[batch.phase == model.Phase.PLACE])
     batch = si.Batch.imagine(rules, placing)

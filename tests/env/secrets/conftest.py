@@ -31,7 +31,7 @@ def wander():
         masks[batch.phase == si.PHASES.index("house"), si.layout(batch.rules).actions["pass"]] = (
             False
         )
-        batch.step(si.random_actions(masks, rng))
+        batch.step(si.random_actions(masks, rng, backend="numba"))
 
     return step
 

@@ -1,15 +1,17 @@
 """An imagined game looks the same, holds together, and plays to its end."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import small_islands_env as si
-from support import SETUPS, odd_rules, step_randomly
+from support import SETUPS, odd_rules, random_variant, step_randomly
 
 
 def positions(rules, wander, rng, games=2):
     """Every position of some games, the last too: the seats' observations, masks and scores."""
-    batch, rows = si.Batch(rules, games, seed=1), []
+    batch, rows = si.Batch(rules, games, seed=1, backend="numba"), []
     while True:
         views = np.stack([batch.observe(seat) for seat in range(rules.players)], axis=1)
         rows.append((views, batch.seat, batch.mask(), batch.scores, batch.done))
@@ -29,7 +31,10 @@ def assert_holds_together(batch):
         for chosen in (view.played, view.kept):
             assert ((chosen == 0) | (chosen[..., None] == view.cards).any(axis=2)).all()
         assert ((view.played != view.kept) | (view.played == 0)).all()
-        assert (view.cards[..., :1] == view.last_cards).any(axis=2)[view.round > 0].all()
+        carried = (view.cards[..., :1] == view.last_cards).any(axis=2)[view.round > 0]
+        assert carried.all() or rules.numbers.cards == 1
+        held = (view.cards[view.phase != 0, : len(rules.decks)] > 0).sum(axis=2)
+        assert (held == rules.numbers.cards).all()
         shown = view.revealed[np.arange(len(batch)), 0, view.round]
         assert ((shown == 0) | (shown == view.played)).all()
 
@@ -37,7 +42,7 @@ def assert_holds_together(batch):
 def check_every_position(rules, wander, rng, games=2):
     views, seat, masks, scores, done = positions(rules, wander, rng, games)
     rows = np.arange(len(views))
-    worlds = si.Batch.imagine(rules, views[rows, seat], seed=2)
+    worlds = si.Batch.imagine(rules, views[rows, seat], seed=2, backend="numba")
     assert np.array_equal(worlds.observe(), views[rows, seat])
     assert np.array_equal(worlds.mask(), masks)
     assert np.array_equal(worlds.scores[rows, seat], scores[rows, seat])
@@ -46,7 +51,7 @@ def check_every_position(rules, wander, rng, games=2):
 
     rival = (seat + rng.integers(1, max(rules.players, 2), len(rows))) % rules.players
     for seen in (views[rows, rival], worlds.observe(rival)):  # a true view, and an imagined one
-        again = si.Batch.imagine(rules, seen, seed=3)
+        again = si.Batch.imagine(rules, seen, seed=3, backend="numba")
         assert np.array_equal(again.observe(rival), seen)
         assert np.array_equal(again.seat, seat)
         assert_holds_together(again)
@@ -55,7 +60,7 @@ def check_every_position(rules, wander, rng, games=2):
         assert step_randomly(batch).done.all()
         assert_holds_together(batch)
         end = si.Observation(rules, batch.observe())
-        assert end.played_at.astype(bool).sum(axis=1).max() == 1
+        assert end.played_at.astype(bool).sum(axis=1).max() <= 1
         assert (end.rows <= si.layout(rules).observation_high).all()
 
 
@@ -66,6 +71,12 @@ def test_every_position_can_be_imagined(players, mode, wander, rng):
 
 def test_every_position_can_be_imagined_with_revealed_cards(wander, rng):
     check_every_position(si.Rules(4, "advanced", reveal=[1, 2]), wander, rng)
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_every_position_of_a_variant_can_be_imagined(seed, wander, rng):
+    shown = [{}, {"face_up": [1]}, {"face_up": "all"}, {"reveal": [0], "face_up": [0]}][seed % 4]
+    check_every_position(replace(random_variant(seed), **shown), wander, rng, games=1)
 
 
 def test_every_position_can_be_imagined_with_odd_components(wander, rng):

@@ -14,7 +14,7 @@ import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_agents.arena.playing import enter, play_out
 from small_islands_env import views
-from support import SETUPS, odd_rules
+from support import SETUPS, odd_rules, random_variant
 
 CUTS = 3  # twins for each game
 
@@ -24,7 +24,7 @@ class Story:
 
     def __init__(self, rules, seed):
         self.rules, self.random = rules, random.Random(seed)
-        game, self.seats, self.views = si.Game(rules, seed), [], []
+        game, self.seats, self.views = si.Game(rules, seed, backend="numba"), [], []
         while not game.done:
             self.seats.append(game.seat)
             self.views.append(si.Observation(rules, game.observe()))
@@ -56,14 +56,14 @@ class Story:
         return deal, moves
 
     def other_tiles(self, observer, cut):
-        tiles = list(self.deal["tiles"])
+        tiles, size = list(self.deal["tiles"]), self.rules.numbers.hand
         shown = {word for move in self.moves[:cut] for word in move.split()}
         drawn = len(tiles) - self.views[cut].pile_size[0]
         secret = list(range(drawn, len(tiles)))
         for rival in set(range(self.rules.players)) - {observer} if drawn else ():
-            pair = slice(2 * rival, 2 * rival + 2)
-            tiles[pair] = self.shuffled(tiles[pair])
-            secret += [at for at in (2 * rival, 2 * rival + 1) if tiles[at] not in shown]
+            hand = slice(size * rival, size * (rival + 1))
+            tiles[hand] = self.shuffled(tiles[hand])
+            secret += [at for at in range(hand.start, hand.stop) if tiles[at] not in shown]
         for at, tile in zip(secret, self.shuffled([tiles[at] for at in secret]), strict=True):
             tiles[at] = tile
         return tiles
@@ -71,6 +71,8 @@ class Story:
     def other_cards(self, deck, observer, cut, moves):
         """New orders of a deck, or None at a dead end. Rewrites the rivals' choices in `moves`."""
         rules, now, orders = self.rules, self.views[cut], self.deal[self.rules.decks[deck]]
+        if rules.numbers.cards == 1:
+            return self.other_single_cards(orders, observer, now)
         choices = {  # (round, seat): the move's number
             (view.round[0], self.seats[at]): at
             for at, view in enumerate(self.views)
@@ -83,7 +85,7 @@ class Story:
             for seat, hand in enumerate(hands):
                 at = choices[round_, seat]
                 view = self.views[at]
-                own = [view.lookup.cards.names[card] for card in view.cards[0, deck]]
+                own = [view.lookup.cards.names[card] for card in view.cards[0, deck] if card]
                 known = own if seat == observer else self.moves[at].split()[1 : 1 + revealed]
                 hand += [card for card in known if card not in hand]
             held = [card for hand in hands for card in hand]
@@ -92,7 +94,7 @@ class Story:
             rest, order = self.shuffled([c for c in orders[round_] if c not in held]), []
             carried = [card for cards in kept for card in cards]
             for seat, hand in enumerate(hands):
-                hand += [rest.pop() for _ in range(3 - len(hand))]
+                hand += [rest.pop() for _ in range(rules.numbers.cards - len(hand))]
                 fresh, at = hand[len(kept[seat]) :], choices[round_, seat]
                 order += fresh if seat == observer else self.shuffled(fresh)
                 play, keep = self.moves[at].split()[1:]
@@ -105,10 +107,21 @@ class Story:
             result.append(order + rest + carried)
         return result + [self.shuffled(order) for order in orders[len(result) :]]
 
+    def other_single_cards(self, orders, observer, now):
+        """Each seat plays the card that it is dealt, so only those of past rounds are known."""
+        phase, result = si.PHASES[now.phase[0]], []
+        for round_, order in enumerate(orders):
+            known = [observer] if round_ == now.round[0] and phase != "setup" else []
+            if round_ < now.round[0] + (phase == "house"):
+                known = range(self.rules.players)
+            rest = self.shuffled([card for at, card in enumerate(order) if at not in known])
+            result.append([card if at in known else rest.pop() for at, card in enumerate(order)])
+        return result
+
 
 def experience(rules, reward, deal, moves, observer, shown):
     """All that reaches a seat, at every step, and the env."""
-    env, agent = si.env(rules, reward=reward, view=shown), f"player_{observer}"
+    env, agent = si.env(rules, reward=reward, view=shown, backend="numba"), f"player_{observer}"
     env.reset(options={"deal": deal})
     seen = [env.observe(agent)]
     for move in moves:
@@ -192,6 +205,16 @@ def test_no_secret_shows_with_odd_components():
     assert changed["tiles"] >= 12
 
 
+@pytest.mark.slow
+def test_no_secret_shows_in_a_variant():
+    changed = {cards: Counter() for cards in (1, 2, 3)}
+    for seed in range(16):
+        rules = random_variant(seed)
+        changed[rules.numbers.cards] += compare_with_twins(rules, seed)
+    for counts in changed.values():
+        assert min(counts["tiles"], counts["objectives"] + counts["missions"]) >= 3
+
+
 def test_an_expedition_under_way_does_not_show():
     def under_way(view):
         return view.least_expedition[0] > 0
@@ -218,7 +241,7 @@ def a_players_input(rules, deal, moves, observer):
                 arrays = turn.observation.tobytes(), turn.mask.tobytes()
                 given.append((self.seed, arrays, turn.legal_moves, turn.history, turn.scores, text))
 
-    batch = si.Batch.from_deals(rules, [deal])
+    batch = si.Batch.from_deals(rules, [deal], backend="numba")
     play_out(batch, enter(Scripted, rules, 0))
     return given, batch.scores.tolist()
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import small_islands_env as si
+from support import standard_content
 
 WORLDS = 3000
 HOUSE, TURN = si.PHASES.index("house"), si.PHASES.index("turn")
@@ -24,7 +25,7 @@ def assert_spread(drawn, weights):
 
 def find(rules, wanted, wander, rng):
     """The observation of a seat to move that `wanted` picks."""
-    batch = si.Batch(rules, 64, seed=5)
+    batch = si.Batch(rules, 64, seed=5, backend="numba")
     while not batch.done.all():
         seen = si.Observation(rules, batch.observe())
         for row in np.flatnonzero(wanted(seen) & ~batch.done):
@@ -34,7 +35,7 @@ def find(rules, wanted, wander, rng):
 
 
 def worlds_of(seen):
-    return si.Batch.imagine(seen.rules, seen.rows.repeat(WORLDS, axis=0), seed=1)
+    return si.Batch.imagine(seen.rules, seen.rows.repeat(WORLDS, axis=0), seed=1, backend="numba")
 
 
 def rivals_of(seen, worlds):
@@ -64,8 +65,12 @@ def test_unseen_tiles_go_evenly_to_hands_and_pile_and_open_ones_stay(wander, rng
     assert_spread((offered > seen.offered_at).argmax(axis=1).tolist(), unseen)
 
 
+def with_cards(cards):
+    return standard_content() | {"format": 2, "rules": {"cards": cards}}
+
+
 def all_deals(seen, deck):
-    """Each way to give every rival a carried card and two fresh ones, in the second round."""
+    """Each way to give every rival a carried card and its fresh ones, in the second round."""
     rivals = range(1, seen.rules.players)
     free = set(seen.lookup.cards.decks[seen.rules.decks[deck]].tolist()) - {*seen.cards[0, deck]}
     old = {*seen.last_cards[0, deck], *seen.revealed[0, :, 0, deck]}
@@ -74,7 +79,7 @@ def all_deals(seen, deck):
         if rival == len(carried):
             yield ()
             return
-        for fresh in combinations(sorted(left), 2):
+        for fresh in combinations(sorted(left), seen.rules.numbers.cards - 1):
             if seen.revealed[0, rival + 1, 1, deck] in (0, carried[rival], *fresh):
                 for others in deals(carried, left - set(fresh), rival + 1):
                     yield ((carried[rival], *fresh), *others)
@@ -84,9 +89,18 @@ def all_deals(seen, deck):
 
 
 @pytest.mark.parametrize("phase", [TURN, HOUSE])
-@pytest.mark.parametrize(("players", "mode"), [(2, "normal"), (3, "advanced"), (4, "normal")])
-def test_cards_are_spread_as_over_all_deals(players, mode, phase, wander, rng):
-    rules = si.Rules(players, mode)
+@pytest.mark.parametrize(
+    "rules",
+    [
+        si.Rules(2),
+        si.Rules(3, "advanced"),
+        si.Rules(4),
+        si.Rules(3, components=with_cards(2)),
+        si.Rules(3, components=with_cards(2), face_up=[1]),
+    ],
+    ids=si.Rules.summary,
+)
+def test_cards_are_spread_as_over_all_deals(rules, phase, wander, rng):
     deck = len(rules.decks) - 1
 
     def wanted(seen):
@@ -107,6 +121,13 @@ def test_cards_are_spread_as_over_all_deals(players, mode, phase, wander, rng):
         assert_spread(rival.cards[:, deck, 1].tolist(), (c for hand in hands for c in hand[1:]))
         assert_spread(rival.played[:, deck].tolist(), (play for play, _ in choices))
         assert_spread(rival.kept[:, deck].tolist(), (keep for _, keep in choices))
+
+
+def test_single_cards_are_spread_evenly_whatever_was_held_before(wander, rng):
+    rules = si.Rules(2, components=with_cards(1))
+    seen = find(rules, lambda seen: (seen.round == 1) & (seen.phase == TURN), wander, rng)
+    (rival,) = rivals_of(seen, worlds_of(seen))
+    assert_spread(rival.played[:, 0].tolist(), set(range(1, 13)) - {seen.played[0, 0]})
 
 
 def all_histories(seen, tokens):
@@ -155,7 +176,7 @@ def test_the_expedition_is_any_that_the_automaton_has_not_ruled_out(least, wande
 def test_true_and_imagined_games_agree_on_average(treasure, wander, rng):
     """Whatever was deduced above, a true game is one draw from what its observer may imagine."""
     rules = treasure(3)
-    truth = si.Batch(rules, WORLDS, seed=8)
+    truth = si.Batch(rules, WORLDS, seed=8, backend="numba")
     for _ in range(55):
         wander(truth, rng)
     seen = si.Observation(rules, truth.observe(0))
