@@ -145,9 +145,7 @@ def _fixed(seen: Observation, guess: list[int]) -> Array:
 def _built_in(seen: Observation) -> Array:
     from small_islands_env import features  # here, as it imports Numba
 
-    weights, missions = _uniform(seen), model.cards(seen.rules).decks[0]
-    weights[..., missions] = features.built_in_beliefs(seen.rules, seen.rows)[..., missions]
-    return weights
+    return features.built_in_beliefs(seen.rules, seen.rows)
 
 
 def _privileged(seen: Observation) -> Array:
