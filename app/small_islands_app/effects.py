@@ -10,6 +10,7 @@ from small_islands_env.model import Count, Islands, Kind, Moves
 from small_islands_env.typing import Array, Bools
 
 _NOUNS = ("flower", "fruit", "leaf", "temple", "port", "free spot", "house", "tile")  # by `Count`
+_TOKENS = (*_NOUNS[:3], "star")
 _PLURALS = {"fruit": "fruit", "leaf": "leaves"}
 
 
@@ -20,6 +21,8 @@ def effects(game: Game, actions: Sequence[int]) -> list[str]:
     changes, told = model.effects(moves), []
     for n, (effect, ports) in enumerate(zip(changes.effect, model.ship_points(moves), strict=True)):
         sentences = [card.tell(moves[np.array([n])], changes, effect)]
+        if moves.kind[n] in (Kind.COVER, Kind.PORT):
+            sentences.append(f"Spends the {_TOKENS[moves.token[n]]} token.")
         if ports:
             sentences.append(f"Its own ship gains {_counted(ports, 'port')}, scored at the end.")
         told.append(" ".join(sentences))
@@ -54,6 +57,8 @@ class _Card:
             return f"Scores no more this round, and keeps {_counted(left, 'house')}."
         if kind in (Kind.SHIP, Kind.GREY):
             return f"Ends the round, with {self._prospects(model.house_sites(seen))}."
+        if kind == Kind.PASS:
+            return f"Changes nothing, and keeps {_counted(seen.tokens[0, 0].sum(), 'token')}."
         if kind == Kind.TAKE:
             placings, _ = model.placings(seen, move.row, move.tile)
             if not len(placings):
@@ -93,7 +98,7 @@ class _Card:
             more = f"Makes a house on {name} pay {pay} instead of {self._pay(was)}."
             return more * (pay != self._pay(was))
         if len(was):
-            return f"Takes away the house for {self._pay(was)} that {name} was ready for."
+            return f"Spoils {name}, where a house would have paid {self._pay(was)}."
         if new.has_house[0, 0]:
             return f"Joins land to {name}, which has its house." * bool(len(unhoused))
         if lacks.sum() != lacked.min():

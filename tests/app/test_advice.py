@@ -149,7 +149,7 @@ def test_what_a_move_is_said_to_change_for_the_card_is_what_it_changes():
             assert told.startswith(f"Scores {sites(game, seat)[move.split()[1]]} point")
         elif game.phase in ("place", "bonus") and after.phase not in ("house", "over"):
             old, new = sites(game, seat), sites(after, seat)
-            claims = re.search("Makes|Turns|Takes away", told)
+            claims = re.search("Makes|Turns|Spoils", told)
             assert bool(claims) == (sorted(old.values()) != sorted(new.values())), (move, told)
             for name, points in re.findall(
                 r"island (\S+) (?:ready for a house, for|pay) (\d+)", told

@@ -65,7 +65,7 @@ def test_each_view_has_its_own_costly_moves_and_chances_and_no_others(page, show
         listed = [int(n) - 1 for n in re.findall(r"Move (\d+): ", page.inner_text("#review"))]
         own = [s for s in verdict.suspects if story.positions[s.number].seat == seat]
         assert len(own) == 3
-        assert listed == [suspect.number for suspect in own if suspect.played.loss.mean > 0]
+        assert listed == [suspect.number for suspect in own if suspect.played.loss.mean >= 0.01]
         assert page.locator(".chart polyline").count() == page.locator(f".seat-{seat}").count() == 1
         latest = max(n for n in range(21) if story.positions[n].seat == seat)
         expect(page.locator("#chances b")).to_have_text([f"{verdict.chances[latest].mean:.0%}"])

@@ -110,7 +110,9 @@ def test_a_finished_game_outlasts_a_double_click_and_a_new_game(page, sit):
     person = sit("greedy", saved(story, len(story.moves) - 1)).wait()
     page.keyboard.press("+")
     person.double_click(person.prepare(story.moves[-1]))
-    expect(page.locator("#bar h2")).to_contain_text("Game over")
+    seat = person.session.save.seating.seat
+    result = {1: "You win", -1: "You lose"}[story.game.rewards[seat]]
+    expect(page.locator("#bar h2")).to_have_text(result)
     expect(page.locator("#setup")).to_be_hidden()
     with page.expect_download() as download:
         page.get_by_role("link", name="the record").click()

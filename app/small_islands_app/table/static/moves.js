@@ -37,10 +37,11 @@ export const distinct = (values) => [...new Set(values)];
 
 const TURNS = ["", ", turned once", ", turned twice", ", turned three times"];
 const WORDS = {
-  choose: ({ play, keep }, lastRound) =>
-    play === "?"
-      ? "Choose in secret"
-      : ["Play ", signs(play), !lastRound && [" keep ", signs(keep)]],
+  choose({ play, keep }, lastRound) {
+    const line = (verb, card) => html("span", { class: "card-line" }, verb, signs(card));
+    if (play === "?") return "Choose in secret";
+    return [line("Play ", play), !lastRound && line("Keep ", keep)];
+  },
   take: ({ tile }) => `Take tile ${tile}`,
   place: ({ tile, cell, rotation }) => `Place ${tile} at ${cell}${TURNS[rotation]}`,
   discard: ({ tile }) => `Discard tile ${tile}`,

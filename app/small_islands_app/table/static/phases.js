@@ -61,7 +61,7 @@ function choose({ frame, me, legal, draft, amend }) {
   const keeping = picksKept && draft.play;
   const houses = me.housesAllowed === 1 ? "a house" : `up to ${me.housesAllowed} houses`;
   return {
-    title: keeping ? `Now choose a ${noun} to keep` : `Choose a ${noun} to play`,
+    title: keeping && !whole ? `Now choose a ${noun} to keep` : `Choose a ${noun} to play`,
     verb: "Choose",
     move: whole?.move,
     controls: cards,
@@ -114,8 +114,8 @@ function turn(context) {
       takes &&
         !landings.length &&
         (held
-          ? `The tile joins the ${held} in your hand, and then you place one of them.`
-          : "You place the tile at once."),
+          ? `Pick one and press Take. It joins the ${held} in your hand, and you place one of them.`
+          : "Pick one and press Take. Then you place it."),
       ships.length > 0 &&
         sentences(
           `Landing ends the ${last}${me.housesAllowed ? ", and you are the first to build" : ""}.`,
@@ -206,9 +206,10 @@ function bonus({ frame, me, legal, draft, amend }) {
     return option(move, () => amend({ use: move }), looks, icon(from), "→", icon(to), text);
   };
   const island = frame.islands.find(({ regions }) => regions.some(({ name }) => name === region));
-  const into = distinct(legal.flatMap(({ shown }) => shown ?? []));
+  const into = distinct(legal.flatMap(({ shown }) => (shown ? `a ${shown}` : []))).sort();
   const powers = [
-    into.length > 0 && `turn a resource into a ${into.join(" or a ")}`,
+    into.length > 0 &&
+      `turn a resource into ${new Intl.ListFormat("en", { type: "disjunction" }).format(into)}`,
     legal.some(({ kind }) => kind === "port") && "add a port",
   ];
   return {

@@ -41,11 +41,14 @@ function latestChance({ chances }, player, { log, position }) {
 }
 
 function costliest({ suspects }, player, { frames, log, position, goTo }) {
-  const own = suspects.filter((s) => log[s.number].seat === player.seat && s.played.loss.mean > 0);
+  const own = suspects.filter(
+    (s) => log[s.number].seat === player.seat && s.played.loss.mean >= 0.01,
+  );
   const entry = ({ number, better, played }) => {
     const clear = played.loss.low > 0;
     const onclick = () => {
-      goTo(number, better.move);
+      const hasPlace = places(parse(better.move), frames[number]).length > 0;
+      goTo(number, (hasPlace ? better : played).move);
       byId("opinion").scrollIntoView({ block: "nearest" });
     };
     const fall = `${percent(played.chance.mean)} to win, against ${percent(better.chance.mean)}`;
@@ -87,13 +90,20 @@ function sideBySide({ agent, worlds }, frame, pair, measured) {
   const { loss } = measured?.played ?? {};
   const rows = measured && [
     figures("Points this round", (move) => decimal(move.round_points, 1)),
-    figures("Houses left after it", (move) => decimal(move.houses_left, 1)),
+    figures("Houses left", (move) => decimal(move.houses_left, 1)),
     figures("Final lead", (move) => decimal(move.lead, 1, "always").replace(/^-(0.0)$/, "+$1")),
     figures("Chance to win", ({ chance }) => `${percent(chance.mean)} ${range(chance)}`),
   ];
   const head = line("", ["Played", `${agent}'s choice`], "th");
   return [
-    html("table", { id: "compared" }, head, line("Move", moves), line("Its card", effects), rows),
+    html(
+      "table",
+      { id: "compared" },
+      head,
+      line("Move", moves),
+      line("For its card", effects),
+      rows,
+    ),
     paragraphs(
       measured &&
         `Means over the same ${worlds} games. The move played loses ${points(loss.mean)} ` +

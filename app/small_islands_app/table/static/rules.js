@@ -9,7 +9,8 @@ export const AUTOMATON =
   "0 to 3 turns (a secret) and lands a grey one. Then, as after any landing, it builds up to 2 " +
   "houses on the largest islands with room, for 1 point each.";
 
-export const RESOURCES = "Resources are flowers, fruit and leaves; only those on one island count.";
+export const RESOURCES =
+  "Resources are flowers, fruit and leaves; a card counts those on one island.";
 
 /** Sentences that are false are left out. */
 export const sentences = (...texts) => texts.filter(Boolean).join(" ");

@@ -45,12 +45,15 @@ export const pauses = {
 
   endOfGame({ frame, key, savedIn, undos }, newGame) {
     const last = frame.rounds.length - 1;
+    const scores = frame.players.map(({ score }) => Number(score));
+    const lead = scores[frame.observer] - Math.max(...scores.toSpliced(frame.observer, 1));
     const link = (name, text) => html("a", { href: `/games/${key}/${name}`, download: name }, text);
     const [record, replay] = [link("game.json", "the record"), link("replay.html", "a replay")];
     return {
-      title: frame.status,
+      title: lead > 0 ? "You win" : lead < 0 ? "You lose" : "You share the win",
       controls: [
         row(key && afterGame(key), command("New game", "N", newGame)),
+        paragraphs("A review finds your costliest moves, and says what was better."),
         html("h3", {}, last ? `Round ${last + 1}, the last` : "The round"),
         roundSummary(frame, last),
       ],
