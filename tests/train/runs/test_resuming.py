@@ -1,5 +1,6 @@
 """A resumed run is the run that was stopped, or it is refused."""
 
+import importlib
 import json
 import shutil
 import signal
@@ -163,6 +164,7 @@ def test_a_run_resumes_without_the_agent_that_it_started_from():
 def test_every_stored_run_goes_on(sample):
     steps = json.loads((shutil.copytree(sample, Path("r")) / "results.json").read_text())["steps"]
     more = {"steps": steps + 1, "evaluations": 0, "final_games": 0}
+    importlib.import_module("own_networks")  # or it would have to be named
     assert train("quick", "r", more, resume=True, quiet=True).steps > steps
 
 

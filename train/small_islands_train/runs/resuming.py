@@ -2,12 +2,14 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
-from small_islands_agents.fingerprints import text_hash
+from small_islands_agents.fingerprints import is_users, text_hash
 from small_islands_agents.loading import CHAMPIONS
 from small_islands_env import InvalidInput
 from small_islands_env._plumbing import checks
@@ -15,6 +17,7 @@ from small_islands_train.runs.recipe import Recipe
 from small_islands_train.runs.recipe_files import Content, RecipeFile
 
 RELEASE = version("small-islands")
+CODE_KEYS = ("algorithm", "network", "loss")
 _AGENT_KEYS = ("start_from", "rival", "partner", "opponents", "observer")
 _CHAMPION = re.compile(r"(?<![\w/\\.-])(?<!name=)champion(?![\w/\\.:-])", re.IGNORECASE)
 _NAMES_CODE = re.compile(r":\s*[^\W\d]")  # as module:name does, and no path, device or address
@@ -59,7 +62,9 @@ def check_code_is_named(stored: RecipeFile, named: RecipeFile, changes: Content)
     """A run folder may come from anyone, so only the user names code to import."""
     allowed = {*texts_in(named.content), *texts_in(changes)}
     for key, value in stored.content.items():
-        if key != "components" and any(map(_NAMES_CODE.search, {*texts_in(value)} - allowed)):
+        if key == "components" or (key in CODE_KEYS and _is_imported(str(value))):
+            continue
+        if any(map(_NAMES_CODE.search, {*texts_in(value)} - allowed)):
             raise InvalidInput(
                 f"{stored.name} names code, which is imported only if you name it too: "
                 f"add --set {key}={checks.show_path(value)}, or give that file as the recipe"
@@ -95,6 +100,13 @@ def texts_in(value: object) -> Iterator[str]:
     elif isinstance(value, Mapping | list):
         for item in [*value, *value.values()] if isinstance(value, Mapping) else value:
             yield from texts_in(item)
+
+
+def _is_imported(reference: str) -> bool:
+    """Whether it is in a module of the user's own that this program has imported already."""
+    source = reference.rpartition(":")[0]
+    name = Path(source).stem if source.endswith(".py") else source
+    return name == "__main__" or is_users(getattr(sys.modules.get(name), "__file__", None))
 
 
 def _another(key: str, stored: RecipeFile, was: object, wanted: object) -> InvalidInput:

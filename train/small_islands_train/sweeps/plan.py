@@ -28,7 +28,7 @@ SWEEP_FORMAT = 2
 MAX_SETTINGS, MAX_SEEDS = 200, 1_000
 _NO_BEARING = {"backend", "device", "threads", "address", "checkpoint_seconds", "overridden"}
 _MANIFEST = "sweep.json"
-_FILE_KEYS = ("algorithm", "network", "loss", "start_from", "observer")
+_FILE_KEYS = (*resuming.CODE_KEYS, "start_from", "observer")
 
 
 @dataclass(frozen=True)
