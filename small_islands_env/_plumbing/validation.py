@@ -47,6 +47,6 @@ def validate(
     except ValidationError as errors:
         error = errors.errors()[0]
         ours = error.get("ctx", {}).get("error")
-        wanted = error["msg"].replace("Input should be", "must be").replace("a valid ", "a ")
+        wanted = error["msg"].replace("Input should be", "must be")
         cause = str(ours or f"{wanted}, not {checks.show(error['input'])}").removeprefix(": ")
         raise InvalidInput(f"{checks.show_path(name(error['loc']) or entry)}: {cause}") from None

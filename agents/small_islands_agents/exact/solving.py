@@ -24,6 +24,7 @@ from small_islands_env.typing import Array
 MAX_ITERATIONS = 20_000
 _LARGE = 100_000  # information states
 _FORGETTING, _AVERAGING = 2.3, 5.0  # powers of the iteration that weigh early ones down
+_SLIPS = 1e-30  # the weight of uniform play
 _PER_POINT = 1e-10  # of lead: among moves that win alike, the solver takes the one that scores
 
 Plans = Sequence[Array]  # [S] for each seat
@@ -173,6 +174,8 @@ class _Solver:
         self._regrets = [np.zeros(len(shown.action)) for shown, _ in self._merged]
         self._strategies = [c.normalized(np.zeros(len(c.action))) for c in tree.seats]
         self._plans = [c.plan(s) for c, s in zip(tree.seats, self._strategies, strict=True)]
+        # As if the rival erred now and then, so that moves after its mistakes are sound too.
+        self._slips = [_SLIPS * plan for plan in self._plans]
         self._sums = [np.zeros_like(plan) for plan in self._plans]
 
     def iterate(self) -> None:
@@ -185,7 +188,7 @@ class _Solver:
             regrets = self._regrets[seat] = kept * np.maximum(self._regrets[seat] + latest, 0)
             predicted = np.maximum(regrets + latest, 0)  # as if the latest regrets came again
             self._strategies[seat] = shown.normalized(predicted)[moved]
-            self._plans[seat] = choices.plan(self._strategies[seat])
+            self._plans[seat] = choices.plan(self._strategies[seat]) + self._slips[seat]
             self._sums[seat] += self.iterations**_AVERAGING * self._plans[seat]
 
     def average(self, seat: int) -> Array:
