@@ -14,7 +14,7 @@ from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.components import model
 from small_islands_env.components.model import DECKS, SYMBOLS, TOKENS, Components, Content
 
-BUILT_IN = ("standard-1", "tiny-1")
+BUILT_IN = ("standard-1", "tiny-1", "compact-1")
 
 Source = Components | files.PathLike | Mapping[str, Any]
 

@@ -29,9 +29,9 @@ class Packed(NamedTuple):
         columns = np.flatnonzero((observations != observations[0]).any(axis=0))
         return cls(observations[0].copy(), columns, observations[:, columns])
 
-    def unpack(self, rows: Bools) -> Bytes:
-        observations = np.tile(self.first, (rows.sum(), 1))
-        observations[:, self.columns] = self.values[rows]
+    def unpack(self) -> Bytes:
+        observations = np.tile(self.first, (len(self.values), 1))
+        observations[:, self.columns] = self.values
         return observations
 
     def keys(self) -> Array:
@@ -71,7 +71,7 @@ class Choices:
     levels: Index  # [depths + 1] the first state of each depth
     key: Array  # [I] the hash of the state's observation
     recall: Array  # [I] the hash of the seat's observations on all its turns so far
-    observations: list[tuple[Index, Packed]]  # states [N], and what they look like
+    observations: list[tuple[Index, Packed]]  # states [N] with two moves or more
 
     @cached_property
     def first(self) -> Index:
@@ -82,13 +82,11 @@ class Choices:
         return runs(self.first[states], self.count[states])
 
     def positions(self, actions: int) -> Iterator[tuple[Index, Bytes, Bools]]:
-        """The states with two moves or more, in batches: sequences, observations and masks."""
+        """Batches of the states with a choice: their sequences, observations and masks."""
         for states, packed in self.observations:
-            if (open_ := self.count[states] > 1).any():
-                sequences, count = self.sequences(states[open_]), self.count[states[open_]]
-                masks = np.zeros((len(count), actions), np.bool_)
-                masks[np.arange(len(count)).repeat(count), self.action[sequences]] = True
-                yield sequences, packed.unpack(open_), masks
+            sequences, masks = self.sequences(states), np.zeros((len(states), actions), np.bool_)
+            masks[np.arange(len(states)).repeat(self.count[states]), self.action[sequences]] = True
+            yield sequences, packed.unpack(), masks
 
     def totals(self, amounts: Array) -> Array:
         """[S] For each sequence, the sum of the amounts [S] in its state."""

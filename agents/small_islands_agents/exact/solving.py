@@ -157,7 +157,7 @@ def _strategy(agent: Any, choices: Choices, rules: Rules, advance: Callable[[], 
         given = to_numpy(agent.probabilities(observations, masks.copy()), "its probabilities")
         if given.shape != masks.shape or given.dtype.kind not in "buif":
             raise InvalidInput(f"probabilities must return numbers of shape {list(masks.shape)}")
-        strategy[sequences] = given[masks]
+        strategy[sequences] = given.ravel()[np.flatnonzero(masks)]
         advance()
     if not ((strategy >= 0) & (abs(choices.totals(strategy) - 1) < 1e-3)).all():
         raise InvalidInput("probabilities must be 0 or more, and sum to 1 over the legal moves")

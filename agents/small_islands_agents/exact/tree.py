@@ -19,11 +19,11 @@ from small_islands_env import Batch, InvalidInput, Observation, Rules, layout
 from small_islands_env._plumbing import checks
 from small_islands_env._plumbing.progress import progress_bar
 from small_islands_env.model import Moves, leads
-from small_islands_env.typing import Array, Bools, Index
+from small_islands_env.typing import Array, Bools, Bytes, Index
 
 MAX_HISTORIES = 60_000_000  # so that the tree and a solver fit in 4 GB
 MAX_SIDE_BY_SIDE = 100_000  # deals, or any histories that look the same to an onlooker
-_BATCH = 2_048
+_BATCH, _ASKED_AT_ONCE = 2_048, 256
 _WORTH_COMPILING = 3_000_000  # histories
 _PROBES = 256
 
@@ -169,6 +169,7 @@ class _Builder:
         self._rules, self._advance, self._histories = rules, advance, 0
         self._states: tuple[list[Any], list[Any]] = [], []  # by seat, batch after batch
         self._observations: tuple[list[Packed], list[Packed]] = [], []
+        self._waiting: tuple[list[Bytes], list[Bytes]] = [], []  # those not yet packed
         self._sequences = [1, 1]
         self._endings: list[tuple[Array, Array, Array]] = []
         # [A] Equal for actions that a rival may be unable to tell apart.
@@ -215,8 +216,7 @@ class _Builder:
 
     def _observe(self, batch: Batch, past: _Past, seat: int, rows: Index, actions: Index) -> Index:
         """Add what a seat sees to `past`, and number its moves [M] as sequences."""
-        packed = Packed.of(batch.observe(seat))
-        keys = packed.keys()
+        keys = Packed.of(observations := batch.observe(seat)).keys()
         past.seen[seat] = chain(past.seen[seat], keys)
         games, starts, counts = np.unique(rows, return_index=True, return_counts=True)
         past.recall[seat, games] = chain(past.recall[seat, games], keys[games])
@@ -227,8 +227,15 @@ class _Builder:
         legal = actions[runs(starts[one], counts[one])].astype(np.int16)
         _, recall, parent, depth = (array[seat, games[one]] for array in past)
         self._states[seat].append((recall, parent, depth, counts[one], keys[games[one]], legal))
-        self._observations[seat].append(packed._replace(values=packed.values[games[one]]))
+        self._waiting[seat].append(observations[games[one][counts[one] > 1]])
+        if sum(map(len, self._waiting[seat])) >= _ASKED_AT_ONCE:
+            self._pack(seat)
         return runs(first[state], counts)
+
+    def _pack(self, seat: int) -> None:
+        if any(map(len, waiting := self._waiting[seat])):
+            self._observations[seat].append(Packed.of(np.concatenate(waiting)))
+        waiting.clear()
 
     def _batches(self, past: _Past, rows: Index, actions: Index) -> list[Index]:
         """The moves in groups, such that both seats can tell the games of any two groups apart."""
@@ -247,13 +254,14 @@ class _Builder:
 
     def _by_depth(self, seat: int, last: Index) -> Choices:
         """The seat's choices. Its `last` sequences [Z] are renumbered to match."""
+        self._pack(seat)
         columns = map(np.concatenate, zip(*self._states[seat], strict=True))
         recall, parent, depth, count, key, action = columns
         order, packs = depth.argsort(kind="stable"), self._observations[seat]
         found_as = np.r_[0, runs(np.cumsum(np.r_[1, count])[order], count[order])]
         renumbered = found_as.argsort()
         last[:] = renumbered[last]
-        states = np.split(order.argsort(), np.cumsum([len(pack.values) for pack in packs])[:-1])
+        states = np.split(order.argsort()[count > 1], np.cumsum([len(p.values) for p in packs]))
         return Choices(
             parent=renumbered[parent[order]],
             count=count[order],
@@ -261,5 +269,5 @@ class _Builder:
             levels=np.cumsum(np.r_[0, np.bincount(depth)]),
             key=key[order],
             recall=recall[order],
-            observations=list(zip(states, packs, strict=True)),
+            observations=list(zip(states[:-1], packs, strict=True)),
         )

@@ -154,7 +154,11 @@ def test_the_equilibrium_knows_its_values():
 
 
 def test_the_equilibrium_builds_wherever_it_can_also_after_a_rivals_mistakes():
-    agent, batch, rng = agents.load("equilibrium", TINY), si.Batch(TINY, 500), np.random.default_rng(0)
+    agent, batch, rng = (
+        agents.load("equilibrium", TINY),
+        si.Batch(TINY, 500),
+        np.random.default_rng(0),
+    )
     is_house, offers = action_kinds(TINY) == Kind.HOUSE, 0
     while not batch.done.all():
         live, masks = ~batch.done, batch.mask()

@@ -12,9 +12,15 @@ from support import DATA, standard_content, variant_rules
 
 SAMPLE = DATA / "formats" / "components-2.toml"
 PLACES = {"s1": "0,0 r0", "s2": "1,0 r3", "s3": "3,0 r0", "s4": "4,0 r3"}
+FINGERPRINTS = ["04bd14179ca70f7c", "716750448b4ca59e", "42fadb9843fb5ef7", "d127396e4af89be6"]
 LIMITS = {
-    **{"rounds": (1, 4), "navigation": (0, 12), "hand": (0, 2), "market": (1, 3)},
-    **{"cards": (1, 3), "houses": (1, 8), "houses_per_round": (1, 4)},
+    "rounds": (1, 4),
+    "navigation": (0, 12),
+    "hand": (0, 2),
+    "market": (1, 3),
+    "cards": (1, 3),
+    "houses": (1, 8),
+    "houses_per_round": (1, 4),
 }
 
 
@@ -54,7 +60,10 @@ def test_each_number_has_its_limits(key):
         ({"board": {"cells": ["0,21"]}}, "board.cells: must be from -20 to 20, not 21"),
         ({"board": {"cells": ["0,1", "0, 1"]}}, "board.cells: '0,1' appears twice"),
         ({"board": {"cells": [[0, 1]]}}, 'must be text like "2,-1"'),
-        ({"board": {"tiles": PLACES | {"s1": "0,0"}}}, 'board.tiles.s1: must be text like "2,-1 r0"'),
+        (
+            {"board": {"tiles": PLACES | {"s1": "0,0"}}},
+            'board.tiles.s1: must be text like "2,-1 r0"',
+        ),
         ({"board": {"tiles": PLACES | {"s5": "9,9 r0"}}}, "board.tiles: unknown key 's5'"),
         ({"board": {"tiles": {"s1": "0,0 r0"}}}, "board.tiles: the key 's2' is missing"),
         ({"board": {"tiles": PLACES | {"s3": "0,0 r0"}}}, "s1 and s3 both lie on 0,0"),
