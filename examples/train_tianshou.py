@@ -88,7 +88,7 @@ def train(minutes, seed):
     buffer = VectorReplayBuffer(300_000, ENVS)
     collector = Collector(dqn, games, buffer, exploration_noise=True)
     collector.reset()
-    while budget.left():
+    while budget.left() or not collector.collect_step:
         policy.set_eps_training(0.1 + 0.5 * budget.left() ** 4)
         with policy_within_training_step(policy):
             margins = 10 * collector.collect(n_step=4 * ENVS).returns

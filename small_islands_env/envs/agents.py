@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,8 +91,6 @@ class SeatedAgents:
 
     seating: [G, seats] Positions in `entrants`, or -1 for a seat that the caller plays.
     seeds: [G] From these come the seeds of new memory.
-
-    Where a method takes `games`, its batch holds only those games of the G.
     """
 
     def __init__(
@@ -116,26 +114,20 @@ class SeatedAgents:
             with self.watching(batch, actions):
                 batch.step(actions)
 
-    def act(
-        self, batch: Batch, masks: Bools, games: Index | None = None, *, seen: Bytes | None = None
-    ) -> Index:
-        """[B] The actions, and `pass` where no agent is to move.
+    def act(self, batch: Batch, masks: Bools, seen: Bytes | None = None) -> Index:
+        """[G] The actions, and `pass` where no agent is to move.
 
         seen: the batch's observations, if the caller has them. Agents get copies.
         """
         observations, seats = batch.observe() if seen is None else seen, batch.seat
-        games = np.arange(len(batch)) if games is None else games
-        movers = np.where(batch.done, -1, self.seating[games, seats])
+        movers = np.where(batch.done, -1, self.seating[np.arange(len(batch)), seats])
         actions = np.full(len(batch), masks.shape[1] - 1)
         for number in np.bincount(movers + 1)[1:].nonzero()[0].tolist():
             rows, began = (movers == number).nonzero()[0], time.perf_counter()
-            place = games[rows], seats[rows]
-            own = (
-                slice(None) if seen is None and len(rows) == len(batch) else rows
-            )  # a slice is free
+            own = slice(None) if seen is None and len(rows) == len(batch) else rows  # no copy
             privileged = self.entrants[number].privileged
             shown = batch.observe(privileged=True) if privileged else observations
-            actions[own] = self.answer(number, place, shown[own], masks[own])
+            actions[own] = self.answer(number, (rows, seats[rows]), shown[own], masks[own])
             self.seconds[number] += time.perf_counter() - began
             self.moves[number] += len(rows)
         return actions
@@ -166,47 +158,34 @@ class SeatedAgents:
         with self._lent(number, place) as (agent, memory), suppress(IllegalMove):
             agent.act(observations, masks, memory)
 
+    @contextmanager
     def watching(
-        self,
-        batch: Batch,
-        actions: ArrayLike,
-        games: Index | None = None,
-        *,
-        where: Bools | bool = True,
-    ) -> AbstractContextManager[None]:
+        self, batch: Batch, actions: ArrayLike, where: Bools | bool = True
+    ) -> Iterator[None]:
         """Goes around every step of the batch, whoever moves, for `watch` and `finish`.
 
-        `actions` [B] are read after the step. `where` [B] is as in `Batch.advance`.
+        `actions` [G] are read after the step. `where` [G] is as in `Batch.advance`.
         """
         if not self._watchers and not self._finishers:
-            return nullcontext()
-        games = np.arange(len(batch)) if games is None else games
-        return self._watching(batch, actions, games, np.flatnonzero(~batch.done & where))
-
-    @contextmanager
-    def _watching(
-        self, batch: Batch, actions: ArrayLike, games: Index, live: Index
-    ) -> Iterator[None]:
-        movers = batch.seat
-        before = Observation(batch.rules, batch.observe())
+            yield
+            return
+        live = np.flatnonzero(~batch.done & where)
+        before, movers = Observation(batch.rules, batch.observe()), batch.seat[live]
         yield
-        moves, seating = (
-            Moves(before, live, np.asarray(actions, np.intp)[live]),
-            self.seating[games[live]],
-        )
+        moves, seating = Moves(before, live, np.asarray(actions, np.intp)[live]), self.seating[live]
         spelled = np.array(moves.notation() if self._watchers else [], object)
         for number in self._watchers:
             at, seats = (seating == number).nonzero()
             if at.size:
-                secret = (moves.kind[at] == Kind.CHOOSE) & (movers[live[at]] != seats)
-                with self._lent(number, (games[live[at]], seats)) as (agent, memory):
+                secret = (moves.kind[at] == Kind.CHOOSE) & (movers[at] != seats)
+                with self._lent(number, (live[at], seats)) as (agent, memory):
                     agent.watch(
-                        movers[live[at]], np.where(secret, "choose", spelled[at]).tolist(), memory
+                        movers[at], np.where(secret, "choose", spelled[at]).tolist(), memory
                     )
         for number in self._finishers:
             at, seats = ((seating == number) & batch.done[live, None]).nonzero()
             if at.size:
-                with self._lent(number, (games[live[at]], seats)) as (agent, memory):
+                with self._lent(number, (live[at], seats)) as (agent, memory):
                     agent.finish(batch.select(live[at]).observe(seats), memory)
 
     @contextmanager

@@ -94,9 +94,7 @@ class Seeding:
 class Environment:
     """Takes the options that every environment has. The rules come whole or by their keys."""
 
-    _OPTIONS: tuple[str, ...] = (
-        *("view", "reward", "backend", "on_illegal", "render_mode", "render_view"),
-    )
+    _OPTIONS: Any = ("view", "reward", "backend", "on_illegal", "render_mode", "render_view")
 
     def __init__(
         self,
@@ -149,6 +147,7 @@ class Environment:
 class OneGame(Environment):
     """Plays one game at a time: after a seed, those of a `Batch` with that seed, in order."""
 
+    metadata: dict[str, Any]
     game: Game = SET_BY_RESET
 
     def __init__(self, rules: Rules | None = None, **options: Any) -> None:
@@ -157,8 +156,15 @@ class OneGame(Environment):
         self._raw = type(self.view) is Raw  # the default pays for no detour
         self._last: tuple[bytes, views.Encoded] | None = None  # so that a step need not encode
 
+    def render(self) -> Any:
+        """By default as the learner's `seat` sees it, or without one, the seat to move."""
+        return self._display.render(self.game, self.metadata["render_fps"], vars(self).get("seat"))
+
     def close(self) -> None:
         self._display.close()
+
+    def _repr_svg_(self) -> str | None:
+        return self._display.svg(vars(self).get("game"), vars(self).get("seat"))
 
     def _asked_deal(self, options: Mapping[str, Any] | None) -> Deal | None:
         """The deal in a reset's options, checked before the reset changes anything."""

@@ -1,6 +1,7 @@
 """The PettingZoo environments: all seats of one game."""
 
 import copy
+from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
@@ -118,9 +119,6 @@ class SmallIslandsAEC(OneGame, AECEnv[str, Masked, Any]):
     def action_space(self, agent: str) -> Space[Any]:
         return self.action_spaces[checks.one_of(agent, "agent", self._seats)]
 
-    def render(self) -> str | Bytes | None:
-        return self._display.render(self.game, self.metadata["render_fps"])
-
     def _leave(self, action: object) -> None:
         if not self.agents:
             raise ResetNeeded("the game is over and every agent has left: call reset()")
@@ -131,13 +129,10 @@ class SmallIslandsAEC(OneGame, AECEnv[str, Masked, Any]):
             )
         self._was_dead_step(None)
 
-    def _repr_svg_(self) -> str | None:
-        return self._display.svg(vars(self).get("game"))
 
-
-def _shared(name: str) -> Any:
-    """A member of the parallel environment that is its AEC environment's."""
-    return property(lambda env: getattr(env._aec, name), doc=f"As `SmallIslandsAEC.{name}`.")
+def _shared(*names: str) -> list[Any]:
+    """Members of the parallel environment that are those of its AEC environment."""
+    return [property(attrgetter(f"_aec.{name}")) for name in names]
 
 
 class SmallIslandsParallel(ParallelEnv[str, Masked, Any]):
@@ -149,7 +144,9 @@ class SmallIslandsParallel(ParallelEnv[str, Masked, Any]):
 
     metadata = SmallIslandsAEC.metadata
     agents = SET_BY_RESET
-    game, illegal_actions = _shared("game"), _shared("illegal_actions")
+    game, state, legal_actions = _shared("game", "state", "legal_actions")
+    observation_space, action_space = _shared("observation_space", "action_space")
+    render, close, illegal_actions = _shared("render", "close", "illegal_actions")
 
     def __init__(self, rules: Rules | None = None, **options: Any) -> None:
         self._aec = aec = SmallIslandsAEC(rules, **options)
@@ -179,24 +176,8 @@ class SmallIslandsParallel(ParallelEnv[str, Masked, Any]):
         outcome = aec.rewards.copy(), aec.terminations.copy(), aec.truncations.copy()
         return self._observations(), *outcome, self._infos()
 
-    def legal_actions(self) -> list[int]:
-        """Those of the agent to move."""
-        return self._aec.legal_actions()
-
-    def state(self) -> Bytes:
-        return self._aec.state()
-
-    def observation_space(self, agent: str) -> Space[Masked]:
-        return self._aec.observation_space(agent)
-
-    def action_space(self, agent: str) -> Space[Any]:
-        return self._aec.action_space(agent)
-
-    def render(self) -> str | Bytes | None:
-        return self._aec.render()
-
-    def close(self) -> None:
-        self._aec.close()
+    def _repr_svg_(self) -> str | None:
+        return self._aec._repr_svg_()
 
     def __copy__(self) -> Self:
         return copy.deepcopy(self)
@@ -207,9 +188,6 @@ class SmallIslandsParallel(ParallelEnv[str, Masked, Any]):
     def _infos(self) -> dict[str, Info]:
         mover = self._aec.agent_selection if self.agents else None
         return {agent: {"to_move": agent == mover} for agent in self.possible_agents}
-
-    def _repr_svg_(self) -> str | None:
-        return self._aec._repr_svg_()
 
 
 def _state_space(rules: Rules) -> spaces.Box:

@@ -1,12 +1,11 @@
 """The agents that play the other seats of a Gymnasium environment."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib.metadata import entry_points
-from typing import Protocol, cast
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from small_islands_env._plumbing import checks
 from small_islands_env._plumbing.checks import IllegalMove, InvalidInput
@@ -21,11 +20,7 @@ MAX_OPPONENTS = 1_000
 _LEARNER = -1  # in a seating
 
 
-class Actor(Protocol):
-    def act(self, observations: Bytes, masks: Bools, /) -> ArrayLike: ...
-
-
-Opponent = str | os.PathLike[str] | Actor | Callable[..., object]
+Opponent = Any  # a name, a path, an object with `act`, or whatever else the agents package loads
 
 
 class RandomOpponent:
@@ -110,11 +105,11 @@ def name_of(given: Opponent) -> str:
     return str(getattr(given, "name", getattr(given, "__name__", type(given).__name__)))
 
 
-def load_agent(given: Opponent, rules: Rules, seed: int) -> Actor:
+def load_agent(given: Opponent, rules: Rules, seed: int) -> Any:
     """A ready agent as it is. The agents package makes all others, and those for other rules."""
     if hasattr(given, "act") and not isinstance(given, type):
         if getattr(given, "rules", rules) == rules and not hasattr(given, "for_rules"):
-            return cast(Actor, given)
+            return given
     elif not (isinstance(given, str | os.PathLike) or callable(given) or hasattr(given, "move")):
         raise InvalidInput(
             "opponent: must be a name, a path or an object with act(observations, masks), "
@@ -123,8 +118,7 @@ def load_agent(given: Opponent, rules: Rules, seed: int) -> Actor:
     if given == "random":
         return RandomOpponent(seed)
     for loader in entry_points(group=LOADERS, name="load"):
-        agent: Actor = loader.load()(given, rules, seed)
-        return agent
+        return loader.load()(given, rules, seed)
     raise InvalidInput(
         f"opponent: {checks.show(given)} cannot be looked up, as the project is not installed: "
         "run pip install . in its folder"

@@ -78,9 +78,6 @@ class SmallIslandsEnv(OneGame, gymnasium.Env[Any, Any]):
             return np.array(self._outlook(replaced=False)[1]["action_mask"], np.bool_)
         return self._mask(self.seat)
 
-    def render(self) -> Any:
-        return self._display.render(self.game, self.metadata["render_fps"], self.seat)
-
     def _let_opponents_move(self) -> float:
         """Returns what their moves paid the learner."""
         game, reward = self.game, 0.0
@@ -104,6 +101,3 @@ class SmallIslandsEnv(OneGame, gymnasium.Env[Any, Any]):
             seen, mask = self._show(game.observe(), game.mask())
         info = {"action_mask": mask.view(np.int8), "seat": self.seat, "illegal_action": replaced}
         return seen, info | {"scores": scores, "win": win}
-
-    def _repr_svg_(self) -> str | None:
-        return self._display.svg(vars(self).get("game"), vars(self).get("seat"))

@@ -138,7 +138,7 @@ class SmallIslandsVectorEnv(Environment, VectorEnv[Any, Array, Array]):
         """Play actions [B] in some games [B], then the opponents' until the learner is to move."""
         batch, opponents, games = self._batch, self._opponents, np.arange(self.num_envs)
         while True:
-            with opponents.watching(batch, actions, where=where):
+            with opponents.watching(batch, actions, where):
                 self._step = step = batch.advance(actions, where=where, reset=False)
                 vars(self).pop("_batch", None)  # if an opponent raises an error, a reset is needed
             self._owed += step.rewards[games, self._seat]
@@ -146,7 +146,7 @@ class SmallIslandsVectorEnv(Environment, VectorEnv[Any, Array, Array]):
             if not where.any():
                 self._batch = batch
                 return
-            actions = opponents.act(batch, step.masks, seen=step.observations)
+            actions = opponents.act(batch, step.masks, step.observations)
 
     def _outlook(self, replaced: Bools) -> tuple[Any, Info]:
         if self.render_mode == "human":

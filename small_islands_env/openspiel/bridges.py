@@ -42,21 +42,19 @@ def to_game(state: SmallIslandsState) -> Game:
 
 def to_policy(game: SmallIslandsGame, agent: Opponent) -> Policy:
     """An agent, or its name or path, as an OpenSpiel policy: the chances with which it plays."""
-    rules = checks.instance(game, "game", SmallIslandsGame).rules
-    named = NamedAgent(name_of(agent), load_agent(agent, rules, 0))
-    if not hasattr(named.agent, "probabilities") or hasattr(named.agent, "new_memory"):
-        raise InvalidInput(
-            f"agent {checks.show(named.name)} cannot be a policy: that needs the method "
-            "probabilities(observations, masks), and no memory"
-        )
-    return _AgentPolicy(game, named)
+    return _AgentPolicy(checks.instance(game, "game", SmallIslandsGame), agent)
 
 
 class _AgentPolicy(Policy):  # type: ignore[misc]
-    def __init__(self, game: SmallIslandsGame, named: NamedAgent) -> None:
+    def __init__(self, game: SmallIslandsGame, agent: Opponent) -> None:
         super().__init__(game, list(range(game.num_players())))
-        self._named = named
+        self._named = named = NamedAgent(name_of(agent), load_agent(agent, game.rules, 0))
         self._known: dict[str, dict[int, float]] = {}  # by information state, in a small game
+        if not hasattr(named.agent, "probabilities") or hasattr(named.agent, "new_memory"):
+            raise InvalidInput(
+                f"agent {checks.show(named.name)} cannot be a policy: that needs the method "
+                "probabilities(observations, masks), and no memory"
+            )
 
     def action_probabilities(self, state: Any, player_id: int | None = None) -> dict[int, float]:
         node = state.node
@@ -99,6 +97,6 @@ class InformationSet:
                     f"history: the seat's observation before {checks.show(move)} is missing; "
                     "an OpenSpiel bot must be asked at every move of its seat"
                 )
-            resampler.add(seat, move)
+            resampler.moves.append((seat, move))
         resampler.observations[len(history)] = seen.rows[0].copy()
         return self._game.state_at(resampler.sample(Random(checks.seed(seed))))

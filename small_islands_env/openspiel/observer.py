@@ -72,16 +72,18 @@ def memory(node: Node, seat: int) -> tuple[Bytes, ...]:
     return _carried_on(node, ("memory", seat), seat, (), _remember)
 
 
-def moves_to(nodes: Iterable[Node]) -> Moves | None:
-    """The moves that led to these nodes, each in the view of the seat that made it."""
-    steps = [
-        (node.parent, node.action) for node in nodes if node.parent and node.parent.player >= 0
-    ]
+def moves_to(nodes: Iterable[Node], seat: int) -> list[tuple[int, str]]:
+    """Who made the moves that led to these nodes, and their notation as the seat saw them."""
+    steps = [(n.parent, n.action) for n in nodes if n.parent and n.parent.player >= 0]
     if not steps:
-        return None
-    rules = steps[0][0].position.engine.rules
+        return []
+    movers, rules = [parent.player for parent, _ in steps], steps[0][0].position.engine.rules
     seen = Observation(rules, [parent.position.observe(parent.player) for parent, _ in steps])
-    return Moves(seen, np.arange(len(steps)), np.array([action for _, action in steps]))
+    moves = Moves(seen, np.arange(len(steps)), np.array([action for _, action in steps]))
+    return [
+        (mover, "choose" if mover != seat and move.startswith("choose") else move)
+        for mover, move in zip(movers, moves.notation(), strict=True)
+    ]
 
 
 def _carried_on(
@@ -100,14 +102,8 @@ def _carried_on(
 
 def _write(text: str, nodes: list[Node], seen: Observation) -> str:
     tiles, cards, seat = seen.lookup.tiles.names, seen.lookup.cards.names, seen.observer[0]
-    lines: list[list[str]] = [[] for _ in nodes[1:]]
-    moves = moves_to(nodes[1:])
-    spelled = iter(moves.notation() if moves else ())
-    for line, before in zip(lines, nodes, strict=False):
-        if before.player >= 0:
-            move = next(spelled)
-            is_secret = before.player != seat and move.startswith("choose")
-            line.append(f"{before.player}: {'choose' if is_secret else move}")
+    moves = (f"{mover}: {move}" for mover, move in moves_to(nodes[1:], seat))
+    lines = [[next(moves)] if before.player >= 0 else [] for before in nodes[:-1]]
     by_seat = (np.arange(seen.rules.seats) - seat) % seen.rules.seats
     news: dict[str, tuple[Array, Any]] = {
         "market": (seen.market, tiles),

@@ -1,14 +1,11 @@
 """Histories that a seat cannot tell from the true one, drawn from its knowledge alone."""
 
-from dataclasses import dataclass
 from random import Random
 from typing import Self
 
 import numpy as np
 
 from small_islands_env._plumbing.checks import InvalidInput
-from small_islands_env.engine.actions import PAIRS, PLACE_TILE
-from small_islands_env.model import Kind
 from small_islands_env.model.layouts import layout
 from small_islands_env.observation import Observation
 from small_islands_env.openspiel.observer import moves_to
@@ -17,17 +14,6 @@ from small_islands_env.openspiel.tree import CHANCE, Node
 from small_islands_env.typing import Bytes
 
 _MOST_TRIES = 1_000
-_SECRET, _UNKNOWN = -1, -2
-
-
-@dataclass
-class _Move:
-    """A move without its secrets: the action is that for its tile in the hand's first slot."""
-
-    seat: int
-    action: int  # _SECRET for a rival's choice of cards; _UNKNOWN until `text` was looked up
-    tile: int = 0
-    text: str = ""
 
 
 class Resampler:
@@ -39,11 +25,10 @@ class Resampler:
 
     def __init__(self, root: Node) -> None:
         self._root, self._rules = root, root.position.engine.rules
-        self._layout = layout(self._rules)
-        self._slots = root.position.load()._state.lookup.actions.shapes[PLACE_TILE][0]
-        self.moves: list[_Move] = []
+        self._layout, self._ruled_out = layout(self._rules), RuledOut()
+        self.moves: list[tuple[int, str]] = []  # a rival's choice of cards is the bare word
         self.observations: dict[int, Bytes] = {}  # by moves made; one before each of the seat's
-        self._ruled_out = RuledOut()
+        self._actions: dict[tuple[int, ...], int] = {}  # see `_action`
 
     @classmethod
     def at(cls, node: Node, seat: int) -> Self:
@@ -53,28 +38,20 @@ class Resampler:
         for made, step in enumerate([*deciders, *([node] if node.player != CHANCE else [])]):
             if step.player == seat or step.position is node.position:
                 resampler.observations[made] = step.position.observe(seat)
-        if moves := moves_to(path):
-            tiles = moves.tile * (moves.kind != Kind.TAKE)
-            columns = (column.tolist() for column in (moves.kind, moves.action, tiles))
-            for step, kind, action, tile in zip(deciders, *columns, strict=True):
-                is_secret = kind == Kind.CHOOSE and step.player != seat
-                public = resampler._in_slot(action, 0) if tile else _SECRET if is_secret else action
-                resampler.moves.append(_Move(step.player, public, tile))
+        resampler.moves = moves_to(path, seat)
         return resampler
-
-    def add(self, seat: int, text: str) -> None:
-        """One more move, in notation. A rival's choice of cards is the bare word."""
-        kind, name, *_ = *text.split(), "", ""
-        plays_tile = kind in ("place", "discard") and name in self._layout.tiles
-        tile = self._layout.tiles.index(name) if plays_tile else 0
-        self.moves.append(_Move(seat, _SECRET if text == "choose" else _UNKNOWN, tile, text))
 
     def sample(self, rng: Random) -> Node:
         """The node after the last move, and after its draws if an observation follows it."""
         if not self.observations:  # a fixed board is still being dealt
             return self._root
         seen = Observation(self._rules, [row for _, row in sorted(self.observations.items())])
-        played = [(move.seat, move.tile) for move in self.moves]
+        numbers = {name: number for number, name in enumerate(self._layout.tiles)}
+        played = [
+            (seat, numbers.get(move.split()[1], 0))
+            for seat, move in self.moves
+            if move.startswith(("place ", "discard "))
+        ]
         for _ in range(_MOST_TRIES):
             if node := self._replay(Secrets(seen, played, self._ruled_out, rng)):
                 return node
@@ -84,10 +61,15 @@ class Resampler:
         node = _past_chance(self._root, secrets)
         if 0 in self.observations and not _shows(node, secrets.seat, self.observations[0]):
             return None
-        for made, move in enumerate(self.moves, 1):
-            round_, action = node.position.counters.rounds - 1, self._action(node, move, secrets)
+        for made, (seat, move) in enumerate(self.moves, 1):
+            if seat != node.player:
+                return None
+            round_, action = node.position.counters.rounds - 1, self._action(node, made, secrets)
             if action not in node.actions:
-                self._rule_out_fitting_tiles(node, move)
+                if move.startswith("discard"):
+                    placings = (text for text in node.notation.values() if text.startswith("place"))
+                    fitting = {self._layout.tiles.index(text.split()[1]) for text in placings}
+                    self._ruled_out.tiles[seat] |= fitting
                 return None
             node, observation = node.child(action), self.observations.get(made)
             if made < len(self.moves) or observation is not None:
@@ -98,37 +80,19 @@ class Resampler:
                 return None
         return node
 
-    def _action(self, node: Node, move: _Move, secrets: Secrets) -> int:
-        if move.seat != node.player:
-            return _UNKNOWN
-        if move.action == _UNKNOWN:
-            action = {text: n for n, text in node.notation.items()}.get(move.text, _UNKNOWN)
-            move.action = self._in_slot(action, 0) if move.tile and action >= 0 else action
-            return action
-        if move.action != _SECRET and not move.tile:
-            return move.action
-        state = node.position.load()._state
-        if move.tile:
-            hand = state.hand[0, move.seat].tolist()
-            if move.tile not in hand:
-                return _UNKNOWN
-            return self._in_slot(move.action, hand.index(move.tile))
-        deck = state.deck.item()
-        pairs: list[list[int]] = state.cards[0, move.seat, deck][PAIRS].tolist()
-        choice = secrets.choice(move.seat, state.round.item(), deck)
-        return int(self._layout.actions["choose"].start + pairs.index(choice))
-
-    def _in_slot(self, action: int, slot: int) -> int:
-        """The action that does the same with the tile in another slot of the hand."""
-        place, discard = self._layout.actions["place"], self._layout.actions["discard"]
-        span = place if action < place.stop else discard
-        stride = (span.stop - span.start) // self._slots
-        return int(span.start + slot * stride + (action - span.start) % stride)
-
-    def _rule_out_fitting_tiles(self, node: Node, move: _Move) -> None:
-        if move.tile and move.seat == node.player:
-            fitting = {text.split()[1] for text in node.notation.values() if text[:5] == "place"}
-            self._ruled_out.tiles[move.seat].update(map(self._layout.tiles.index, fitting))
+    def _action(self, node: Node, made: int, secrets: Secrets) -> int:
+        """A move's number is the same in every replay that has its tile or cards in those slots."""
+        (seat, move), state = self.moves[made - 1], node.position.load()._state
+        deck, names = state.deck.item(), self._layout
+        if move == "choose":
+            chosen = secrets.choice(seat, state.round.item(), deck)
+            move = " ".join([move, *(names.cards[card] for card in chosen)])
+        held = [names.tiles[tile] for tile in state.hand[0, seat]]
+        held += [names.cards[card] for card in state.cards[0, seat, deck]]
+        key = made, *(held.index(word) for word in move.split()[1:] if word in held)
+        if self._actions.get(key, -1) < 0:
+            self._actions[key] = next((n for n, text in node.notation.items() if text == move), -1)
+        return self._actions[key]
 
 
 def _past_chance(node: Node, secrets: Secrets) -> Node:

@@ -90,12 +90,11 @@ FEATURES = MOVE.names[:-1] if MOVE.names else ()  # all but the one-hot `kind`
 _WEIGHTS = np.array(
     [[PROMISE.get(kind, {}).get(name, 0) for name in FEATURES] for kind in Kind], np.float32
 )
+_SECTION_OF = [name for name, section in SECTIONS.items() for _ in range(section.slots)]
 _FIRST_SLOT, _LAST_SLOT = np.zeros((2, len(Kind)), np.intp)  # by kind
-for _end, _section in zip(
-    np.cumsum([section.slots for section in SECTIONS.values()]), SECTIONS.values(), strict=True
-):
-    _FIRST_SLOT[list(_section.kinds)] = _end - _section.slots
-    _LAST_SLOT[list(_section.kinds)] = _end - 1
+for _name, (_kinds, _slots) in SECTIONS.items():
+    _FIRST_SLOT[list(_kinds)] = _SECTION_OF.index(_name)
+    _LAST_SLOT[list(_kinds)] = _SECTION_OF.index(_name) + _slots - 1
 
 
 def promise(features: Features, kind: Index) -> Array:
@@ -164,7 +163,6 @@ def _context(context: Array) -> dict[str, Array]:
     }
 
 
-_SECTION_OF = [name for name, section in SECTIONS.items() for _ in range(section.slots)]
 _SLOT_FEATURES = ("offered", "promise", *FEATURES)
 _CELLS = [  # slot and feature, for each column after the context
     (slot, name)
