@@ -3,8 +3,7 @@
 import itertools
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 from small_islands_agents.loading import files_of
@@ -42,17 +41,6 @@ def write(path: str, text: str) -> None:
         sys.stdout.write(text)
     else:
         files.write_whole(path, text.encode(errors="replace"))
-
-
-@contextmanager
-def resumable(folder: Path) -> Iterator[None]:
-    """If the work in here stops and has saved games, say how to go on."""
-    try:
-        yield
-    except (InvalidInput, KeyboardInterrupt) as error:
-        if any(folder.glob("checkpoint.json")) or any(folder.glob("*.checkpoint")):
-            error.add_note(f"the same command with --resume goes on from {folder}")
-        raise
 
 
 def unused(path: Path) -> Path:

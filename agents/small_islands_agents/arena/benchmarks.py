@@ -9,24 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from small_islands_agents.arena.matches import (
-    Progress,
-    check_resuming,
-    checked_rules,
-    keeping_results,
-    play_matches,
-    pool_of,
-    store_in,
-)
-from small_islands_agents.arena.playing import Contestant, Plan
+from small_islands_agents.arena.matches import Runner, checked_rules
+from small_islands_agents.arena.playing import Contestant
 from small_islands_agents.arena.ratings import Meetings, rate
 from small_islands_agents.arena.results import RESULT_FORMAT, Result, Who
-from small_islands_agents.arena.store import Store
 from small_islands_agents.loading import Spec, name_of
 from small_islands_agents.reports.export import csv_text, flat, heading
 from small_islands_agents.reports.intervals import Estimate, share_estimate
 from small_islands_env import DIFFICULTIES, InvalidInput, Rules
-from small_islands_env._plumbing import checks, files
+from small_islands_env._plumbing import checks
 from small_islands_env.components import GENERATOR_VERSION, generate_components
 
 # A change to any of these, to the schedule, the generator or a rung's play needs a new version.
@@ -159,38 +150,32 @@ def benchmark(
     *,
     version: int = max(RUNGS),
     games: int | None = None,
-    backend: str = "numpy",
-    workers: int | str = 0,
-    address: str | None = None,
-    progress: Progress = None,
-    checkpoint: files.PathLike | Store | None = None,
-    resume: bool = False,
+    **options: Any,
 ) -> Benchmark:
     """Play each rung, which fills all the other seats. Solo, the rungs are the difficulties.
 
     Of the rules, only the number of players and the mode may be chosen.
     version: by default the newest. Version 1 lacks champion-2, and has other deals.
     games: for a trial, so many against each rung. It gets a label of its own.
+    options: `backend`, `workers`, `address`, `progress`, `checkpoint` and `resume`, as in `match`.
     """
-    rules, version = checked_rules(rules, backend), checks.whole(version, "version", 1, max(RUNGS))
+    rules, version = checked_rules(rules), checks.whole(version, "version", 1, max(RUNGS))
     if rules != Rules(rules.players, rules.mode):
         raise InvalidInput("the benchmark fixes all rules but the players and the mode")
     deals, label = _size(f"benchmark-{version}", rules, DEALS, games)
-    store, pool = store_in(checkpoint, resume), pool_of(workers, address)
-    own, seed = Contestant.of(agent, rules), SEEDS + version
+    runner, own, seed = Runner(**options), Contestant.of(agent, rules), SEEDS + version
     if rules.solo:
         rungs: Sequence[str] = DIFFICULTIES
-        plans = [Plan(replace(rules, difficulty=d), seed, [own], store, backend) for d in rungs]
+        plans = [runner.plan(replace(rules, difficulty=d), seed, [own]) for d in rungs]
     else:
         rungs = RUNGS[version]
         fixed = [Contestant.of(rung, rules) for rung in rungs]
         pairs = [_pair(own, rung) for rung in fixed] + [[up, low] for low, up in pairwise(fixed)]
-        plans = [Plan(rules, seed, pair, store, backend) for pair in pairs]
-    check_resuming(plans[0], resume)
-    results: list[Result] = []
+        plans = [runner.plan(rules, seed, pair) for pair in pairs]
+    runner.check_resuming(plans[0])
 
-    def report(status: str) -> Benchmark:
-        matches = dict(zip(rungs, _ended(results, status), strict=False))
+    def report(results: list[Result], status: str) -> Benchmark:
+        matches = dict(zip(rungs, results, strict=False))
         mean, rating, ratings = None, None, list[Estimate]()
         if status == "finished":
             mean = share_estimate(np.mean([r.shares[:, 0] for r in matches.values()], axis=0))
@@ -199,9 +184,7 @@ def benchmark(
         rated = dict(zip(rungs, ratings, strict=False))
         return Benchmark(own.who, rules, label, status, version, matches, mean, rating, rated)
 
-    with keeping_results(lambda status: report(status) if results else None):
-        play_matches(plans, deals, pool, progress, results)
-    return report("finished")
+    return runner.play(plans, deals, report)
 
 
 def transfer(
@@ -209,20 +192,16 @@ def transfer(
     rules: Rules | None = None,
     *,
     games: int | None = None,
-    backend: str = "numpy",
-    workers: int | str = 0,
-    address: str | None = None,
-    progress: Progress = None,
-    checkpoint: files.PathLike | Store | None = None,
-    resume: bool = False,
+    **options: Any,
 ) -> Transfer:
     """Play greedy, which fills all the other seats, on held-out sets of every family.
 
     Of the rules, only the number of players (2 to 4) and the mode may be chosen. The agent is
     loaded anew for each set, so it must be a name, a file or a factory.
     games: for a trial, about so many in all. It gets a label of its own.
+    options: `backend`, `workers`, `address`, `progress`, `checkpoint` and `resume`, as in `match`.
     """
-    rules = checked_rules(rules, backend)
+    rules = checked_rules(rules)
     if rules != Rules(rules.players, rules.mode) or rules.solo:
         raise InvalidInput(
             "the transfer suite fixes all rules but the players (2 to 4) and the mode"
@@ -234,24 +213,22 @@ def transfer(
         )
     families = dict(enumerate(np.repeat(FAMILIES, SETS).tolist(), TRANSFER_SEEDS))  # by seed
     deals, label = _size(f"transfer-{TRANSFER_VERSION}", rules, DEALS_A_SET, games, len(families))
-    store, pool = store_in(checkpoint, resume), pool_of(workers, address)
+    runner = Runner(**options)
     sets = {s: replace(rules, components=generate_components(s, f)) for s, f in families.items()}
-    results: list[Result] = []
 
-    def report(status: str) -> Transfer:
+    def report(results: list[Result], status: str) -> Transfer:
         matches: dict[str, tuple[Result, ...]] = {}
-        for result in _ended(results, status):
+        for result in results:
             matches[families[result.seed]] = (*matches.get(families[result.seed], ()), result)
         return Transfer(own.who, rules, label, status, matches)
 
-    with warnings.catch_warnings(), keeping_results(lambda s: report(s) if results else None):
+    with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*trained on other components")  # which is the point
         own = Contestant.of(agent, sets[TRANSFER_SEEDS])
         pair = _pair(own, Contestant.of(ANCHOR, rules))
-        plans = [Plan(held_out, seed, pair, store, backend) for seed, held_out in sets.items()]
-        check_resuming(plans[0], resume)
-        play_matches(plans, deals, pool, progress, results)
-    return report("finished")
+        plans = [runner.plan(held_out, seed, pair) for seed, held_out in sets.items()]
+        runner.check_resuming(plans[0])
+        return runner.play(plans, deals, report)
 
 
 def _size(
@@ -267,10 +244,6 @@ def _size(
 
 def _pair(own: Contestant, rival: Contestant) -> list[Contestant]:
     return [own, replace(rival, name=rival.name + " #2" * (rival.name == own.name))]
-
-
-def _ended(results: Sequence[Result], status: str) -> list[Result]:
-    return [replace(r, status=status) if r.status == "running" else r for r in results]
 
 
 def _rate(results: Sequence[Result], rungs: Sequence[str]) -> list[Estimate]:

@@ -8,7 +8,6 @@ import os
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, permutations
@@ -19,19 +18,16 @@ import numpy as np
 
 from small_islands_agents.arena import matches
 from small_islands_agents.arena.benchmarks import ANCHOR
-from small_islands_agents.arena.playing import Contestant, Plan
+from small_islands_agents.arena.playing import Contestant
 from small_islands_agents.arena.ratings import nash_mixture
 from small_islands_agents.arena.results import Result
 from small_islands_agents.arena.store import Games, Store
-from small_islands_agents.fingerprints import Identity
 from small_islands_agents.loading import Spec, name_of, resolved
-from small_islands_agents.workers import Workers
-from small_islands_env import InvalidInput, Rules
+from small_islands_env import Rules
 from small_islands_env._plumbing import checks, extras, files
 
-LADDER_FORMAT = 1
-FILES = SETTINGS, _JSON, _CSV, _PLOT = "ladder.json", "ratings.json", "ratings.csv", "ratings.png"
-_MEMBER = ("name", "spec", "resolved", "fingerprint")
+STORE = "games"
+FILES = _POOL, _JSON, _CSV, _PLOT = "ladder.json", "ratings.json", "ratings.csv", "ratings.png"
 _NUMBERED = re.compile(r"(?P<run>.*?)(?:[/\\]kept)?[/\\]?steps-(\d+)\.safetensors(?P<options>.*)")
 
 
@@ -39,7 +35,7 @@ _NUMBERED = re.compile(r"(?P<run>.*?)(?:[/\\]kept)?[/\\]?steps-(\d+)\.safetensor
 class Ladder(Result):
     """All the games of a pool as one tournament. The agents are in the order of their names."""
 
-    specs: tuple[str | None, ...]  # None for an agent that was given as a Python object
+    specs: tuple[str | None, ...]
 
     @cached_property
     def mixture(self) -> dict[str, float] | None:
@@ -61,6 +57,14 @@ class Ladder(Result):
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"kind": "ladder", "mixture": self.mixture_spec}
+
+    def save(self, folder: Path) -> None:
+        files.write_whole(folder / _JSON, json.dumps(self.to_dict(), indent=2) + "\n")
+        files.write_whole(folder / _CSV, self.to_csv().encode(errors="replace"))
+        try:
+            files.write_whole(folder / _PLOT, self.plot())
+        except extras.MissingExtra as error:
+            warnings.warn(str(error), stacklevel=3)
 
     def plot(self) -> bytes:
         """PNG of the ratings, the mixture, and the ratings of runs' numbered files by steps."""
@@ -122,55 +126,53 @@ def ladder(
     rules: Rules | None = None,
     games: int | None = None,
     seed: int | None = None,
-    *,
-    backend: str = "numpy",
-    workers: int | str | Workers = 0,
-    address: str | None = None,
-    progress: matches.Progress = None,
+    **options: Any,
 ) -> Ladder:
     """Add agents to the pool in `folder`, play the games that are missing, and rate them all.
 
     An agent takes the place of one with the same name. They join once their games are played.
     rules, games, seed: as in `match`, for each pair. By default, those that the ladder has.
+    options: `backend`, `workers`, `address` and `progress`, as in `match`.
     """
-    home, given = Store(folder).folder, matches.by_name(agents, 0, _ladder_name)
-    for name in FILES:
-        files.check_writable(home / name)
-    kept, pool = _read(home / SETTINGS), matches.pool_of(workers, address)
-    rules = matches.checked_rules(rules or kept.get("rules"), backend)
-    seed = checks.whole(kept.get("seed", 0) if seed is None else seed, "seed", 0, matches.MAX_SEED)
-    games = kept.get("games", matches.GAMES) if games is None else games
-    settings = {"rules": rules, "seed": seed, "games": checks.whole(games, "games", 1, 10**6)}
-    _check_same(folder, kept, settings)
+    from small_islands_agents.arena.ladder_files import read_pool  # pydantic is slow to import
 
+    home, given = Store.named(folder).folder, matches.by_name(agents, 0, _ladder_name)
+    file, runner = home / _POOL, matches.Runner(checkpoint=home / STORE, **options)
+    asked = {
+        "rules": rules and matches.checked_rules(rules).to_dict(),
+        "seed": seed,
+        "games": games,
+    }
+    kept = read_pool(file, {key: value for key, value in asked.items() if value is not None})
+    rules = Rules.from_dict(kept.rules)
     new = {name: Contestant.of(spec, rules, name) for name, spec in given.items()}
-    members = {**kept.get("agents", {}), **{name: _member(each) for name, each in new.items()}}
-    checks.count(members, f"agents of the ladder {folder}", 1, matches.MAX_AGENTS)
-    names = sorted(members, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name))
-    everyone = [new.get(name) or _recalled(members[name], rules, home) for name in names]
+    kept = kept.joined(new.values())
+    checks.count(kept.agents, f"agents of the ladder {folder}", 1, matches.MAX_AGENTS)
+    everyone = [new.get(member.name) or member.recalled(rules, file) for member in kept.agents]
 
     # A pair's games depend neither on the agents' names, nor on who came first.
-    order = sorted(range(len(names)), key=lambda agent: everyone[agent].identity.fingerprint)
-    pairs = list(
-        (permutations if rules.players > 2 else combinations)(order, min(rules.players, 2))
-    )
-    deals, store = -(-games // rules.players), Store(home / "games")
+    order = sorted(range(len(everyone)), key=lambda agent: everyone[agent].identity.fingerprint)
+    pairing = permutations if rules.players > 2 else combinations
+    pairs, deals = list(pairing(order, min(rules.players, 2))), -(-kept.games // rules.players)
     total = deals * rules.players * len(pairs)
     checks.whole(total, "games of all pairs together", 0, matches.MAX_GAMES)
-    plans = [Plan(rules, seed, [everyone[a] for a in pair], store, backend) for pair in pairs]
-    results: list[Result] = []
-    matches.play_matches(plans, deals, pool, progress, results)
+    plans = [runner.plan(rules, kept.seed, [everyone[agent] for agent in pair]) for pair in pairs]
+    results = runner.play(plans, deals, lambda found, status: found if status == "finished" else [])
 
-    who = Plan(rules, seed, everyone).who
+    who = runner.plan(rules, kept.seed, everyone).who
     batches = [
-        _among(batch, [*pair, *[len(names)] * rules.solo], len(who))
+        _among(batch, [*pair, *range(len(everyone), len(who))], len(who))
         for pair, result in zip(pairs, results, strict=True)
-        for batch in result._batches
+        for batch in result.batches
     ]
     anchor = next((n for n, agent in enumerate(who) if agent.resolved == ANCHOR), None)
-    specs = (*(members[name]["spec"] for name in names), *[None] * rules.solo)
-    found = Ladder(who, rules, seed, "finished", total, batches, anchor=anchor, specs=specs)
-    _save(home, settings, {name: members[name] for name in new}, found)
+    specs = tuple(member.spec for member in kept.agents)
+    found = Ladder(who, rules, kept.seed, "finished", total, batches, anchor=anchor, specs=specs)
+    # It is read again, as another command may have added agents.
+    latest = read_pool(file, kept.model_dump(exclude={"agents"})).joined(new.values())
+    files.write_whole(file, json.dumps(latest.model_dump(), indent=2) + "\n")
+    if found.games:
+        found.save(home)
     return found
 
 
@@ -184,31 +186,6 @@ def _ladder_name(spec: Spec) -> str:
     return Path(name).as_posix() if is_long_path else name
 
 
-def _member(each: Contestant) -> dict[str, Any]:
-    spec = each.identity.name if isinstance(each.spec, str | os.PathLike) else None
-    return {**each.who._asdict(), "spec": spec}
-
-
-def _recalled(member: Mapping[str, Any], rules: Rules, home: Path) -> Contestant:
-    """One that cannot be loaded as it was keeps its games, but plays no more."""
-    cause = "it was given as a Python object"
-    try:
-        if member["spec"] is not None:
-            found = Contestant.of(member["spec"], rules, member["name"])
-            if found.identity.fingerprint == member["fingerprint"]:
-                return found
-            cause = "it has changed since it joined"
-    except InvalidInput as error:
-        cause = str(error)
-
-    def refuse() -> Any:
-        raise InvalidInput(f"{cause}; give it again, or delete it from {home / SETTINGS}")
-
-    return Contestant(
-        member["name"], refuse, Identity(member["resolved"], member["fingerprint"], {})
-    )
-
-
 def _among(games: Games, places: list[int], agents: int) -> Games:
     """A pair's games, with its agents at these places among so many."""
     by_agent = {
@@ -216,51 +193,3 @@ def _among(games: Games, places: list[int], agents: int) -> Games:
         for key in ("moves", "seconds", "replaced")
     }
     return replace(games, seating=np.take(places, games.seating), **by_agent)
-
-
-def _read(file: Path) -> dict[str, Any]:
-    """The settings, and the agents by name; nothing for a new ladder."""
-    if not file.exists():
-        return {}
-    content = files.read_json(file)
-    with files.naming(file):
-        checks.version(checks.mapping(content, "file").get("format"), "format", LADDER_FORMAT)
-        keys = ("format", "rules", "seed", "games", "agents")
-        checks.keys(content, "file", keys, keys)
-        agents = {}
-        for member in checks.items(content["agents"], "agents", 0, 2 * matches.MAX_AGENTS):
-            for key, text in checks.keys(member, "agents", _MEMBER, _MEMBER).items():
-                checks.instance("" if (key, text) == ("spec", None) else text, key, str)
-            agents[member["name"]] = member
-        return {**content, "rules": Rules.from_dict(content["rules"]), "agents": agents}
-
-
-def _check_same(folder: object, kept: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
-    if kept and (kept["rules"], kept["seed"]) != (settings["rules"], settings["seed"]):
-        theirs = f"{kept['rules'].summary()}, seed {kept['seed']}"
-        raise InvalidInput(f"{folder}: is a ladder for {theirs}; choose another folder")
-
-
-def _save(home: Path, settings: dict[str, Any], new: dict[str, Any], found: Ladder) -> None:
-    kept = _read(home / SETTINGS)  # again, as another command may have added agents
-    _check_same(home, kept, settings)
-    for name, was in kept.get("agents", {}).items():
-        if new.get(name, was)["fingerprint"] != was["fingerprint"]:
-            warnings.warn(
-                f"{name} has changed, and takes the place of its earlier self", stacklevel=3
-            )
-    agents = list({**kept.get("agents", {}), **new}.values())
-    content = {
-        "format": LADDER_FORMAT,
-        **settings,
-        "rules": found.rules.to_dict(),
-        "agents": agents,
-    }
-    files.write_whole(home / SETTINGS, json.dumps(content, indent=2) + "\n")
-    if found.games:
-        files.write_whole(home / _JSON, json.dumps(found.to_dict(), indent=2) + "\n")
-        files.write_whole(home / _CSV, found.to_csv().encode(errors="replace"))
-        try:
-            files.write_whole(home / _PLOT, found.plot())
-        except extras.MissingExtra as error:
-            warnings.warn(str(error), stacklevel=3)

@@ -2,11 +2,12 @@
 
 import os
 import warnings
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from small_islands_agents.interfaces.agent import derive_seed
 from small_islands_agents.loading import Spec, name_of, playing
 from small_islands_agents.reports.intervals import order_is_decided
 from small_islands_agents.workers import Workers
-from small_islands_env import Batch, InvalidInput, Rules
+from small_islands_env import BACKENDS, InvalidInput, Rules
 from small_islands_env._plumbing import checks, files
 from small_islands_env.typing import Index
 
@@ -35,6 +36,7 @@ FIRST_BATCH_GAMES, MOST_BATCH_GAMES = 64, 512
 
 Agents = Sequence[Spec] | Mapping[str, Spec]
 Progress = Callable[[Result], object] | None
+Report = TypeVar("Report")
 
 
 def match(
@@ -64,7 +66,7 @@ def match(
     progress: called with the result so far, whenever more games have ended.
     checkpoint, resume: a folder that stores the games, and whether to use those that it has.
     """
-    rules, named = checked_rules(rules, backend), by_name(agents, 1)
+    rules, named = checked_rules(rules), by_name(agents, 1)
     if len(named) == 1 and not rules.solo:
         raise InvalidInput(
             f"agents: a match with {rules.players} players needs at least two; "
@@ -75,61 +77,31 @@ def match(
     checks.whole(deals * schedule.games_per_deal, "games of all agents together", 1, MAX_GAMES + 4)
     seed = checks.whole(seed, "seed", 0, MAX_SEED)
     stop_early = checks.flag(stop_early, "stop_early")
-    store, pool = store_in(checkpoint, resume), pool_of(workers, address)
-    result, next_look = None, 0.0
+    runner = Runner(backend, workers, address, progress, checkpoint, resume)
+    plan = runner.plan(rules, seed, [Contestant.of(named[name], rules, name) for name in named])
+    folder = None if records is None else RecordFolder(records, resumes=bool(plan.begun()))
+    runner.check_resuming(plan)
+    next_look = 0.0
 
-    with ExitStack() as stack:
-        stack.enter_context(playing(*named.values()))
-        stack.enter_context(
-            keeping_results(lambda status: result and replace(result, status=status))
-        )
-        contestants = [Contestant.of(spec, rules, name) for name, spec in named.items()]
-        plan = Plan(rules, seed, contestants, store, backend)
-        folder = None if records is None else RecordFolder(records, resumes=bool(plan.begun()))
-        check_resuming(plan, resume)
-        rows = None if decisions is None else stack.enter_context(DecisionFile(decisions, plan))
-        batches = _play([plan], deals, pool, records=bool(folder), decisions=bool(rows))
-        for so_far, played in stack.enter_context(closing(batches)):
-            if folder:
-                folder.add(played.records)
-            if rows:
-                rows.add(played.decisions)
-            result = replace(so_far, anytime=stop_early)
-            if progress:
-                progress(result)
-            if stop_early and (result.deals >= next_look or result.deals == deals):
-                automaton = rules.solo and len(named) > 1  # is not among the rivals to be ordered
-                if order_is_decided(result.shares[:, : len(result.names) - automaton]):
-                    result = replace(result, status="decided")
-                    break
-                next_look = result.deals * _GROWTH_BETWEEN_LOOKS
-        assert result is not None
+    def keep(result: Result, played: _Played) -> Result:
+        nonlocal next_look
+        if folder:
+            folder.add(played.records)
+        if rows:
+            rows.add(played.decisions)
+        if stop_early and (result.deals >= next_look or result.deals == deals):
+            automaton = rules.solo and len(named) > 1  # is not among the rivals to be ordered
+            if order_is_decided(result.shares[:, : len(result.names) - automaton]):
+                result = replace(result, status="decided")
+            next_look = result.deals * _GROWTH_BETWEEN_LOOKS
+        return replace(result, anytime=stop_early)
+
+    with nullcontext() if decisions is None else DecisionFile(decisions, plan) as rows:
+        task = partial(_play_batch, records=bool(folder), decisions=bool(rows))
+        result = runner.play([plan], deals, lambda results, _: results[0], task, keep)
         if rows:
             rows.status = result.status
     return result
-
-
-def play_matches(
-    plans: Sequence[Plan], deals: int, pool: Workers, progress: Progress, results: list[Result]
-) -> None:
-    """`results` gets one for each plan, and has the games so far whenever this stops."""
-    specs = {id(each.spec): each.spec for plan in plans for each in plan.contestants}
-    with playing(*specs.values()), closing(_play(plans, deals, pool)) as batches:
-        for result, _ in batches:
-            results[result.part[0] :] = [result]
-            if progress:
-                progress(result)
-
-
-@contextmanager
-def keeping_results(so_far: Callable[[str], Any]) -> Iterator[None]:
-    """An error or a Ctrl-C in here gets the attribute `result`, which is `so_far(status)`."""
-    try:
-        yield
-    except (InvalidInput, KeyboardInterrupt) as error:
-        status = "interrupted" if isinstance(error, KeyboardInterrupt) else "failed"
-        vars(error)["result"] = so_far(status)
-        raise
 
 
 def by_name(agents: Agents, least: int, name: Callable[[Spec], str] = name_of) -> dict[str, Spec]:
@@ -147,38 +119,8 @@ def by_name(agents: Agents, least: int, name: Callable[[Spec], str] = name_of) -
     return named
 
 
-def checked_rules(rules: Rules | None, backend: str) -> Rules:
-    rules = Rules() if rules is None else checks.instance(rules, "rules", Rules)
-    Batch(rules, 1, backend=backend)  # a mistake shows before any worker starts
-    return rules
-
-
-def pool_of(workers: int | str | Workers, address: str | None) -> Workers:
-    return workers if isinstance(workers, Workers) else Workers(workers, address)
-
-
-def store_in(checkpoint: files.PathLike | Store | None, resume: bool) -> Store | None:
-    if checks.flag(resume, "resume") and checkpoint is None:
-        raise InvalidInput("resume: needs the `checkpoint` to go on from")
-    if checkpoint is None or isinstance(checkpoint, Store):
-        return checkpoint
-    store = Store(checkpoint)
-    files.check_writable(store.folder / "games")
-    return store
-
-
-def check_resuming(plan: Plan, resume: bool) -> None:
-    """Stored games are used only on request, as no fingerprint sees what is behind a server."""
-    if plan.store and not resume and plan.begun():
-        raise InvalidInput(
-            f"{plan.store.folder}: already holds games of this match; "
-            "resume them, or choose another folder"
-        )
-    if resume and not plan.begun():
-        cause = (
-            "there are no saved games of these agents as they are now, with these rules and seed"
-        )
-        warnings.warn(f"{cause}; starting anew", stacklevel=3)
+def checked_rules(rules: Rules | None) -> Rules:
+    return Rules() if rules is None else checks.instance(rules, "rules", Rules)
 
 
 @dataclass(frozen=True)
@@ -229,38 +171,9 @@ class _Played(NamedTuple):
     decisions: Columns
 
 
-def _play(
-    plans: Sequence[Plan],
-    deals: int,
-    pool: Workers,
-    *,
-    records: bool = False,
-    decisions: bool = False,
-) -> Generator[tuple[Result, _Played]]:
-    """After each batch, its match so far. No worker waits for a match to end."""
-    tasks = (
-        (number, plan, batch)
-        for number, plan in enumerate(plans)
-        for batch in plan.batches(_schedule(plan).batches(deals))
-    )
-    batches: list[list[Games]] = [[] for _ in plans]
-    with pool:
-        for played in pool.map(_play_batch, tasks, records, decisions):
-            plan, so_far = plans[played.number], batches[played.number]
-            so_far.append(played.games)
-            result = Result(
-                plan.who,
-                plan.rules,
-                plan.seed,
-                "finished" if played.games.deal[-1] == deals - 1 else "running",
-                deals * _schedule(plan).games_per_deal,
-                tuple(so_far),
-                part=(played.number, len(plans)),
-            )
-            yield result, played
-
-
-def _play_batch(task: tuple[int, Plan, range], records: bool, decisions: bool) -> _Played:
+def _play_batch(
+    task: tuple[int, Plan, range], records: bool = False, decisions: bool = False
+) -> _Played:
     number, plan, deals = task
     seating = np.concatenate([_schedule(plan).seatings(deal) for deal in deals])
     games = plan.play(deals, seating, moves=records or decisions)
@@ -274,3 +187,79 @@ def _play_batch(task: tuple[int, Plan, range], records: bool, decisions: bool) -
 
 def _schedule(plan: Plan) -> Schedule:
     return Schedule(len(plan.contestants), plan.rules.players)
+
+
+class Runner:
+    """How matches are played and stored. The arguments are those of `match`."""
+
+    def __init__(
+        self,
+        backend: str = "numpy",
+        workers: int | str | Workers = 0,
+        address: str | None = None,
+        progress: Progress = None,
+        checkpoint: files.PathLike | Store | None = None,
+        resume: bool = False,
+    ) -> None:
+        self._backend, self._progress = checks.one_of(backend, "backend", BACKENDS), progress
+        self._pool = workers if isinstance(workers, Workers) else Workers(workers, address)
+        self._resume = checks.flag(resume, "resume")
+        if resume and checkpoint is None:
+            raise InvalidInput("resume: needs the `checkpoint` to go on from")
+        self._store = (
+            checkpoint if isinstance(checkpoint, Store | None) else Store.named(checkpoint)
+        )
+
+    def plan(self, rules: Rules, seed: int, contestants: Sequence[Contestant]) -> Plan:
+        return Plan(rules, seed, contestants, self._store, self._backend)
+
+    def check_resuming(self, plan: Plan) -> None:
+        """Stored games are used only on request, as no fingerprint sees what is behind a server."""
+        if plan.store and plan.begun() and not self._resume:
+            advice = "resume them, or choose another folder"
+            raise InvalidInput(f"{plan.store.folder}: already holds games of this match; {advice}")
+        if self._resume and not plan.begun():
+            cause = "no saved games of these agents as they are now, with these rules and this seed"
+            warnings.warn(f"there are {cause}; starting anew", stacklevel=3)
+
+    def play(
+        self,
+        plans: Sequence[Plan],
+        deals: int,
+        report: Callable[[list[Result], str], Report],
+        task: Callable[[tuple[int, Plan, range]], _Played] = _play_batch,
+        after_batch: Callable[[Result, _Played], Result] = lambda result, _: result,
+    ) -> Report:
+        """`report(results, status)`. An error or a Ctrl-C gets the report so far as its `result`.
+
+        The batches of all plans are one stream of tasks, so no worker waits for a match to end.
+        """
+        tasks = (
+            (number, plan, batch)
+            for number, plan in enumerate(plans)
+            for batch in plan.batches(_schedule(plan).batches(deals))
+        )
+        specs = {id(each.spec): each.spec for plan in plans for each in plan.contestants}
+        results: list[Result] = []
+        try:
+            with playing(*specs.values()), self._pool:
+                for played in self._pool.map(task, tasks):
+                    plan, part = plans[played.number], (played.number, len(plans))
+                    earlier = results[-1].batches if len(results) > played.number else ()
+                    status = "finished" if played.games.deal[-1] == deals - 1 else "running"
+                    games, batches = (
+                        deals * _schedule(plan).games_per_deal,
+                        (*earlier, played.games),
+                    )
+                    result = Result(plan.who, plan.rules, plan.seed, status, games, batches, part)
+                    results[played.number :] = [result := after_batch(result, played)]
+                    if self._progress:
+                        self._progress(result)
+                    if result.status == "decided":
+                        break
+        except (InvalidInput, KeyboardInterrupt) as error:
+            status = "interrupted" if isinstance(error, KeyboardInterrupt) else "failed"
+            ended = [replace(r, status=status) if r.status == "running" else r for r in results]
+            vars(error)["result"] = report(ended, status) if results else None
+            raise
+        return report(results, "finished")

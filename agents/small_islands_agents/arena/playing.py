@@ -1,4 +1,4 @@
-"""Playing a batch of games: with agents that are loaded already, or by a plan that saves them."""
+"""Playing one batch of games, or finding it in the store."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,7 +11,6 @@ import numpy as np
 
 from small_islands_agents.arena import old_checkpoints
 from small_islands_agents.arena.answers import SavingAgents
-from small_islands_agents.arena.checkpoints import TapedLineup
 from small_islands_agents.arena.records import Record, write_down
 from small_islands_agents.arena.results import Who
 from small_islands_agents.arena.store import Games, SavedMatch, Store, ranges_in
@@ -22,7 +21,7 @@ from small_islands_agents.loading import Spec, identify, load, name_of
 from small_islands_env import Batch, InvalidInput, Rules, layout
 from small_islands_env._plumbing import checks
 from small_islands_env.envs import NamedAgent, SeatedAgents
-from small_islands_env.typing import Array, Index
+from small_islands_env.typing import Index
 
 AUTOMATON = "automaton"
 
@@ -79,12 +78,10 @@ class Plan:
 
     def batches(self, wanted: Iterable[range]) -> Iterator[range]:
         """These runs of deals, cut where a shorter match ended, so that its games are kept."""
-        stops: dict[int, set[int]] = {}
-        for begun in self.begun():
-            stops.setdefault(begun.start, set()).add(begun.stop)
+        stops = {begun.start: begun.stop for begun in sorted(self.begun(), key=len)}
         for deals in wanted:
             while deals:
-                stop = min(deals.stop, max(stops.get(deals.start, [deals.stop])))
+                stop = min(deals.stop, stops.get(deals.start, deals.stop))
                 yield range(deals.start, stop)
                 deals = range(stop, deals.stop)
 
@@ -142,9 +139,10 @@ class Plan:
         for number, each in enumerate(self.contestants):
             seed = derive_seed(self.seed, first_deal, number)
             try:
-                loaded.append(NamedAgent(each.name, load(each.spec, self.rules, seed)))
+                loaded.append(NamedAgent(each.name, agent := load(each.spec, self.rules, seed)))
                 each.identity.check()
-                _reseed(loaded[-1], seed)  # it may be an object that has played before
+                if hasattr(agent, "reseed"):  # it may be an object that has played before
+                    agent.reseed(seed)
             except (Exception, SystemExit) as error:
                 message = _blame(each.name, error, f"before deal {first_deal}, ")
                 raise AgentFailed(message, each.name) from error
@@ -218,38 +216,6 @@ def enter(spec: Spec, rules: Rules, seed: int) -> NamedAgent:
     return NamedAgent(name_of(spec), load(spec, rules, seed))
 
 
-def steps(
-    batch: Batch,
-    *agents: NamedAgent,
-    seating: Index | None = None,
-    seed: int | None = None,
-    tape: Any = None,
-) -> Iterator[Index]:
-    """Play to the end, yielding the actions [B] before each step.
-
-    seating: [B, seats] Positions in `agents`. By default, give one agent, or one for each seat.
-    seed: reseeds the agents, and seeds their memory.
-    """
-    if seating is None:
-        seats = [[other is agent for other in agents].index(True) for agent in agents]
-        seating = np.resize(seats, (len(batch), batch.rules.players))
-    seeds = np.random.default_rng(seed or 0).integers(2**62, size=len(batch))
-    seated = TapedLineup(agents, seating, seeds, tape)
-    with naming_failures():
-        for number in () if seed is None else np.unique(seating).tolist():
-            _reseed(agents[number], derive_seed(seed or 0, number))
-        while not batch.done.all():
-            yield (actions := seated.act(batch, batch.mask()))
-            with seated.watching(batch, actions):
-                batch.step(actions)
-
-
-def play_out(batch: Batch, *agents: NamedAgent, **options: Any) -> Array:
-    """[B, seats] The final scores of `steps`."""
-    list(steps(batch, *agents, **options))
-    return batch.scores
-
-
 @contextmanager
 def naming_failures() -> Iterator[None]:
     """Turn what a `NamedAgent` raises, also as an opponent, into one line that names it."""
@@ -259,12 +225,6 @@ def naming_failures() -> Iterator[None]:
         if not hasattr(error, "failed_agent"):
             raise
         raise AgentFailed(_blame(error.failed_agent, error), error.failed_agent) from error
-
-
-def _reseed(named: NamedAgent, seed: int) -> None:
-    if hasattr(named.agent, "reseed"):
-        with named.blamed():
-            named.agent.reseed(seed)
 
 
 def _blame(name: str, error: BaseException, when: str = "") -> str:

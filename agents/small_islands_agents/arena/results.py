@@ -66,10 +66,10 @@ class Result:
     seed: int
     status: str
     planned_games: int
-    _batches: Sequence[Games]
+    batches: Sequence[Games]
+    part: tuple[int, int] = (0, 1)  # of a benchmark or a ladder: this match's number, and how many
     anytime: bool = False  # whether the intervals of shares must allow for early stopping
     anchor: int | None = None  # the agent whose rating is 0
-    part: tuple[int, int] = (0, 1)  # of a benchmark or a ladder: this match's number, and how many
 
     def __repr__(self) -> str:
         shares = ", ".join(f"{s.name} {s.win_share.mean:.1%}" for s in self.standings)
@@ -81,26 +81,26 @@ class Result:
 
     @property
     def games(self) -> int:
-        return sum(len(batch.deal) for batch in self._batches)
+        return sum(len(batch.deal) for batch in self.batches)
 
     @property
     def deals(self) -> int:
-        return int(self._batches[-1].deal[-1]) + 1 if self._batches else 0
+        return int(self.batches[-1].deal[-1]) + 1 if self.batches else 0
 
     @cached_property
     def deal(self) -> Index:
         """[games] Each game is `Game(rules, seed, index=deal)`."""
-        return np.concatenate([batch.deal for batch in self._batches])
+        return np.concatenate([batch.deal for batch in self.batches])
 
     @cached_property
     def seating(self) -> Index:
         """[games, seats] Positions in `names`."""
-        return np.concatenate([batch.seating for batch in self._batches])
+        return np.concatenate([batch.seating for batch in self.batches])
 
     @cached_property
     def scores(self) -> Array:
         """[games, seats]"""
-        return np.concatenate([batch.scores for batch in self._batches]).astype(np.int64)
+        return np.concatenate([batch.scores for batch in self.batches]).astype(np.int64)
 
     @cached_property
     def shares(self) -> Array:
@@ -110,7 +110,7 @@ class Result:
 
     @cached_property
     def standings(self) -> tuple[Standing, ...]:
-        return tuple(self._standing(agent) for agent in range(len(self.names)) if self._batches)
+        return tuple(self._standing(agent) for agent in range(len(self.names)) if self.batches)
 
     @cached_property
     def ratings(self) -> tuple[Estimate, ...]:
@@ -208,7 +208,7 @@ class Result:
 
         seats, wins = np.arange(self.rules.seats), win_shares(scores)
         by_seat = [by_deal(wins, mine & (seats == seat)) for seat in seats]
-        totals = [(b.moves[agent], b.seconds[agent], b.replaced[agent]) for b in self._batches]
+        totals = [(b.moves[agent], b.seconds[agent], b.replaced[agent]) for b in self.batches]
         moves, seconds, replaced = np.sum(totals, axis=0).tolist()
         return Standing(
             *self.who[agent],

@@ -69,6 +69,12 @@ class Store:
             raise InvalidInput(f"{folder}: is a file, and games are saved in a folder")
 
     @classmethod
+    def named(cls, folder: files.PathLike) -> Self:
+        """One that the user asked for, and that therefore must be writable."""
+        files.check_writable((store := cls(folder)).folder / _HEADING)
+        return store
+
+    @classmethod
     def of_command(cls, stem: Path, command: object, *, resume: bool) -> Self:
         """A folder that no other run has; or, to resume, the fullest one of the same command."""
         prefix = f"{stem.name}-{derive_seed(repr(command)):08x}-"

@@ -150,17 +150,17 @@ def tabulate(plan: Plan, games: Games, first_game: int) -> Columns:
     deals = [json.dumps(batch.deal(game), separators=(",", ":")) for game in range(len(batch))]
     steps, paid = [], np.zeros_like(batch.rewards)
     for number, moves in enumerate(replay(batch, games.actions)):
-        step, paid = _before(batch, moves, number), paid + batch.rewards
-        movers = moves.row, step["seat"]
+        movers, paid = games.seating[moves.row, batch.seat[moves.row]], paid + batch.rewards
         with naming_failures():
-            opinions = _opinions(agents, games.seating[movers], batch, moves)
-        steps.append({**step, **opinions, "step_reward": paid[movers]})  # for now: paid before
+            steps.append(_before(batch, moves, number) | _opinions(agents, movers, batch, moves))
     order = np.concatenate([step["game"] for step in steps]).argsort(kind="stable")
     rows = {name: np.concatenate([step[name] for step in steps])[order] for name in steps[0]}
 
     game, seat, action = rows["game"], rows["seat"], rows["secret_action"]
     kind = np.array(list(layout(rules).actions), object)[action_kinds(rules)[action]]
     secret, reward = rows["phase"] == Phase.CHOOSE, (paid + batch.rewards)[game, seat]
+    last_rows = np.zeros(paid.shape, np.intp)  # the default reward is paid only at the end
+    np.maximum.at(last_rows, (game, seat), np.arange(len(game)))
     cards = ["secret_cards", "secret_played", "secret_kept"]
     cards += map(_rival_column, range(1, rules.players))
     return {
@@ -177,7 +177,7 @@ def tabulate(plan: Plan, games: Games, first_game: int) -> Columns:
         "final_score": batch.scores[game, seat],
         "win_share": win_shares(batch.scores)[game, seat],
         "reward": reward,
-        "step_reward": _until_next(game * rules.seats + seat, rows["step_reward"], reward),
+        "step_reward": np.where(np.arange(len(game)) == last_rows[game, seat], reward, 0),
         "secret_hand": _spell(rows["secret_hand"], layout(rules).tiles),
         **{name: _spell(rows[name], layout(rules).cards) for name in cards},
         "secret_deal": np.where(rows["move_number"], np.array(None), np.array(deals, object)[game]),
@@ -219,16 +219,6 @@ def _opinions(agents: Sequence[NamedAgent], movers: Index, batch: Batch, moves: 
                 )
                 probability[rows] = np.exp(log_probs[np.arange(len(rows)), moves.action[rows]])
     return {"probability": probability, "value": value}
-
-
-def _until_next(mover: Index, before: Array, total: Array) -> Array:
-    """[N] What each row's mover is paid until its next row, from what it had been paid before."""
-    order = mover.argsort(kind="stable")
-    goes_on = mover[order[1:]] == mover[order[:-1]]
-    after = total.copy()
-    after[order[:-1][goes_on]] = before[order[1:][goes_on]]
-    gains: Array = after - before
-    return gains
 
 
 def _spell(numbers: Array, names: Sequence[str]) -> Array:

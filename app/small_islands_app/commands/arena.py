@@ -30,7 +30,7 @@ from typing import Any
 
 from small_islands_agents import AgentFailed, Result, benchmark, ladder, match, transfer
 from small_islands_agents.arena import ladders
-from small_islands_agents.arena.matches import GAMES, store_in
+from small_islands_agents.arena.matches import GAMES
 from small_islands_agents.arena.store import Store
 from small_islands_agents.reports.export import beside_finished
 from small_islands_agents.workers import AUTO, keep_freed_memory
@@ -151,12 +151,12 @@ def _check(arguments: argparse.Namespace) -> None:
 
 def _store(arguments: argparse.Namespace) -> Store:
     if arguments.ladder is not None:
-        return Store(Store(arguments.ladder).folder / "games")
+        return Store(Store(arguments.ladder).folder / ladders.STORE)
+    if arguments.checkpoint is not None:
+        return Store.named(arguments.checkpoint)
     kind = "transfer" if arguments.transfer else arguments.benchmark_version or arguments.benchmark
     command = [arguments.agents, options.given_rules(arguments), arguments.seed or 0, kind]
-    return store_in(arguments.checkpoint, False) or Store.of_command(
-        Path("arena"), command, resume=arguments.resume
-    )
+    return Store.of_command(Path("arena"), command, resume=arguments.resume)
 
 
 def _play(arguments: argparse.Namespace, store: Store, progress: Callable[[Result], None]) -> Any:

@@ -88,8 +88,7 @@ def test_a_changed_agent_keeps_its_games_but_plays_no_more_until_it_is_given_aga
     with pytest.raises(si.InvalidInput, match=r"'bot:Bot'.* has changed since it joined; give it"):
         agents.ladder("pool", ["greedy"])
     assert agents.ladder("pool").names == before.names
-    with pytest.warns(match="bot:Bot has changed, and takes the place"):
-        after = agents.ladder("pool", ["greedy", "bot:Bot"])
+    after = agents.ladder("pool", ["greedy", "bot:Bot"])
     assert figures(after) == figures(agents.ladder("new", SIX[:3], SMALL, 8))
 
 

@@ -12,8 +12,9 @@ from gymnasium.utils.env_checker import data_equivalence
 
 import small_islands_agents as agents
 import small_islands_env as si
-from small_islands_agents.arena.playing import enter, play_out
+from small_islands_agents.arena.playing import enter
 from small_islands_env import views
+from small_islands_env.envs import SeatedAgents
 from support import SETUPS, odd_rules, random_variant
 
 CUTS = 3  # twins for each game
@@ -242,7 +243,10 @@ def a_players_input(rules, deal, moves, observer):
                 given.append((self.seed, arrays, turn.legal_moves, turn.history, turn.scores, text))
 
     batch = si.Batch.from_deals(rules, [deal], backend="numba")
-    play_out(batch, enter(Scripted, rules, 0))
+    seated = SeatedAgents([enter(Scripted, rules, 0)], np.zeros((1, rules.players), int))
+    while not batch.done.all():
+        with seated.watching(batch, actions := seated.act(batch, batch.mask())):
+            batch.step(actions)
     return given, batch.scores.tolist()
 
 
