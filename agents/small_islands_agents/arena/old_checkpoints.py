@@ -18,12 +18,15 @@ from small_islands_env import InvalidInput
 from small_islands_env._plumbing import checks, files
 from small_islands_env.typing import Bools, Index
 
+_SEARCH = re.compile(r'["=[]\s*search\s*[",\]]', re.I)  # played otherwise when these were written
+
 
 def find(folder: Path, settings: Mapping[str, Any], digests: Mapping[Path, str]) -> Path | None:
-    """The folder, or a benchmark's folder in it, with these settings and no changed file."""
+    """The folder, or a benchmark's folder in it, with these settings and no changed agent."""
     for file in [*folder.glob("checkpoint.json"), *folder.glob("match-*/checkpoint.json")]:
         theirs, read = _heading(file, file.stat().st_mtime_ns)
         unchanged = set(read.items()) <= {(path.name, digest) for path, digest in digests.items()}
+        unchanged &= not _SEARCH.search(_plain(theirs.get("agents")))
         if unchanged and all(_plain(theirs.get(k)) == _plain(v) for k, v in settings.items()):
             return file.parent
     return None

@@ -1,6 +1,7 @@
 """No stop changes a result or costs a dear answer, and stored games never mix two agents."""
 
 import errno
+import json
 import os
 import random
 import shutil
@@ -13,7 +14,7 @@ import pytest
 import small_islands_agents as agents
 import small_islands_env as si
 from arena_support import BOT, SMALL, First, figures
-from small_islands_agents.arena import answers
+from small_islands_agents.arena import answers, old_checkpoints
 from small_islands_agents.arena.store import Store
 from small_islands_env._plumbing import files
 from support import DATA
@@ -298,6 +299,16 @@ def test_a_checkpoint_of_format_1_is_not_used_for_a_changed_agent():
     heading.write_text(heading.read_text().replace('"files": {}', '"files": {"bot.py": "0"}'))
     with pytest.warns(match=ANEW), pytest.raises(pytest.fail.Exception, match="it was asked"):
         agents.match([Unasked(), Unasked()], games=8, checkpoint="saved", resume=True)
+
+
+@pytest.mark.parametrize(
+    ("spec", "fits"),
+    [("Search", False), ("random,houses=[search,rollouts=9]", False), ("runs/search", True)],
+)
+def test_a_checkpoint_of_format_1_had_another_search(spec, fits, here):
+    heading = {"format": 1, "settings": {"agents": [spec]}, "files": {}}
+    (here / "checkpoint.json").write_text(json.dumps(heading))
+    assert old_checkpoints.find(here, heading["settings"], {}) == (here if fits else None)
 
 
 @pytest.mark.parametrize("content", ["", "[]", '{"scores": [1]}', '{"answers": [[0, 0, "a"]]}'])
