@@ -4,6 +4,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 
+import small_islands_agents as agents
 import small_islands_env as si
 from small_islands_agents.network import NetworkAgent, Shape
 from small_islands_train.sb3 import (
@@ -69,12 +70,35 @@ def test_it_samples_by_its_probabilities(positions):
     torch.testing.assert_close(shares, log_probs.exp(), atol=0.03, rtol=0)
 
 
-def test_it_learns_with_bool_masks_and_survives_saving(tmp_path, positions):
-    model = small_model()
-    before = model.policy.parameters_to_vector()
-    model.learn(32).save(tmp_path / "model")
+@pytest.mark.slow
+def test_it_learns_to_beat_random_play_with_bool_masks():
+    def win_share():
+        agent = NetworkAgent(model.policy.network, rules, sample=True)
+        return agents.match([agent, "random"], rules, games=600).standings[0].win_share
+
+    rules = si.Rules(components="tiny-1")
+    model = MaskablePPO(
+        MovePolicy,
+        SmallIslandsVecEnv(128, rules, opponent="random"),
+        policy_kwargs={"rules": rules},
+        rollout_buffer_class=BoolMaskBuffer,
+        n_steps=4,
+        batch_size=256,
+        n_epochs=1,
+        learning_rate=0.008,
+        seed=0,
+    )
+    before = win_share()
+    model.learn(8_000)
     assert model.rollout_buffer.action_masks.dtype == np.bool_
-    assert not np.array_equal(model.policy.parameters_to_vector(), before)
+    assert win_share().low > before.high
+
+
+def test_a_saved_model_keeps_its_weights_whatever_the_default_shape_has_become(tmp_path):
+    model = small_model()
+    model.learn(32)
+    model.policy_kwargs["shape"] = model.policy.shape = None
+    model.save(tmp_path / "model")
     model.policy.save(tmp_path / "policy")
     for loaded in (
         MaskablePPO.load(tmp_path / "model").policy,

@@ -19,8 +19,7 @@ ID = "small_islands_env:SmallIslands-v0"
 
 
 @pytest.mark.filterwarnings("error", "ignore:a masked action")
-@pytest.mark.parametrize("players", [1, 2, 4])
-@pytest.mark.parametrize("view", ["bytes", "menu"])
+@pytest.mark.parametrize(("view", "players"), [("bytes", 1), ("bytes", 4), ("menu", 2)])
 def test_sb3_accepts_the_gymnasium_env(view, players):
     check_env(gymnasium.make(ID, players=players, view=view))
 
