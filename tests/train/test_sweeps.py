@@ -223,4 +223,5 @@ def test_a_runs_win_share_is_that_of_its_final_match():
     matches = json.loads((run.folder / "results.json").read_text())["matches"]
     learner, _ = matches["greedy"]["agents"]
     assert (run.failure, run.games, run.win_share) == ("", 6, learner["win_share"])
+    assert rows("s/runs.csv")[0]["rival"] == "greedy"
     assert (learner["name"], run.win_share < 0.5) == ("learner", True)

@@ -46,6 +46,8 @@ def run(arguments: argparse.Namespace) -> int:
     outcome = train_with(arguments, arguments.recipe, {})
     if outcome.stopped_by:
         return 128 + int(outcome.stopped_by)
+    if outcome.curves and (exact := outcome.curves[-1].get("evaluation/nash_conv")) is not None:
+        print(f"\nAt the last evaluation its exact NashConv, with sample=true, was {exact:z.4f}.")
     rival = ["greedy"] * (not outcome.rules.solo)
     match = shlex.join([outcome.agent, *rival, *_flags(outcome.rules)])
     print("\nWhat to try next:")
@@ -57,7 +59,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 def train_with(arguments: argparse.Namespace, recipe: str, keys: Mapping[str, Any]) -> "Outcome":
     """Train with these keys and then those of `--set`, and print what came of it."""
-    from small_islands_train.runs.evaluation import NASH_CONV
     from small_islands_train.runs.recipe_files import RecipeFile, plain_keys
     from small_islands_train.runs.training import train_from
 
@@ -86,9 +87,6 @@ def train_with(arguments: argparse.Namespace, recipe: str, keys: Mapping[str, An
             f"  against {printable(rival):<6}  wins {share.mean:6.1%} ({share.low:.1%} to "
             f"{share.high:.1%}) of {mine.games:,} games, with {mine.score.mean:.1f} points"
         )
-    for last in outcome.curves[-1:]:
-        if NASH_CONV in last and last["actual_steps"] == outcome.steps:
-            print(f"\nIts exact NashConv, with sample=true, is {last[NASH_CONV]:z.4f}.")
     return outcome
 
 

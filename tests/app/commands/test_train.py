@@ -33,6 +33,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 )
 def test_the_suggested_match_has_the_rules_of_the_run(rules, monkeypatch, capsys):
     outcome = SimpleNamespace(folder="my runs/a", agent="my runs/a", rules=rules, stopped_by=None)
+    outcome.curves = ()
     monkeypatch.setattr(train, "train_with", lambda *_: outcome)
     train.run(argparse.Namespace(recipe="quick", set=[]))
     (line,) = (line for line in capsys.readouterr().out.splitlines() if " arena " in line)

@@ -163,6 +163,7 @@ class Run:
         recipe = self._recipe
         self._curves.add_point(self.steps, figures)
         if reached and recipe.evaluations:
+            self._show(description="evaluating")
             measured = evaluation.match_figures(recipe, self._network(), self._pool)
             self._seconds += self._clock.lap()
             measured |= evaluation.exact_figures(recipe, self._network())

@@ -76,10 +76,11 @@ def train_from(
         header = header.model_copy(update={"origin": origin, "agents": _same(agents, header)})
         recipe.check_needs(fresh=not restored)
         if not is_run:
-            if is_new or not folder.path.exists():
-                folder = RunFolder.claim(name) if is_new else folder
-                stack.callback(folder.remove_if_unused)
+            existed = not is_new and folder.path.exists()
+            folder = RunFolder.claim(name) if is_new else folder
             stack.enter_context(folder.locked())
+            if not existed:
+                stack.callback(folder.remove_if_unused)
             folder.check_usable(reuse=False)  # another process may have come first
         stack.enter_context(torch_threads(recipe.threads))
         met = [agent for each in agents.values() for agent in each]

@@ -34,6 +34,8 @@ class SweepRun:
     scores: Mapping[int, float] = field(default_factory=dict)  # in the training games, by steps
     evaluation_games: int = 0  # behind each of `win_shares`
     nash_conv: float = math.nan  # at the last evaluation, in a game that is small enough
+    rival: str = ""  # its resolved name
+    rival_fingerprint: str = ""
     failure: str = ""
 
 
@@ -65,7 +67,16 @@ class Sweep:
         return self._comparison(setting, other)["chance"]
 
     def write(self) -> None:
-        listed = ("setting", "seed", "win_share", "games", "nash_conv", "seconds", "failure")
+        listed: tuple[str, ...] = (
+            "setting",
+            "seed",
+            "win_share",
+            "games",
+            "nash_conv",
+            "seconds",
+            "failure",
+        )
+        listed += ("rival", "rival_fingerprint")
         tables: dict[str, list[dict[str, Any]]] = {
             "summary": [
                 {"setting": name, "seeds": len(self._measured(name))}

@@ -107,9 +107,12 @@ class _Job:
             final = {"win_share": [math.nan, *win_shares.values()][-1], "games": games}
             for match in results["matches"].values():  # the one against `rival` is the last
                 final = {key: match["agents"][0][key] for key in final}
+            (rival,) = results.get("inputs", {}).get("rival", [{}])
             return replace(
                 run,
                 **final,
+                rival=rival.get("name", ""),
+                rival_fingerprint=rival.get("fingerprint", ""),
                 seconds=results["seconds"],
                 win_shares=win_shares,
                 scores=_curve(rows, "play/score"),
