@@ -1,42 +1,45 @@
-"""Training side by side with a checkout of release 0.1.0. It wants a quiet machine with two cores.
+"""Training side by side with a checkout of commit df1c619. It wants a quiet machine with two cores.
 
-A time is that of the whole command on the wall clock, with its imports and its evaluations, and
-without compiling or the final matches. Finished runs in --out are kept, so it can be resumed.
+Runs alternate, with a warm cache. Finished runs in --out are kept, so it can be resumed.
 """
 
 import argparse
+import csv
 import json
 import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from statistics import mean
 
-import small_islands_agents as agents
+import psutil
 
-TINY = {"steps": 1, "games": 2, "evaluations": 1, "evaluation_games": 2}
+import small_islands_agents as agents
+import small_islands_env as si
+
+ROWS = ("quick", "workers", "tiny", "compact", "skills", "memory")
+TINY = {"steps": 1, "games": 16, "evaluations": 1, "evaluation_games": 2, "final_games": 5}
+UNMEASURED = {"evaluations": 0, "final_games": 0}
 FRESH_DEALS = 2026
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("release", type=Path, help="a checkout of commit 5da5ea0")
+    parser.add_argument("release", type=Path, help="a checkout of commit df1c619")
     parser.add_argument("--out", type=Path, default=Path("runs/training-benchmark"))
-    parser.add_argument("--rows", nargs="+", default=["quick", "champion"])
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--games", type=int, default=2_000, help="of each match")
-    parser.add_argument("--steps", type=int, default=400_000, help="of the champion's recipe")
+    parser.add_argument("--minutes", type=float, default=30, help="of each run on compact-1")
     arguments = parser.parse_args()
-    bench = Bench(arguments.out.resolve(), arguments.release.resolve(), arguments.games)
+    bench = Bench(arguments.out.resolve(), arguments.release.resolve(), arguments.minutes)
     for released in (False, True):
-        bench.train(f"compiling-{released}", "quick", TINY, cores=1, released=released)
-
-    for_each_seed = {"quick": bench.quick, "champion": lambda s: bench.champion(s, arguments.steps)}
+        bench.train(f"compiling-{released}", "quick", TINY, released=released)
     for row in arguments.rows:
         found = []
         for seed in range(arguments.seeds):
-            found.append(for_each_seed[row](seed))
+            found.append(getattr(bench, row)(seed))
             print(f"{row}, seed {seed}: {shown(found[-1])}", flush=True)
         print(f"{row}, mean:   {shown({key: mean(f[key] for f in found) for key in found[0]})}\n")
 
@@ -46,66 +49,98 @@ def shown(figures: dict[str, float]) -> str:
 
 
 class Bench:
-    def __init__(self, out: Path, release: Path, games: int) -> None:
-        self.out, self.release, self.games = out, release, games
+    def __init__(self, out: Path, release: Path, minutes: float) -> None:
+        self.out, self.release, self.minutes = out, release, minutes
         out.mkdir(parents=True, exist_ok=True)
 
     def quick(self, seed: int) -> dict[str, float]:
-        """The floors: half the time on one core, a third on two, and a win share of 0.47."""
-        before = self.train(f"released-{seed}", "quick", {"seed": seed}, cores=1, released=True)
-        figures = {"released seconds": before["wall"]}
-        for cores in (1, 2):
-            now = self.train(f"quick-{cores}-{seed}", "quick", {"seed": seed}, cores=cores)
-            figures[f"{cores} core time ratio"] = now["wall"] / before["wall"]
-            figures[f"{cores} core win share"] = self.win_share(now, before, seed)
-        return figures
-
-    def champion(self, seed: int, steps: int) -> dict[str, float]:
-        """The floors: 1.7 times the steps a second, and a win share near 0.5 at equal steps."""
-        changes = {"seed": seed, "steps": steps, "evaluations": 0}
-        one, two = (
-            self.train(f"champion-{n}-{seed}", "champion", changes | {"workers": n}, cores=n)
-            for n in (1, 2)
-        )
+        """The whole command. The floors: 0.6 of the time, and a win share of 0.48."""
+        before = self.train(f"released-{seed}", "quick", {"seed": seed}, released=True)
+        now = self.train(f"quick-{seed}", "quick", {"seed": seed})
         return {
-            "one worker's steps a second": one["speed"],
-            "gain of two": two["speed"] / one["speed"],
-            "win share of two": self.win_share(two, one, seed),
+            "released seconds": before["wall"],
+            "seconds": now["wall"],
+            "time ratio": now["wall"] / before["wall"],
+            "win share": win_share(now["folder"], before["folder"], 2_000, seed),
         }
 
-    def train(
-        self, name: str, recipe: str, changes: dict, cores: int, released: bool = False
-    ) -> dict:
-        from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+    def workers(self, seed: int) -> dict[str, float]:
+        """The floor: 1.7 times the steps a second."""
+        changes = {"seed": seed, **UNMEASURED}
+        one, two = (self.train(f"{n}-{seed}", "quick", changes | {"workers": n}) for n in (1, 2))
+        return {"one worker's steps a second": one["speed"], "gain": two["speed"] / one["speed"]}
 
+    def tiny(self, seed: int) -> dict[str, float]:
+        """The floor: a NashConv of 0.1 within five minutes."""
+        run = self.train(f"tiny-{seed}", "nash", {"seed": seed})
+        return {"seconds": run["wall"], "NashConv": nash_conv(run, "tiny-1")}
+
+    def compact(self, seed: int) -> dict[str, float]:
+        """The floor: half the NashConv of `quick` in the same time."""
+        changes = {"seed": seed, "components": "compact-1", "steps": 0, "minutes": self.minutes}
+        runs = {
+            r: self.train(f"compact-{r}-{seed}", r, changes | UNMEASURED) for r in ("nash", "quick")
+        }
+        figures = {recipe: nash_conv(run, "compact-1") for recipe, run in runs.items()}
+        return figures | {"ratio": figures["nash"] / figures["quick"]}
+
+    def skills(self, seed: int) -> dict[str, float]:
+        """Greedy with one learned skill against greedy, now and in the release."""
+        figures, changes = {}, {"seed": seed, **UNMEASURED}
+        for skill in ("placement", "resources", "ship-timing"):
+            for name, released in ((f"released {skill}", True), (skill, False)):
+                run = self.train(f"{name}-{seed}", skill, changes, released=released)
+                figures[name] = win_share(run["folder"], "greedy", 10_000, seed)
+        return figures
+
+    def memory(self, seed: int) -> dict[str, float]:
+        """Of one worker with ten times the usual games, in each quarter of a run."""
+        changes = {"seed": seed, "games": 2_560, "steps": 1_300_000, "workers": 1, "minutes": 0}
+        sizes = self.train(f"memory-{seed}", "quick", changes | UNMEASURED)["megabytes"]
+        quarters = (sizes[len(sizes) * q // 4 : len(sizes) * (q + 1) // 4] for q in range(4))
+        return {f"MB in quarter {q}": max(part) for q, part in enumerate(quarters, 1)}
+
+    def train(self, name: str, recipe: str, changes: dict, released: bool = False) -> dict:
         folder, record = self.out / name, self.out / f"{name}.json"
         if not record.exists():
-            sets = [
-                f"--set={k}={v}" for k, v in (changes | {"final_games": 0, "minutes": 0}).items()
-            ]
+            sets = [f"--set={key}={value}" for key, value in changes.items()]
             command = [sys.executable, "-m", "small_islands_app", "train", recipe, *sets]
             paths = [str(self.release / part) for part in ("", "agents", "train", "app")]
-            began = time.monotonic()
-            subprocess.run(
+            began, sizes = time.monotonic(), []
+            process = psutil.Popen(
                 [*command, "--out", folder, "--overwrite"],
                 cwd=self.out,
                 env=os.environ | ({"PYTHONPATH": os.pathsep.join(paths)} if released else {}),
-                preexec_fn=lambda: os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores]),
-                check=True,
-                capture_output=True,
+                preexec_fn=lambda: os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2]),
+                stdout=subprocess.DEVNULL,
             )
-            wall = time.monotonic() - began
-            # From the end of the first iteration on, as a long run would show it.
-            points = EventAccumulator(str(folder / "logs")).Reload().Scalars("play/score")
-            first, last = points[0], points[-1]
-            speed = (last.step - first.step) / max(last.wall_time - first.wall_time, 1e-9)
-            record.write_text(json.dumps({"folder": str(folder), "wall": wall, "speed": speed}))
+            while process.poll() is None:
+                with suppress(psutil.Error):
+                    sizes.append(process.memory_info().rss / 1e6)
+                time.sleep(0.1)
+            if process.returncode:
+                sys.exit(f"{name} ended with status {process.returncode}")
+            figures = {"wall": time.monotonic() - began, "speed": speed(folder), "megabytes": sizes}
+            record.write_text(json.dumps({"folder": str(folder), **figures}))
         return json.loads(record.read_text())
 
-    def win_share(self, run: dict, rival: dict, seed: int) -> float:
-        pair = [run["folder"], rival["folder"]]
-        result = agents.match(pair, games=self.games, seed=FRESH_DEALS + seed, backend="numba")
-        return result.standings[0].win_share.mean
+
+def speed(folder: Path) -> float:
+    """Steps a second after the first row of the curves, as a long run would show them."""
+    rows = list(csv.DictReader((folder / "curves.csv").read_text().splitlines()))
+    steps, seconds = (
+        float(rows[-1][key]) - float(rows[0][key]) for key in ("actual_steps", "seconds")
+    )
+    return steps / max(seconds, 1e-9)
+
+
+def win_share(agent: str, rival: str, games: int, seed: int) -> float:
+    result = agents.match([agent, rival], games=games, seed=FRESH_DEALS + seed, backend="numba")
+    return result.standings[0].win_share.mean
+
+
+def nash_conv(run: dict, components: str) -> float:
+    return agents.nash_conv(f"{run['folder']},sample=true", si.Rules(components=components))
 
 
 if __name__ == "__main__":

@@ -1,15 +1,63 @@
 """Adam in the eigenbasis of each weight matrix's gradients (SOAP, arXiv 2409.11321)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+
+from small_islands_train.runs.team import Group
 
 MOMENTUM, DECAY, BASIS_DECAY, EPSILON = 0.9, 0.99, 0.98, 1e-8
 BASIS_EVERY = 20  # steps
 MAX_SIDE = 2_304  # a longer matrix gets plain Adam, as its basis would cost more than it saves
+MAX_GRADIENT_NORM = 1.0
 
 Moments = dict[str, Tensor]  # the optimizer's state for one tensor of weights
+
+
+class Trainable:
+    """A network with its optimizer's state, in one of several workers that take the same steps."""
+
+    def __init__(self, network: nn.Module) -> None:
+        self.network = network
+        self._moments: list[Moments] = [{} for _ in network.parameters()]
+        pairs = zip(network.parameters(), self._moments, strict=True)
+        self._learning = [(weight, state) for weight, state in pairs if weight.requires_grad]
+
+    def step(self, loss: Tensor, samples: float, rate: float, group: Group) -> None:
+        """Descend the mean loss of all workers' samples. `loss` is the sum over this one's."""
+        weights, moments = zip(*self._learning, strict=True)
+        sizes = [weight.numel() for weight in weights]
+        flat = weights[0].new_zeros(sum(sizes) + 1)
+        if loss.requires_grad:
+            own = torch.autograd.grad(loss, weights, materialize_grads=True)
+            torch.cat([gradient.flatten() for gradient in own], out=flat[:-1])
+            flat[-1] = float(samples)
+        flat = group.sum(flat)
+        mean = flat[:-1].div_(flat[-1].clamp(min=1))
+        mean *= (MAX_GRADIENT_NORM / (mean.norm() + 1e-6)).clamp(max=1)
+        parts = torch.split(mean, sizes)
+        gradients = [part.view_as(weight) for part, weight in zip(parts, weights, strict=True)]
+        soap_step(weights, gradients, moments, rate)
+
+    def sections(self, name: str, moments: str) -> dict[str, Mapping[str, Tensor]]:
+        """For a checkpoint, under these names."""
+        by_weight = {f"{moments} {at}": state for at, state in enumerate(self._moments)}
+        return {name: self.network.state_dict(), **by_weight}
+
+    def restore(self, checkpoint: Mapping[str, Tensor], name: str, moments: str) -> None:
+        self.network.load_state_dict(section(checkpoint, name))
+        for at, weight in enumerate(self.network.parameters()):
+            for key, tensor in section(checkpoint, f"{moments} {at}").items():
+                self._moments[at][key] = tensor.to(
+                    "cpu" if key == "step" else weight.device, copy=True
+                )
+
+
+def section(checkpoint: Mapping[str, Tensor], name: str) -> dict[str, Tensor]:
+    """The tensors called "name/key", by key."""
+    prefix = f"{name}/"
+    return {key.removeprefix(prefix): t for key, t in checkpoint.items() if key.startswith(prefix)}
 
 
 class Soap(torch.optim.Optimizer):

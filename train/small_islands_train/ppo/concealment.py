@@ -1,54 +1,64 @@
 """Concealment: an observer learns beside the policy, which pays for what it gives away."""
 
-from collections.abc import Sequence
-
 import numpy as np
+import torch
 
-from small_islands_agents.beliefs import BeliefNetwork
-from small_islands_env.model import MAX_SEATS
-from small_islands_env.typing import Array, Index
+from small_islands_agents.beliefs.model import BeliefNetwork
+from small_islands_agents.network.model import MARGIN_UNIT
+from small_islands_env import Observation
+from small_islands_env.model import MAX_SEATS, in_turns
+from small_islands_env.model.history import SPENDING, moment, now
 from small_islands_train.beliefs.fitting import MINIBATCH
 from small_islands_train.beliefs.rounds import Rounds
-from small_islands_train.checkpoints import Trainable
+from small_islands_train.optimizer import Trainable
+from small_islands_train.ppo.samples import Decisions
+from small_islands_train.ppo.statistics import Statistics
 from small_islands_train.runs.team import Group
 
 OBSERVER_RATE = 0.002  # it never falls, as the observer must keep up with the policy
-_MOMENTS = 256  # more than a game has
+_MOMENTS = 512  # more than a game has
 
 
-def bits_given_away(
-    observer: BeliefNetwork, parts: Sequence[Rounds], players: Index, moments: Index
-) -> Array:
-    """[N] For the decisions of these players at these moments, which are -1 outside the turns.
+class Observer(Trainable):
+    """It reads the learner's cards from its rounds, and learns from those it has charged for."""
 
-    A move that the learner did not decide counts for its last decision before it.
-    """
-    keys, bits = players * _MOMENTS + moments + 1, np.zeros(len(players), np.float32)
-    order = keys.argsort(kind="stable")
-    for rounds in parts:
-        leaks = rounds.leaks(rounds.log_loss(rounds.read_by(observer)).numpy())
-        player = (rounds.game * MAX_SEATS + rounds.seat)[rounds.features.subject]
-        move_keys = player * _MOMENTS + rounds.features.moment + 1
-        decision = order[keys[order].searchsorted(move_keys, side="right") - 1]
-        np.add.at(bits, decision, leaks * (players[decision] == player))
-    return bits
+    network: BeliefNetwork
 
+    def __init__(self, network: BeliefNetwork, points_per_bit: float) -> None:
+        super().__init__(network)
+        self._price, self._charged = points_per_bit / MARGIN_UNIT, list[Rounds]()
 
-def train_observer(
-    observer: Trainable, parts: Sequence[Rounds], rng: np.random.Generator, group: Group
-) -> None:
-    """One epoch, on rounds for which the learner has already been charged."""
-    size = max(MINIBATCH // group.size, 1)
-    plan = [
-        (part, rounds)
-        for part in parts
-        for rounds in np.array_split(rng.permutation(len(part)), max(len(part) // size, 1))
-    ]
-    lengths = group.total(*(len(plan) * (rank == group.rank) for rank in range(group.size)))
-    for at in rng.permutation(int(max(lengths))):
-        if at < len(plan):
-            rounds = plan[at][0].select(plan[at][1])
-            loss = rounds.log_loss(observer.network(rounds.features, rounds.rules)).mean()
-            observer.step(loss, len(rounds), OBSERVER_RATE, group)
-        else:  # another member has more rounds
-            observer.step(None, 0, OBSERVER_RATE, group)
+    def charge(self, decisions: Decisions, parts: list[Rounds], statistics: Statistics) -> None:
+        """Add these rounds' costs. Another agent's move counts for the decision before it."""
+        players = decisions.players
+        for rounds in parts:
+            seen = Observation(rounds.rules, decisions.observations)
+            moments = np.where(in_turns(seen.phase), now(seen), moment(seen.clock, SPENDING))
+            keys = players * _MOMENTS + moments
+            order = keys.argsort(kind="stable")
+            leaks = rounds.leaks(rounds.log_loss(rounds.read_by(self.network)).numpy())
+            player = (rounds.game * MAX_SEATS + rounds.seat)[rounds.features.subject]
+            move_keys = player * _MOMENTS + rounds.features.moment
+            decision = order[keys[order].searchsorted(move_keys, side="right") - 1]
+            np.add.at(
+                decisions.costs, decision, self._price * leaks * (players[decision] == player)
+            )
+            statistics.add("secrecy/bits_per_round", leaks, len(rounds))
+        self._charged += parts
+
+    def learn(self, rng: np.random.Generator, group: Group) -> None:
+        """One epoch."""
+        size, parts, self._charged = max(MINIBATCH // group.size, 1), self._charged, []
+        plan = [
+            (part, rounds)
+            for part in parts
+            for rounds in np.array_split(rng.permutation(len(part)), max(len(part) // size, 1))
+        ]
+        lengths = group.total(*(len(plan) * (rank == group.rank) for rank in range(group.size)))
+        for at in rng.permutation(int(max(lengths))):
+            if at < len(plan):
+                rounds = plan[at][0].select(plan[at][1])
+                loss = rounds.log_loss(self.network(rounds.features, rounds.rules)).sum()
+                self.step(loss, len(rounds), OBSERVER_RATE, group)
+            else:  # another worker has more rounds
+                self.step(torch.zeros(()), 0, OBSERVER_RATE, group)

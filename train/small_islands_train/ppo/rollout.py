@@ -1,194 +1,221 @@
-"""Playing whole games with the learner's current weights."""
+"""Rollouts of fixed width: games stay in flight, and each iteration cuts a segment from them."""
 
-import warnings
-from collections import Counter, defaultdict
-from itertools import accumulate
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from itertools import groupby
+from typing import cast
 
 import numpy as np
 import torch
-from torch import nn
+from numpy.random import Generator
+from torch import Tensor, nn
 
-from small_islands_agents import SKILLS
-from small_islands_agents.arena.playing import enter, naming_failures
-from small_islands_agents.beliefs import BeliefNetwork
-from small_islands_agents.network import (
-    MARGIN,
-    MARGIN_UNIT,
-    WIN,
-    Inputs,
-    Network,
-    NetworkAgent,
-    best_by,
-)
-from small_islands_env import Batch, InvalidInput, Observation, Rules
-from small_islands_env.envs import SeatedAgents
+from small_islands_agents.arena.playing import naming_failures
+from small_islands_agents.network import Inputs, Network
+from small_islands_agents.network.agent import best_by
+from small_islands_agents.network.compiled import Compiled
+from small_islands_agents.network.model import MARGIN
+from small_islands_env import InvalidInput, Observation, Rules
 from small_islands_env.features import Features
-from small_islands_env.model import MAX_SEATS, in_turns, margins, now
 from small_islands_env.typing import Array, Index
-from small_islands_train.beliefs.rounds import RoundRecorder, Rounds
-from small_islands_train.ppo import concealment, gae, stored
-from small_islands_train.ppo.games import TrainingGames
-from small_islands_train.ppo.recipe import PPORecipe
-from small_islands_train.ppo.samples import Samples, subsample_moves
+from small_islands_train.ppo import samples
+from small_islands_train.ppo.concealment import Observer
+from small_islands_train.ppo.games import MOST_MOVES, Games, Ledger
+from small_islands_train.ppo.samples import Decisions, Positions, Segment, joined
+from small_islands_train.ppo.settings import OWN_SET, PPORecipe
 from small_islands_train.ppo.statistics import Statistics
-from small_islands_train.runs.recipe import TRAINING_SEEDS
 
-_MOST_STORED = 20_000  # games times moves kept; beyond it, features would fill gigabytes
-USUAL_ERROR = 0.2  # of a trained network's predicted margin on the built-in set, in MARGIN_UNIT
+_MOST_STORED = 3_000_000  # moves of an iteration; the features of more would fill gigabytes
 
 
-class Share(NamedTuple):
-    """One worker's games of an iteration with one component set."""
+class Rollout:
+    """One worker's games. All chance follows from the seed, the iteration and the worker's rank.
 
-    first: int  # counted over the whole run; a game's deal follows from its number
-    games: dict[Rules, int]
-
-
-def shares(recipe: PPORecipe, iteration: int, rank: int = 0, workers: int = 1) -> list[Share]:
-    """A worker gets few set-ups, since each costs a step of its own; and games of mixed lengths."""
-    setups, first = recipe.setups_for(iteration), iteration * recipe.games
-    rules = [setups[game % len(setups)] for game in range(first, first + recipe.games)]
-    rules.sort(key=lambda setup: (setup.mode, setup.players, setup.reveal))
-    start, stop = (recipe.games * at // workers for at in (rank, rank + 1))
-    by_set: dict[str, dict[Rules, int]] = defaultdict(dict)
-    for setup, games in Counter(rules[start:stop]).items():
-        by_set[setup.component_set.fingerprint][setup] = games
-    sizes = [sum(games.values()) for games in by_set.values()]
-    return list(map(Share, accumulate(sizes, initial=first + start), by_set.values()))
-
-
-@naming_failures()
-def play(
-    games: Share,
-    recipe: PPORecipe,
-    network: nn.Module,
-    opponent: str | nn.Module | None = None,
-    observer: BeliefNetwork | None = None,
-) -> tuple[Samples | None, Statistics, list[Rounds]]:
-    """There are no samples if the learner had no decision. The rounds are for the observer."""
-    rng = np.random.default_rng([recipe.seed, games.first])
-    with warnings.catch_warnings():  # about opponents' components, it was given before the run
-        warnings.filterwarnings("ignore", ".* was trained on other components")
-        groups = _deal(games, recipe, opponent, rng)
-    actor = _Actor(recipe, groups[0].batch.rules, network, rng)
-    outcomes = np.zeros((groups[-1].rows.stop, MAX_SEATS, 2), np.float32)
-    for group in groups if observer else ():
-        group.recorder = RoundRecorder(group.batch)
-
-    while playing := [group for group in groups if not group.batch.done.all()]:
-        asked = [group.decisions() for group in playing]
-        actions = actor.act({key: np.concatenate([a[key] for a in asked]) for key in asked[0]})
-        ends = np.cumsum([len(part["players"]) for part in asked])
-        for group, chosen in zip(playing, np.split(actions, ends[:-1]), strict=True):
-            group.step(chosen)
-            outcomes[group.rows, : group.batch.rules.seats, WIN] += group.batch.rewards
-
-    rounds = []
-    for group in groups:
-        final = margins(group.batch.scores) / MARGIN_UNIT
-        outcomes[group.rows, : group.batch.rules.seats, MARGIN] = final
-        actor.statistics.add_games(group.batch, group.learner_seats)
-        if group.recorder:
-            rounds += group.recorder.rounds(rng)
-    if not actor.steps:
-        return None, actor.statistics, rounds
-    costs = actor.costs(rounds, observer) if observer and rounds else None
-    return actor.samples(outcomes.reshape(-1, 2), costs), actor.statistics, rounds
-
-
-def _deal(
-    games: Share, recipe: PPORecipe, opponent: str | nn.Module | None, rng: np.random.Generator
-) -> list[TrainingGames]:
-    """A batch for each set-up. Against an opponent, the learner has one random seat."""
-    groups, first = [], 0
-    learned, deals = np.isin(SKILLS, recipe.skills), TRAINING_SEEDS + recipe.seed
-    for rules, size in games.games.items():
-        batch = Batch(rules, size, deals, first=games.first + first, backend=recipe.backend)
-        seating, rivals, seed = np.full((size, rules.players), -1), [], int(rng.integers(2**32))
-        if opponent is not None and not rules.solo:
-            lone = np.flatnonzero(rng.random(size) < recipe.opponent_share)
-            seating[lone] = 0
-            seating[lone, rng.integers(rules.players, size=len(lone))] = -1
-            spec = opponent if isinstance(opponent, str) else NetworkAgent(opponent, rules, seed)
-            rivals.append(enter(spec, rules, seed))
-        lineup = SeatedAgents(rivals, seating, rng.integers(2**32, size=size))
-        partner = None if learned.all() else enter(recipe.partner, rules, seed)
-        groups.append(TrainingGames(batch, first, lineup, learned, partner))
-        first += size
-    return groups
-
-
-class _Actor:
-    """Samples the learner's moves, and keeps what the update needs of each step."""
+    state: what `state` returned. If it is of another number of workers, new games are dealt.
+    """
 
     def __init__(
-        self, recipe: PPORecipe, rules: Rules, network: nn.Module, rng: np.random.Generator
+        self,
+        recipe: PPORecipe,
+        network: nn.Module,
+        rank: int = 0,
+        workers: int = 1,
+        state: Mapping[str, Tensor] | None = None,
+        observer: Observer | None = None,
     ) -> None:
-        self._recipe, self._rules, self._network, self._rng = recipe, rules, network, rng
-        self.steps: dict[str, list[Array]] = defaultdict(list)
-        self.statistics = Statistics()
-        self._policies: list[tuple[Array, Index, Array]] = []
-        self._features: list[Features] = []
+        self.recipe, self.network, self._place = recipe, network, [rank, workers]
+        self._observer = observer
+        self.statistics = Statistics()  # of the last iteration
+        self._shares = recipe.shares(rank, workers)
+        self._games: list[Games | None] = [None] * len(self._shares)
+        self._sets = np.full(len(self._shares), OWN_SET)  # the number of each one's components
+        self._waiting: dict[int, Decisions] = {}  # by set: those that were not complete
         # The update may leave a move out only if that changes no other move's logit.
         independent = getattr(network, "independent_moves", type(network) is Network)
         self._moves_kept = recipe.moves_kept if independent else np.inf
-        self._stores = recipe.games * min(self._moves_kept, 100) <= _MOST_STORED
+        if state and state["place"].tolist() == self._place:
+            self._restore({key: tensor.numpy().copy() for key, tensor in state.items()})
 
-    def act(self, step: dict[str, Array]) -> Index:
-        if not len(step["players"]):
-            return np.zeros(0, np.intp)
-        counts = step["move_counts"]
-        position = np.repeat(np.arange(len(counts)), counts)
-        seen = step["observations"], position, step["actions"], step["rivals_cards"]
-        inputs, twins = Inputs.distinct(self._network, self._rules, *seen)
-        with torch.no_grad():
-            log_probs, _, values = (part.cpu().numpy() for part in inputs.run(self._network))
+    @naming_failures()
+    def collect(self, iteration: int, past: Sequence[nn.Module] = ()) -> list[Segment]:
+        """Play on for `segment` decisions a game. Each component set gives a segment of its own.
+
+        past: the snapshots from which one is drawn for the opponent "past".
+        """
+        rng = np.random.default_rng([self.recipe.seed, iteration, self._place[0], 1])
+        self.statistics, segments = Statistics(), []
+        compiles = self.recipe.device == "cpu" and Compiled.fits(self.network)
+        self._compiled = Compiled(cast(Network, self.network)) if compiles else None
+        self._deal(iteration, rng)
+        snapshot = past[rng.integers(len(past))] if past else self.network
+        for number in dict.fromkeys(self._sets.tolist()):
+            batches = [g for g, n in zip(self._games, self._sets, strict=True) if g and n == number]
+            for games in batches:
+                games.prepare(int(rng.integers(2**32)), snapshot)
+            segments += self._play(number, batches, rng)
+        return segments
+
+    def state(self) -> dict[str, Tensor]:
+        tables: dict[str, object] = {
+            f"games {at}": g.ledger for at, g in enumerate(self._games) if g
+        }
+        if not tables:
+            return {}
+        tables |= {f"waiting {number}": decisions for number, decisions in self._waiting.items()}
+        arrays = {
+            f"{name}/{key}": a for name, table in tables.items() for key, a in vars(table).items()
+        }
+        arrays |= {"place": np.array(self._place), "sets": self._sets}
+        return {key: torch.tensor(array) for key, array in arrays.items()}
+
+    @naming_failures()
+    def _restore(self, arrays: Mapping[str, Array]) -> None:
+        self._sets = arrays["sets"]
+        for at, (share, number) in enumerate(zip(self._shares, self._sets.tolist(), strict=True)):
+            ledger = Ledger(*(arrays[f"games {at}/{key.name}"] for key in fields(Ledger)))
+            rules = self.recipe.with_set(share.rules, number)
+            self._games[at] = Games(self.recipe, rules, ledger, self.network)
+            if f"waiting {number}/players" in arrays:
+                columns = (arrays[f"waiting {number}/{key.name}"] for key in fields(Decisions))
+                self._waiting[number] = Decisions(*columns)
+
+    def _deal(self, iteration: int, rng: Generator) -> None:
+        """The first games; with `generated`, also the next set wherever all games have ended."""
+        recipe = self.recipe
+        for _, group in groupby(range(len(self._shares)), lambda at: self._shares[at].item):
+            together = list(group)
+            if any((games := self._games[at]) and not games.batch.done.all() for at in together):
+                continue
+            self._sets[together] = number = recipe.draw_set(rng)
+            for at in together:
+                rules = recipe.with_set(self._shares[at].rules, number)
+                ledger = Ledger.new(
+                    recipe, rules, iteration * recipe.width + self._shares[at].slots, rng
+                )
+                self._games[at] = Games(recipe, rules, ledger, self.network)
+
+    def _play(self, number: int, batches: list[Games], rng: Generator) -> list[Segment]:
+        """These games share their components, so one call of the network serves them all."""
+        rules, wanted = batches[0].rules, self.recipe.segment * sum(len(g.batch) for g in batches)
+        stores = wanted * min(self._moves_kept, 400) <= _MOST_STORED
+        steps: list[tuple[Decisions, Features | None]] = []
+        if waiting := self._waiting.pop(number, None):
+            view = waiting.inputs(self.network, rules).view if stores else None
+            steps.append((waiting, view if isinstance(view, Features) else None))
+
+        made = idle = 0
+        while made < wanted and idle < MOST_MOVES:
+            if not (playing := [games for games in batches if not games.batch.done.all()]):
+                break
+            asked = [games.positions() for games in playing]
+            ends, actions = np.cumsum([len(part.players) for part in asked]), np.zeros(0, np.intp)
+            if ends[-1]:
+                actions, decisions, features = self._decide(rules, joined(asked), stores, rng)
+                steps.append((decisions, features))
+            for games, own in zip(playing, np.split(actions, ends[:-1]), strict=True):
+                games.step(own, rng)
+            made, idle = made + len(actions), 0 if len(actions) else idle + 1
+        self.statistics.steps += made
+        if not steps:
+            return []
+        stored = samples.joined_features([f for _, f in steps if f]) if steps[0][1] else None
+        return [self._cut(number, batches, joined([d for d, _ in steps]), stored, rng)]
+
+    def _cut(
+        self,
+        number: int,
+        batches: list[Games],
+        decisions: Decisions,
+        stored: Features | None,
+        rng: Generator,
+    ) -> Segment:
+        """Unless its game is over, each seat's last decision waits for the next iteration."""
+        rules, players, ended = batches[0].rules, decisions.players, dict[int, Array]()
+        for games in batches:
+            ended |= games.outcomes
+            if games.last_observations:
+                self.statistics.add_games(Observation(rules, np.vstack(games.last_observations)))
+            if self._observer and games.recorder:
+                self._observer.charge(decisions, games.recorder.rounds(rng), self.statistics)
+        outcomes = np.array([ended.get(p, (np.nan, np.nan)) for p in players.tolist()], np.float32)
+        stages = np.arange(len(players))
+        if self._observer:  # it charges for whole rounds, so all of the last one waits
+            stages = Observation(rules, decisions.observations).round
+        last = dict(zip(players.tolist(), stages.tolist(), strict=True))
+        waits = np.isnan(outcomes[:, 0]) & (stages == [last[p] for p in players.tolist()])
+        if waits.any():
+            self._waiting[number] = decisions.select(np.flatnonzero(waits))
+        return Segment(rules, decisions, stored, outcomes, ~waits)
+
+    def _decide(
+        self, rules: Rules, asked: Positions, stores: bool, rng: Generator
+    ) -> tuple[Index, Decisions, Features | None]:
+        """Draw the learner's actions [N], and keep what the update needs."""
+        size = len(asked.players)
+        position = np.repeat(np.arange(size), asked.move_counts)
+        seen = asked.observations, position, asked.actions, asked.privileged_cards
+        inputs, twins = Inputs.distinct(self.network, rules, *seen)
+        if self._compiled and isinstance(inputs.view, Features):
+            log_probs, _, values = self._compiled(inputs.view, critic=True)
+        else:
+            with torch.no_grad():
+                log_probs, _, values = (part.cpu().numpy() for part in inputs.run(self.network))
         if np.isnan(log_probs).any():
             raise InvalidInput("training diverged, as the logits are NaN; lower learning_rate")
-        values[:, MARGIN] += step["margins"]  # now both columns predict a final outcome
-        draws = self._rng.standard_exponential(len(log_probs), np.float32) + np.float32(1e-30)
-        chosen = best_by(inputs.position, log_probs - np.log(draws), inputs.size)  # Gumbel's trick
+        values[:, MARGIN] += asked.margins  # now both columns predict a final outcome
+        draws = rng.standard_exponential(len(log_probs), np.float32) + np.float32(1e-30)
+        chosen = best_by(inputs.position, log_probs - np.log(draws), size)  # Gumbel's trick
         among = np.flatnonzero(twins == chosen[position])  # the moves that look like the chosen one
-        actions = seen[2][
-            among[best_by(position[among], self._rng.random(len(among)), len(counts))]
-        ]
-        self._policies.append((step.pop("phases"), np.bincount(inputs.position), log_probs))
-        step |= subsample_moves(inputs.position, log_probs, chosen, self._moves_kept, self._rng)
-        kept = step.pop("kept")
-        step |= {"values": values, "actions": inputs.action[kept], "priors": inputs.prior[kept]}
-        if self._stores and isinstance(inputs.view, Features):
-            everywhere, position = np.arange(inputs.size), inputs.position[kept]
-            self._features.append(stored.select(inputs.view, everywhere, kept, position))
-        for key, value in step.items():
-            self.steps[key].append(value)
-        return actions
+        actions = asked.actions[among[best_by(position[among], rng.random(len(among)), size)]]
+        phases = Observation(rules, asked.observations).phase
+        self.statistics.add_policy(phases, inputs.position, log_probs)
 
-    def costs(self, rounds: list[Rounds], observer: BeliefNetwork) -> list[Array]:
-        """[n, 2] for each step: what its decisions are charged for giving their cards away."""
-        players = self.steps["players"]
-        views = (Observation(rounds[0].rules, rows) for rows in self.steps["observations"])
-        moments = np.concatenate([np.where(in_turns(seen.phase), now(seen), -1) for seen in views])
-        bits = concealment.bits_given_away(observer, rounds, np.concatenate(players), moments)
-        self.statistics.add("secrecy/bits_per_round", bits, sum(map(len, rounds)))
-        costs = np.zeros((len(bits), 2), np.float32)
-        costs[:, MARGIN] = self._recipe.conceal * bits / MARGIN_UNIT
-        return np.split(costs, np.cumsum([len(step) for step in players])[:-1])
+        kept, log_keep = sample_moves(log_probs, chosen, self._moves_kept, rng)
+        position, logits = inputs.position[kept], log_probs[kept] - log_keep
+        counts, chosen = np.bincount(position), kept.searchsorted(chosen)
+        decisions = Decisions(
+            **vars(asked) | {"move_counts": counts, "actions": inputs.action[kept]},
+            priors=inputs.prior[kept] - log_keep,
+            chosen=chosen - (counts.cumsum() - counts),
+            log_probs=logits[chosen] - np.log(np.bincount(position, np.exp(logits)), dtype="f4"),
+            values=values,
+            costs=np.zeros(size, np.float32),
+        )
+        if not stores or not isinstance(inputs.view, Features):
+            return actions, decisions, None
+        return actions, decisions, samples.select(inputs.view, np.arange(size), kept, position)
 
-    def samples(self, outcomes: Array, costs: list[Array] | None) -> Samples:
-        recipe, players, values = self._recipe, self.steps.pop("players"), self.steps.pop("values")
-        errors = gae.advantages(players, values, outcomes, recipe.value_lambda, costs)
-        units = np.array([1, recipe.margin_scale(self._rules)], np.float32)  # WIN, MARGIN
-        if recipe.generated:  # or the few sets whose scores swing wildly would drown the rest
-            spread = np.sqrt(np.mean(errors[:, MARGIN] ** 2))
-            units[MARGIN] = max(units[MARGIN], spread / USUAL_ERROR)
-        weights = np.array([recipe.win_weight, recipe.margin_weight], np.float32) / units
-        advantages = gae.advantages(players, values, outcomes, recipe.gae_lambda, costs) @ weights
-        targets = errors + np.concatenate(values)
-        targets[:, MARGIN] -= np.concatenate(self.steps.pop("margins"))
-        if self._features:  # then the update needs no observations, which are large
-            self.steps["observations"] = [rows[:, :0] for rows in self.steps["observations"]]
-        rest = {key: np.concatenate(parts) for key, parts in self.steps.items()}
-        self.statistics.add_decisions(*map(np.concatenate, zip(*self._policies, strict=True)))
-        features = stored.joined(self._features) if self._features else None
-        return Samples(self._rules, features, units, **rest, advantages=advantages, targets=targets)
+
+def sample_moves(
+    log_probs: Array, chosen: Index, most: float, rng: Generator
+) -> tuple[Index, Array]:
+    """Keep the chosen moves, and any other with `most` times its probability as its chance.
+
+    Most legal moves are so unlikely that they add nothing to a gradient. Given what was kept, the
+    chosen move is an exact draw from the softmax of `logit - log_keep` over it, so PPO can learn on
+    these few moves alone (the "sampled softmax"). Returns the kept moves and their `log_keep`.
+    """
+    log_keep = np.minimum(log_probs + np.float32(np.log(most)), 0)
+    keep = rng.random(len(log_probs), np.float32) < np.exp(log_keep)
+    keep[chosen] = True
+    return np.flatnonzero(keep), log_keep[keep]

@@ -1,84 +1,113 @@
-"""The learner's decisions, as an update needs them."""
+"""The arrays that a rollout hands to the update."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, TypeVar
 
 import numpy as np
 from torch import nn
 
-from small_islands_agents.network import Features, Inputs
+from small_islands_agents.network import Inputs
 from small_islands_env import Rules
-from small_islands_env.typing import Array, Bytes, Index
-from small_islands_train.ppo import stored
+from small_islands_env.features import Features
+from small_islands_env.typing import Array, Bools, Bytes, Index
+
+Table = TypeVar("Table", bound=Any)
 
 
 @dataclass
-class Samples:
-    """N decisions, each with a few of its legal moves: K in all, decision by decision."""
+class Positions:
+    """N positions in which the learner is to move, with M moves in all, position by position."""
 
-    rules: Rules  # any with the components of their games
-    features: Features | None  # of these decisions and moves, if they were stored
-    units: Array  # [2] in which the values' errors count
-    observations: Bytes  # [N, O] unless there are features
-    rivals_cards: Bytes  # [N, 3, 2, 2] privileged
+    players: Index  # [N] a number for each seat of each game
+    observations: Bytes  # [N, O]
+    privileged_cards: Bytes  # [N, 3 rivals, played or kept, deck] clockwise; 0 for none
+    margins: Array  # [N] the seat's score less its rivals' mean, in tens of points
     move_counts: Index  # [N]
-    chosen: Index  # [N] among the decision's moves
+    actions: Index  # [M]
+
+
+@dataclass
+class Decisions(Positions):
+    """What the learner did there, in the order of play. Only a sample of the moves is kept."""
+
+    priors: Array  # [M] the prior's log-probability, less that of being kept
+    chosen: Index  # [N] among the position's moves
     log_probs: Array  # [N] of the chosen move, among those moves
-    actions: Array  # [K]
-    priors: Array  # [K]
-    log_keep: Array  # [K] the log-probability with which the move was kept
-    advantages: Array  # [N]
-    targets: Array  # [N, 2] for the values
+    values: Array  # [N, 2] the final reward and margin that the privileged critic expected
+    costs: Array  # [N] what `conceal` charged, in tens of points
 
-    def __len__(self) -> int:
-        return len(self.observations)
+    def moves_of(self, rows: Index) -> tuple[Index, Index]:
+        """The moves of these decisions, and each move's place in `rows`."""
+        counts = self.move_counts[rows]
+        moves = _runs(self.move_counts.cumsum()[rows] - counts, counts)
+        return moves, np.repeat(np.arange(len(rows)), counts)
 
-    def moves_of(self, decisions: Index) -> tuple[Index, Index, Index]:
-        """Their moves, each move's place in `decisions`, and each chosen one's among them."""
-        counts = self.move_counts[decisions]
-        position = np.repeat(np.arange(len(decisions)), counts)
-        moves = stored.runs(self.move_counts.cumsum()[decisions] - counts, counts)
-        return moves, position, counts.cumsum() - counts + self.chosen[decisions]
+    def select(self, rows: Index) -> "Decisions":
+        by_move = dict.fromkeys(("actions", "priors"), self.moves_of(rows)[0])
+        return Decisions(**{key: a[by_move.get(key, rows)] for key, a in vars(self).items()})
 
-    def inputs(self, network: nn.Module, decisions: Index, moves: Index, position: Index) -> Inputs:
-        if self.features:
-            return Inputs.from_features(stored.select(self.features, decisions, moves, position))
-        observations, cards = self.observations[decisions], self.rivals_cards[decisions]
-        actions = self.actions[moves]
-        return Inputs.from_moves(network, self.rules, observations, position, actions, cards)
+    def inputs(self, network: nn.Module, rules: Rules) -> Inputs:
+        position = np.repeat(np.arange(len(self.players)), self.move_counts)
+        seen = self.observations, position, self.actions, self.privileged_cards
+        return Inputs.from_moves(network, rules, *seen)
 
 
-def chances_to_keep(advantages: Array, log_probs: Array, share: float) -> Array:
-    """[N] About `share` on average: half for all alike, half by the size of the policy gradient.
+@dataclass
+class Segment:
+    """An iteration's N decisions with one component set."""
 
-    A move that was almost certain, or went as expected, teaches the policy next to nothing.
-    """
-    if share == 1:
-        return np.ones(len(advantages), np.float32)
-    sizes = np.abs(advantages) * -np.expm1(log_probs) + 1e-6
-    chances: Array = np.minimum(share * (1 + sizes / sizes.mean()) / 2, 1)
-    return chances
+    rules: Rules  # any with these components
+    decisions: Decisions
+    features: Features | None  # of their moves, unless they would take too much memory
+    outcomes: Array  # [N, 2] the final reward and margin, or NaN while the game goes on
+    complete: Bools  # [N] the others only lend their values, and are learned from next time
 
 
-def subsample_moves(
-    position: Index, log_probs: Array, chosen: Index, most: float, rng: np.random.Generator
-) -> dict[str, Array]:
-    """Keep the chosen move, and any other with `most` times its probability as its chance.
+def joined(parts: Sequence[Table]) -> Table:
+    """One dataclass of arrays from several."""
+    columns = ([getattr(part, key.name) for part in parts] for key in fields(parts[0]))
+    return parts[0] if len(parts) == 1 else type(parts[0])(*map(np.concatenate, columns))
 
-    Most legal moves are so unlikely that they add nothing to a gradient. Given what was kept, the
-    chosen move is an exact draw from the softmax of `logit - log_keep` over it, so PPO can learn on
-    these few moves alone (the "sampled softmax").
-    """
-    log_keep = np.minimum(log_probs + np.float32(np.log(most)), 0)
-    keep = rng.random(len(log_probs), np.float32) < np.exp(log_keep)
-    keep[chosen] = True
-    kept = np.flatnonzero(keep)
-    counts = np.bincount(position[kept], minlength=len(chosen))
-    logits = log_probs - log_keep
-    totals = np.bincount(position[kept], np.exp(logits[kept]), len(chosen))
-    return {
-        "kept": kept,
-        "move_counts": counts,
-        "chosen": kept.searchsorted(chosen) - (counts.cumsum() - counts),
-        "log_probs": (logits[chosen] - np.log(totals)).astype(np.float32),
-        "log_keep": log_keep[kept],
-    }
+
+def select(features: Features, positions: Index, moves: Index, position: Index) -> Features:
+    """These positions and moves, with their islands. `position` is each move's new one."""
+    bags = np.concatenate([positions, len(features.context) + moves])
+    starts, is_last = features.bag_starts, bags + 1 == len(features.bag_starts)
+    ends = np.where(is_last, len(features.bag_islands), starts.take(bags + 1, mode="clip"))
+    counts = ends - starts[bags]
+    entries = _runs(starts[bags], counts)
+    members, is_member = features.bag_islands[entries], np.zeros(len(features.islands), np.bool_)
+    is_member[members] = True
+    islands, renumbered = np.flatnonzero(is_member), np.empty(len(is_member), np.intp)
+    renumbered[islands] = np.arange(len(islands))
+    rows = dict.fromkeys(("context", "more_context", "privileged"), positions)
+    rows |= dict.fromkeys(("islands", "more_islands"), islands)
+    rows |= dict.fromkeys(("moves", "more_moves", "action", "prior"), moves)
+    return Features(
+        **{name: getattr(features, name).take(chosen, axis=0) for name, chosen in rows.items()},
+        position=position,
+        bag_starts=counts.cumsum() - counts,
+        bag_islands=renumbered[members],
+        bag_signs=features.bag_signs[entries],
+    )
+
+
+def joined_features(parts: Sequence[Features]) -> Features:
+    boards, changes, places, positions, islands = [], [], [], 0, 0
+    for part in parts:
+        size, counts = len(part.context), np.diff(part.bag_starts, append=len(part.bag_islands))
+        cut, members = counts[:size].sum(), part.bag_islands + islands
+        boards.append((counts[:size], members[:cut], part.bag_signs[:cut]))
+        changes.append((counts[size:], members[cut:], part.bag_signs[cut:]))
+        places.append(part.position + positions)
+        positions, islands = positions + size, islands + len(part.islands)
+    counts, members, signs = map(np.concatenate, zip(*boards, *changes, strict=True))
+    bags = {"bag_starts": counts.cumsum() - counts, "bag_islands": members, "bag_signs": signs}
+    return replace(joined(parts), position=np.concatenate(places), **bags)
+
+
+def _runs(starts: Index, counts: Index) -> Index:
+    """The numbers from each start on, as many as its count, all in one array."""
+    numbers: Index = np.repeat(starts - (counts.cumsum() - counts), counts)
+    return numbers + np.arange(len(numbers))

@@ -1,0 +1,177 @@
+"""The loop: collect, advantages, loss, step. Every worker runs it on its own games."""
+
+import traceback
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
+from copy import deepcopy
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from small_islands_agents.factories import describe
+from small_islands_agents.network.architectures import sample_output
+from small_islands_agents.network.model import Output, seeded
+from small_islands_env import Batch, InvalidInput
+from small_islands_env._plumbing import checks
+from small_islands_env.typing import Array
+from small_islands_train.optimizer import Trainable, section
+from small_islands_train.ppo.advantages import Estimates, estimate
+from small_islands_train.ppo.concealment import Observer
+from small_islands_train.ppo.loss import Minibatch, draw, ppo_terms
+from small_islands_train.ppo.rollout import Rollout
+from small_islands_train.ppo.samples import Segment
+from small_islands_train.ppo.settings import PAST, PPORecipe
+from small_islands_train.ppo.statistics import Statistics, means
+from small_islands_train.runs.run import Run
+from small_islands_train.runs.team import Group
+
+_IDLE_GAMES = 50  # without one decision for the learner, before a run gives up
+
+
+def learn(recipe: PPORecipe, run: Run) -> None:
+    team = run.team(Learner)
+    while run.running:
+        workers = team.each(Learner.iterate, run.iteration, run.progress)
+        steps = sum(statistics.steps for statistics in workers)
+        if not steps and not run.steps and (run.iteration + 1) * recipe.games >= _IDLE_GAMES:
+            raise InvalidInput(f"skills: {_IDLE_GAMES} games gave the learner no decision")
+        run.advance(steps, means(workers))
+
+
+class Learner:
+    """One worker's copy. `state` is empty in a new run, and else what `state()` returned."""
+
+    def __init__(self, recipe: PPORecipe, group: Group, state: Mapping[str, Tensor]) -> None:
+        self.recipe, self.group, self.own_loss = recipe, group, recipe.own_loss()
+        self.network = recipe.new_network(section(state, "network"))
+        self.policy = Trainable(self.network)
+        self.magnet = deepcopy(self.network) if recipe.magnet else None
+        self.past = deque[torch.nn.Module](maxlen=recipe.snapshots)
+        self.observer = None
+        if recipe.conceal:
+            self.observer = Observer(recipe.new_observer(fresh=not state), recipe.conceal)
+        try:
+            if state:
+                self._restore(state)
+            own = section(state, f"worker {group.rank}")
+            self.rollout = Rollout(recipe, self.network, group.rank, group.size, own, self.observer)
+        except (KeyError, RuntimeError):
+            raise InvalidInput("checkpoint: its tensors do not fit the run's recipe") from None
+        if group.rank:  # on a cold cache, the workers compile different code at the same time
+            Batch(recipe.setups[0], 1, backend=recipe.backend).advance()
+        else:
+            sample_output(self.network, recipe.setups[0])
+
+    def iterate(self, iteration: int, progress: float) -> Statistics:
+        """One iteration. `progress` goes from 0 to 1 in the course of the run."""
+        recipe, group = self.recipe, self.group
+        rng = np.random.default_rng([recipe.seed, iteration, group.rank, 2])
+        rate = np.interp(progress, (0, 1), (recipe.learning_rate, recipe.final_learning_rate))
+        coefficients = {
+            "value": recipe.value_weight,
+            "prior_kl": np.interp(progress, (0, 1), (recipe.entropy, recipe.final_entropy)),
+            "magnet_kl": recipe.magnet,
+        }
+        if PAST in recipe.opponents and iteration % recipe.snapshot_every == 0:
+            self.past.append(deepcopy(self.network))
+
+        # Only a user's code may draw from torch's global generator, as dropout does.
+        with seeded(int(rng.integers(2**63))) if recipe.names_code else nullcontext():
+            segments = self.rollout.collect(iteration, self.past)
+            statistics = self.rollout.statistics
+            estimates = [estimate(segment, recipe) for segment in segments]
+            count, spread = self._normalize(estimates, sum(s.complete.sum() for s in segments))
+
+            self.network.train()
+            for parts in self._minibatches([*zip(segments, estimates, strict=True)], count, rng):
+                loss, size = torch.zeros(()), 0.0
+                for minibatch, weights in parts:  # one for each component set
+                    outputs = minibatch.inputs.run(self.network)
+                    for name, term in self.terms(minibatch, outputs).items():
+                        total = (term * minibatch.units.new_tensor(weights)).sum()
+                        loss = loss + coefficients.get(name, 1) * total
+                        statistics.add(f"update/{name}", total.item(), weights.sum())
+                    size += weights.sum()
+                self.policy.step(loss, size, float(rate), group)
+            self.network.eval()
+
+        statistics.add("update/learning_rate", float(rate))
+        statistics.add("update/advantage_spread", spread)
+        if self.observer:
+            self.observer.learn(rng, group)
+        for learned in filter(None, (self.policy, self.observer)):
+            group.copy_from_first(list(learned.network.state_dict().values()))
+        if self.magnet:
+            for name, weights in self.magnet.state_dict().items():
+                if weights.is_floating_point():
+                    weights.lerp_(self.network.state_dict()[name], recipe.magnet_rate)
+        return statistics
+
+    def terms(self, minibatch: Minibatch, outputs: Output) -> dict[str, Tensor]:
+        """PPO's, and those of the recipe's `loss`, which replace any of the same name."""
+        terms = ppo_terms(minibatch, outputs, self.recipe.clip)
+        if self.magnet:
+            with torch.no_grad():
+                magnet = minibatch.inputs.run(self.magnet).log_probs
+            terms["magnet_kl"] = minibatch.divergence(outputs.log_probs, magnet)
+        if self.own_loss:
+            try:
+                own = self.own_loss(minibatch, outputs)
+            except Exception as error:
+                line = traceback.extract_tb(error.__traceback__)[:2][-1].lineno
+                raise InvalidInput(f"loss: line {line} raised {describe(error)}") from error
+            for name, term in checks.mapping(own, "loss: what it returns").items():
+                if not isinstance(term, Tensor) or term.shape not in ((), minibatch.chosen.shape):
+                    found = list(term.shape) if isinstance(term, Tensor) else type(term).__name__
+                    wanted = "a tensor with one number, or one for each decision"
+                    raise InvalidInput(f"loss: {checks.show(name)} must be {wanted}, not {found}")
+                if not term.isfinite().all():
+                    raise InvalidInput(f"loss: {checks.show(name)} is not finite")
+            terms |= own
+        return terms
+
+    def state(self) -> dict[str, Tensor]:
+        sections = {f"past {at}": network.state_dict() for at, network in enumerate(self.past)}
+        sections |= self.policy.sections("network", "moments")
+        sections |= self.observer.sections("observer", "observer_moments") if self.observer else {}
+        sections["magnet"] = self.magnet.state_dict() if self.magnet else {}
+        sections[f"worker {self.group.rank}"] = self.rollout.state()
+        return {f"{name}/{key}": t for name, held in sections.items() for key, t in held.items()}
+
+    def _restore(self, state: Mapping[str, Tensor]) -> None:
+        self.policy.restore(state, "network", "moments")
+        if self.observer:
+            self.observer.restore(state, "observer", "observer_moments")
+        if self.magnet:
+            self.magnet.load_state_dict(section(state, "magnet"))
+        while weights := section(state, f"past {len(self.past)}"):
+            self.past.append(deepcopy(self.network))
+            self.past[-1].load_state_dict(weights)
+
+    def _normalize(self, parts: list[Estimates], complete: int) -> tuple[float, float]:
+        """Over all workers. Returns their complete decisions, and the advantages' spread."""
+        own = np.concatenate([np.zeros(0), *(part.advantages for part in parts)])
+        count, total, squares = self.group.total(complete, own.sum(), own @ own)
+        mean = total / max(count, 1)
+        spread = max(squares / max(count, 1) - mean**2, 0) ** 0.5
+        for part in parts:
+            part.advantages = (part.advantages - mean) / (spread + 1e-8)
+        return count, spread
+
+    def _minibatches(
+        self, pairs: list[tuple[Segment, Estimates]], count: float, rng: np.random.Generator
+    ) -> Iterator[list[tuple[Minibatch, Array]]]:
+        """Each has an equal part of every worker's and every segment's decisions, with weights."""
+        recipe = self.recipe
+        minibatches = max(round(count * recipe.samples_kept / recipe.minibatch), 1)
+        for _ in range(recipe.epochs if count else 0):
+            plans = [draw(*pair, recipe.samples_kept, minibatches, rng) for pair in pairs]
+            for at in range(minibatches):
+                drawn = zip(pairs, (plan[at] for plan in plans), strict=True)
+                yield [
+                    (Minibatch.of(*pair, rows, self.network), weights)
+                    for pair, (rows, weights) in drawn
+                    if rows.size
+                ]
