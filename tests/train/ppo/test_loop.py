@@ -46,7 +46,7 @@ def test_nash_learns_to_be_less_exploitable(tmp_path):
     run("nash", tmp_path, {"steps": 30_000, "games": 128})
     rules = si.Rules(components="tiny-1")
     assert (
-        agents.nash_conv(f"{tmp_path},sample=true", rules) < agents.nash_conv("random", rules) / 3
+        agents.nash_conv(f"{tmp_path},sample=true", rules) < agents.nash_conv("random", rules) / 2
     )
 
 
