@@ -28,7 +28,7 @@ LOWEST = [
     ["examples/train_openspiel.py", "--seconds", "1"],
     ["-m", "pytest", "-q", "-m", "not slow"]
     + [f"tests/env/{part}" for part in ("components", "envs", "openspiel", "plumbing", "render")]
-    + ["tests/agents/arena"],
+    + ["tests/agents/arena/test_statistics.py", "tests/agents/test_workers.py"],
 ]
 
 

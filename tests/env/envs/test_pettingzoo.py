@@ -12,7 +12,12 @@ import small_islands_env as si
 from short_games import TWO_ISLANDS, short, variants
 from support import SETUPS, odd_rules
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore:Action mask numpy array is all zeros")
+pytestmark = pytest.mark.filterwarnings(
+    "error",
+    "ignore:Action mask numpy array is all zeros",
+    "ignore:Observation space for each agent probably",  # PettingZoo 1.27, of any dict with a mask
+    "ignore:Observation is not a NumPy array",
+)
 
 
 def play(env, steps=1000, seed=0):
