@@ -27,15 +27,14 @@ bench: $(VENV)/.fast
 	$(BIN)/python -m pip install --quiet -r benchmarks/requirements.txt
 	$(BIN)/python benchmarks/speed.py $(ARGS)
 
-# Each library example for a moment. ARGS=--test-envs also tests against the oldest Gymnasium.
+# Each library example for a moment, and the game with the lowest versions that we claim.
 test-integrations: $(VENV)/.dev
 	$(BIN)/python examples/run_all.py $(ARGS)
 
-# The same examples in full, and the menu's bounds and speed: about an hour on one core.
+# The same examples in full, and the menu's bounds: about an hour on one core.
 bench-examples: $(VENV)/.dev
 	$(BIN)/python examples/run_all.py --full $(ARGS)
 	$(BIN)/python benchmarks/menu.py
-	$(BIN)/python benchmarks/menu_speed.py
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "Python 3.11 to 3.14 is needed; name one with PYTHON=")'

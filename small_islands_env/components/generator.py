@@ -180,7 +180,7 @@ def generate_components(seed: int | None = 0, family: str = "mixed", **knobs: An
     seed: training streams draw from 2**63 on, so every lower seed is held out.
     family: one of `FAMILIES`. "mixed" lets the seed pick any of the others.
     knobs: changes to the family, each a number, a pair (low, high) to draw from, or weights:
-        `tiles=30, points=(8, 19), shapes={"cape": 2, "bay": 1}`. docs/components.md lists them.
+        `tiles=30, points=(8, 19), shapes={"cape": 2, "bay": 1}`. docs/rules.md lists them.
     """
     seed, family = checks.seed(seed), checks.word(family, "family", FAMILIES)
     if family == "mixed":

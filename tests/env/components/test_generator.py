@@ -174,5 +174,5 @@ def test_the_command_makes_the_same_set(tmp_path, monkeypatch, capsys):
 
 
 def test_the_manual_lists_every_knob_and_family():
-    page = (ROOT / "docs" / "components.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "rules.md").read_text(encoding="utf-8")
     assert [name for name in (*KNOBS, *FAMILIES) if f"| `{name}`" not in page] == []
