@@ -132,6 +132,6 @@ def test_an_installed_copy_is_told_the_packages_of_its_extra(tmp_path, monkeypat
         said = refusal(extras.require, extra, "This", "no_such_module")
         return set(re.findall(r'"([\w-]+)[<>=][^" ]+"', said.partition("run pip install ")[2]))
 
-    assert named("fast") == {"numba"}
+    assert named("fast") == {"filelock", "numba"}
     assert named("train") > {"numba", "torch", "safetensors", "tensorboard"}
     assert named("app") == named("train") | {"flask"}
