@@ -1,4 +1,4 @@
-"""Time Small Islands beside its peers, on one core. docs/performance.md gives the method."""
+"""Time Small Islands beside its peers, on one core. docs/results.md gives the method."""
 
 import argparse
 import json

@@ -5,12 +5,10 @@ from small_islands_env.components.model import DIFFICULTIES
 from small_islands_env.engine.constants import PHASES
 from small_islands_env.envs import SmallIslandsAEC as env
 from small_islands_env.envs import SmallIslandsParallel as parallel_env
-from small_islands_env.game.backends import BACKENDS
+from small_islands_env.game.backends import BACKENDS, random_actions
 from small_islands_env.game.batch import Batch
 from small_islands_env.game.game import Game
-from small_islands_env.game.sampling import random_actions
-from small_islands_env.model.layouts import layout
-from small_islands_env.observation import Observation
+from small_islands_env.observation import Observation, layout
 from small_islands_env.rules import MODES, Rules
 
 __all__ = [

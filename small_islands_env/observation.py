@@ -1,5 +1,6 @@
-"""Observations: their fields by name, their bounds, and the cards that options show early."""
+"""Observations: their fields by name, their layout, and the cards that options show early."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -7,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from small_islands_env._plumbing import checks
 from small_islands_env._plumbing.checks import InvalidInput
-from small_islands_env.engine.blocks import fields
-from small_islands_env.engine.capacity import Capacity
+from small_islands_env.engine.actions import KINDS
+from small_islands_env.engine.blocks import Capacity, fields
 from small_islands_env.engine.constants import BONUS, MAX_SEATS, TURN
-from small_islands_env.engine.fields import Public, Seat, Secrets, Viewpoint
+from small_islands_env.engine.fields import LAYOUT_VERSION, Public, Seat, Secrets, Viewpoint
 from small_islands_env.engine.lookup import Lookup, lookup_for
 from small_islands_env.engine.observing import BLOCKS, clockwise, observation_dtype
 from small_islands_env.engine.state import State
@@ -27,14 +28,14 @@ class Observation(Viewpoint, Public, Seat, Secrets):
     def __init__(self, rules: Rules, observations: ArrayLike) -> None:
         self.rules = checks.instance(rules, "rules", Rules)
         self.lookup = lookup_for(rules.component_set)
-        self.records = records_of(self.lookup.capacity, observations)  # [B]
+        self.records = _records_of(self.lookup.capacity, observations)  # [B]
         self.rows: Bytes = self.records[:, None].view(np.uint8)  # [B, O]
 
     def __len__(self) -> int:
         return len(self.rows)
 
 
-def records_of(capacity: Capacity, observations: ArrayLike) -> Array:
+def _records_of(capacity: Capacity, observations: ArrayLike) -> Array:
     """[B] Observations as structured records, without a copy if they are contiguous bytes."""
     given, dtype = np.atleast_2d(np.asarray(observations)), observation_dtype(capacity)
     if given.ndim != 2 or given.shape[1] != dtype.itemsize or given.dtype.kind not in "uif":
@@ -81,7 +82,7 @@ def shown_early(seen: Observation, privileged: bool = False) -> Bools:
     """[B, 4] The seats, from the observer on, whose played cards an option shows it now."""
     rules, seats = seen.rules, clockwise(seen.rules.seats)
     shown = np.isin(seats, rules.face_up)  # [observer, 4]
-    shown[slice(None) if privileged else list(rules.reveal)] |= (np.arange(MAX_SEATS) > 0) & (
+    shown[np.isin(seats[:, 0], rules.reveal) | privileged] |= (np.arange(MAX_SEATS) > 0) & (
         np.arange(MAX_SEATS) < rules.players
     )
     now: Bools = shown[seen.observer] & in_turns(seen.phase)[:, None]
@@ -93,3 +94,24 @@ def show_cards(state: State, observations: Bytes, privileged: bool = False) -> N
     games, places = shown_early(seen, privileged).nonzero()
     seats = clockwise(state.rules.seats)[seen.observer[games], places]
     seen.revealed[games, places, seen.round[games]] = state.played[games, seats]
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The same for every player count and mode; it depends on the components alone."""
+
+    version: int
+    observation_size: int
+    action_size: int
+    observation_high: Bytes  # [O] every byte is from 0 to this
+    actions: dict[str, slice]  # the numbers of each kind of move: "place", "ship", …
+    tiles: tuple[str, ...]  # names by the numbers in an observation; 0 is none
+    cards: tuple[str, ...]
+
+
+def layout(rules: Rules) -> Layout:
+    lookup = lookup_for(checks.instance(rules, "rules", Rules).component_set)
+    high = np.array(observation_high(lookup))
+    spans = dict(zip(KINDS, lookup.actions.spans, strict=True))
+    names = lookup.tiles.names, lookup.cards.names
+    return Layout(LAYOUT_VERSION, len(high), lookup.actions.size, high, spans, *names)

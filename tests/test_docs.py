@@ -26,7 +26,8 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
 
 
 def test_the_scripted_bot_is_short_and_beats_random():
-    source, names = examples(ROOT / "docs" / "model.md")[0], {"__name__": "example"}
+    (source,) = [e for e in examples(ROOT / "docs" / "environment.md") if "class Scripted" in e]
+    names = {"__name__": "example"}
     exec(source, names)
     assert len(source.splitlines()) <= 30
     assert agents.match([names["Scripted"], "random"], games=8).standings[0].win_share.mean == 1

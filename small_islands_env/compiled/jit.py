@@ -1,4 +1,4 @@
-"""How functions are compiled. This uses private parts of Numba, to take half the time.
+"""How functions are compiled. This uses private parts of Numba, to be done sooner.
 
 Numba optimizes every function and makes machine code of it, and does so again inside each of its
 callers. Only a kernel is ever run, so a rule is only translated, and its kernel optimizes it once.
@@ -72,6 +72,8 @@ def _widened(kind: Any) -> Any:
 
 
 class _Kernel(CPUDispatcher):
+    _cache: KernelCache
+
     def compile(self, sig: Any) -> Any:
         with global_compiler_lock, self._cache.turn(sig), _hurried():
             return super().compile(sig)
@@ -80,7 +82,8 @@ class _Kernel(CPUDispatcher):
 @contextmanager
 def _hurried() -> Iterator[None]:
     """Spare the compiler two chores: collecting objects that last, and typing one call anew."""
-    collects, resolve = gc.isenabled(), types.BaseFunction.get_call_type
+    builtin: Any = types.BaseFunction
+    collects, resolve = gc.isenabled(), builtin.get_call_type
     known: dict[Any, Any] = {}
 
     def recall(function: Any, context: Any, args: Any, kws: Any) -> Any:
@@ -90,11 +93,11 @@ def _hurried() -> Iterator[None]:
         return known[key]
 
     gc.disable()
-    types.BaseFunction.get_call_type = recall
+    builtin.get_call_type = recall
     try:
         yield
     finally:
-        types.BaseFunction.get_call_type = resolve
+        builtin.get_call_type = resolve
         if collects:
             gc.enable()
 

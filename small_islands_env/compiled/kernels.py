@@ -4,11 +4,11 @@ import numpy as np
 
 from small_islands_env.compiled import legal, moves, observing, opening
 from small_islands_env.compiled.jit import kernel, rule, wide
-from small_islands_env.compiled.machine import CACHE_LINE, copy, prefetch
+from small_islands_env.compiled.machine import CACHE_LINE, prefetch
 from small_islands_env.compiled.records import Record
 from small_islands_env.engine.actions import DEAL
 from small_islands_env.engine.constants import OVER
-from small_islands_env.typing import Array, Bools, Bytes, Index
+from small_islands_env.typing import Array, Bools, Index
 
 AHEAD = 2  # games whose memory is asked for early
 
@@ -69,33 +69,14 @@ def _note(game: Record, lookup: Record, moved: bool, outcome: Record) -> bool:
 
 
 @kernel
-def observe(games: Array, seen: Array, observers: Index, stamps: Array, lookup: Array) -> None:
-    """Without `observers`, the seats to move observe. Without `stamps`, all is written."""
-    board_end = lookup[0].board_end
+def observe(games: Array, seen: Array, observers: Index, lookup: Array) -> None:
+    """Without `observers`, the seats to move observe."""
     for game in range(len(games)):
         prefetch(games, (game + AHEAD) * games.itemsize)
-        prefetch(seen, (game + AHEAD) * seen.itemsize)
-        for byte in range(board_end * (len(stamps) > 0), seen.itemsize, CACHE_LINE):
+        for byte in range(0, seen.itemsize, CACHE_LINE):
             prefetch(seen, (game + AHEAD) * seen.itemsize + byte)
         observer = observers[game] if len(observers) else games[game].seat
-        stamp = stamps[game] if len(stamps) else np.uint64(0)
-        stamp = observing.observe(games[game], lookup[0], observer, seen[game], stamp)
-        if len(stamps):
-            stamps[game] = stamp
-
-
-@kernel
-def write_masks(games: Array, masks: Array, out: Bytes, stamps: Array, lookup: Array) -> None:
-    """A stamp is 1 more than the phase of the mask that a row holds, or 0."""
-    for game in range(len(games)):
-        phase, row = wide(games[game].phase), out[game]
-        if stamps[game] == 0:
-            copy(row, masks[game].all)
-        else:
-            legal.forbid_all(row, lookup[0], wide(stamps[game]) - 1)
-            for start, stop in legal.spans(lookup[0], phase):
-                copy(row[start:stop], masks[game].all[start:stop])
-        stamps[game] = phase + 1
+        observing.observe(games[game], lookup[0], observer, seen[game], np.uint64(0))
 
 
 @kernel

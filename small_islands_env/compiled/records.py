@@ -12,8 +12,7 @@ import numpy as np
 from small_islands_env.compiled.machine import CACHE_LINE
 from small_islands_env.components.model import DECKS
 from small_islands_env.engine.actions import KINDS, Actions
-from small_islands_env.engine.blocks import span
-from small_islands_env.engine.capacity import LARGEST, Capacity
+from small_islands_env.engine.blocks import LARGEST, Capacity, span
 from small_islands_env.engine.constants import MAX_SEATS
 from small_islands_env.engine.fields import MAX_CARDS
 from small_islands_env.engine.lookup import lookup_for

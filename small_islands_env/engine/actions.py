@@ -5,7 +5,7 @@ from math import prod
 
 import numpy as np
 
-from small_islands_env.engine.capacity import Capacity
+from small_islands_env.engine.blocks import Capacity
 from small_islands_env.engine.constants import HAND
 from small_islands_env.typing import Array
 

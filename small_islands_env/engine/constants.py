@@ -1,16 +1,16 @@
-"""The numbers of the rules, and the codes that the arrays use."""
+"""The numbers that no variant changes, and the codes that the arrays use."""
 
 import numpy as np
 
 from small_islands_env.typing import Array, Bools
 
+# The room in the arrays. A game's own numbers are `rules.numbers`, and are at most these.
 MAX_SEATS = 4
-AUTOMATON = 1  # its seat
 ROUNDS = 4
-NAVIGATION = 6
-STARTING_TILES = 4
-HAND = 3  # also the size of the market, and of a hand of cards
+HAND = 3  # slots of a hand of tiles, of the market, and of a hand of cards
 HOUSES_PER_SEAT = 8
+
+AUTOMATON = 1  # its seat
 AUTOMATON_HOUSES_PER_ROUND = 2
 MIN_ISLAND_SIZE = 2
 MAX_ISLAND_SIZE = 72

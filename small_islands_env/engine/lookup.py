@@ -7,7 +7,7 @@ import numpy as np
 from small_islands_env.components import Card, Components, Tile
 from small_islands_env.components.model import DECKS, MAX_PORTS_ON_TILE, RESOURCES, SYMBOLS, TOKENS
 from small_islands_env.engine.actions import PAIRS, Actions
-from small_islands_env.engine.capacity import capacity_for
+from small_islands_env.engine.blocks import capacity_for
 from small_islands_env.engine.constants import (
     FITS_NOTHING,
     HIDDEN_TILE,

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from small_islands_env.engine.blocks import block_dtype, span
-from small_islands_env.engine.capacity import Capacity
+from small_islands_env.engine.blocks import Capacity, block_dtype, span
 from small_islands_env.engine.constants import MAX_SEATS
 from small_islands_env.engine.fields import Public, Seat, Secrets, Viewpoint
 from small_islands_env.engine.state import State, state_dtype

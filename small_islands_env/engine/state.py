@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from small_islands_env.engine.blocks import block_dtype
-from small_islands_env.engine.capacity import Capacity
+from small_islands_env.engine.blocks import Capacity, block_dtype
 from small_islands_env.engine.constants import MAX_SEATS
 from small_islands_env.engine.fields import Hidden, Public, Seat, Secrets
 from small_islands_env.engine.indexing import Columns

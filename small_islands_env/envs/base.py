@@ -16,9 +16,9 @@ from small_islands_env import views
 from small_islands_env._plumbing import checks
 from small_islands_env._plumbing.checks import IllegalMove, InvalidInput
 from small_islands_env.envs.display import Display
+from small_islands_env.game.backends import random_actions
 from small_islands_env.game.deals import Deal
 from small_islands_env.game.game import Game
-from small_islands_env.game.sampling import random_actions
 from small_islands_env.rules import KEYS, Rules
 from small_islands_env.typing import Array, Bools, Bytes
 from small_islands_env.views.view import Raw

@@ -17,7 +17,7 @@ from small_islands_env.engine.lookup import lookup_for
 from small_islands_env.engine.observing import clockwise
 from small_islands_env.envs.base import SET_BY_RESET, Info, OneGame, ResetNeeded
 from small_islands_env.envs.display import METADATA
-from small_islands_env.model.layouts import layout
+from small_islands_env.observation import layout
 from small_islands_env.rules import Rules
 from small_islands_env.typing import Bytes
 

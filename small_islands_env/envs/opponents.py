@@ -10,8 +10,8 @@ import numpy as np
 from small_islands_env._plumbing import checks
 from small_islands_env._plumbing.checks import IllegalMove, InvalidInput
 from small_islands_env.envs.agents import NamedAgent, SeatedAgents
+from small_islands_env.game.backends import random_actions
 from small_islands_env.game.game import Game
-from small_islands_env.game.sampling import random_actions
 from small_islands_env.rules import Rules
 from small_islands_env.typing import Array, Bools, Bytes, Index
 

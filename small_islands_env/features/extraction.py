@@ -245,7 +245,7 @@ def _secrets(seen: Observation, privileged_cards: Array | None) -> Array:
     return secrets
 
 
-def move_prior(size: int, position: Index, kind: Index) -> Array:
+def move_prior(size: int, position: Index, kind: Array) -> Array:
     """[M] `Features.prior`, for moves of these kinds [M] in these of `size` positions [M]."""
     groups = position * len(KINDS) + kind
     counts = np.bincount(groups, minlength=size * len(KINDS))

@@ -8,7 +8,7 @@ import numpy as np
 from small_islands_env.components import Components
 from small_islands_env.components.model import DECKS, MAX_DECK, Numbers
 from small_islands_env.engine import scoring
-from small_islands_env.engine.capacity import LARGEST
+from small_islands_env.engine.blocks import LARGEST
 from small_islands_env.engine.constants import MAX_ISLAND_SIZE
 from small_islands_env.engine.fields import MAX_CARDS
 from small_islands_env.engine.lookup import Lookup, lookup_for

@@ -1,12 +1,12 @@
 """Working memory. A position is described here, and its rows are then copied out."""
 
 import threading
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from small_islands_env.components.model import MAX_DECK
-from small_islands_env.engine.capacity import LARGEST
+from small_islands_env.engine.blocks import LARGEST
 from small_islands_env.engine.constants import MAX_SEATS
 from small_islands_env.features import columns
 from small_islands_env.typing import Array
@@ -23,11 +23,11 @@ def _record(*fields: tuple[Any, ...], **aliases: tuple[Any, int]) -> np.dtype[np
 
     One is `bytes`, for `copy`: Numba would assign a record byte by byte.
     """
-    plain = np.dtype(list(fields), align=True)
-    named: Any = {**(plain.fields or {}), **aliases, "bytes": ((np.uint8, plain.itemsize), 0)}
-    layout = {"formats": [f[0] for f in named.values()], "offsets": [f[1] for f in named.values()]}
-    whole: Any = {"names": list(named), **layout, "itemsize": plain.itemsize}
-    return np.dtype(whole, align=True)
+    plain: Any = np.dtype(list(fields), align=True)
+    named = {**plain.fields, **aliases, "bytes": ((np.uint8, plain.itemsize), 0)}
+    formats, offsets = zip(*named.values(), strict=True)
+    whole: Any = {"names": list(named), "formats": formats, "offsets": offsets}
+    return cast(np.dtype[np.void], np.dtype(whole | {"itemsize": plain.itemsize}, align=True))
 
 
 def _row(first: np.dtype[np.void], more: np.dtype[np.void], *rest: Any) -> np.dtype[np.void]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from small_islands_env import engine
 from small_islands_env._plumbing import checks, extras
-from small_islands_env._plumbing.checks import InvalidInput
+from small_islands_env._plumbing.checks import InvalidInput, show
 from small_islands_env.engine import legal
 from small_islands_env.engine.actions import WAIT
 from small_islands_env.engine.constants import MAX_SEATS, OVER
@@ -20,7 +20,7 @@ MAX_THREADS = 1_024
 GAMES_PER_RUN = 8_192
 _ALL = (slice(None),)
 
-# What `advance` says of a game. The stamp is as in `observe`.
+# What `advance` says of a game. A back end may note in `stamp` what it wrote, to write less.
 OUTCOME = np.dtype(
     [
         ("rewards", np.float32, MAX_SEATS),
@@ -76,19 +76,11 @@ class Backend:
         outcomes["seat"] = state.seat
         self.observe(state, None, seen)
 
-    def observe(
-        self, state: State, observers: Index | None, seen: Bytes, stamps: Array | None = None
-    ) -> None:
-        """Fill `seen` [B, O] for these seats, or for those to move.
-
-        A back end may note in `stamps` [B] what it wrote, to write less when they come back.
-        """
+    def observe(self, state: State, observers: Index | None, seen: Bytes) -> None:
+        """Fill `seen` [B, O] for these seats, or for those to move."""
         observers = state.seat if observers is None else observers
         for run in runs(len(seen)):
             engine.observe(state.part(run), observers[run], seen[run])
-
-    def write_masks(self, state: State, masks: Bytes, stamps: Array) -> None:
-        masks[:] = state.legal.view(np.uint8)
 
     def legal_actions(self, state: State) -> tuple[Index, Index]:
         rows, actions = np.divmod(where_rare(state.legal), state.legal.shape[1])
@@ -119,3 +111,18 @@ def backend_named(name: str, threads: int = 1) -> Backend:
     from small_islands_env.game.numba_backend import NumbaBackend
 
     return NumbaBackend(threads)
+
+
+def random_actions(masks: Array, rng: np.random.Generator, *, backend: str = "numpy") -> Index:
+    """[B] For each mask [B, A], one of its legal actions, all equally likely."""
+    masks = np.asarray(masks, np.bool_)
+    if masks.ndim != 2:
+        raise InvalidInput(f"masks: must have shape [B, A], not {list(masks.shape)}")
+    if not isinstance(rng, np.random.Generator | np.random.RandomState):
+        raise InvalidInput(f"rng: must be as from numpy.random.default_rng(), not {show(rng)}")
+    actions = backend_named(backend).pick(masks, rng.random(len(masks)))
+    if actions.min(initial=0) < 0:
+        raise InvalidInput(
+            f"masks: row {actions.argmin()} allows no action; its seat is not to move"
+        )
+    return actions

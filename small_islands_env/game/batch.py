@@ -17,7 +17,7 @@ from small_islands_env.engine.observing import observation_dtype
 from small_islands_env.engine.opening import restart
 from small_islands_env.engine.scoring import margins, true_scores
 from small_islands_env.game.backends import Backend, backend_named
-from small_islands_env.game.buffers import KeptBuffer, Recycler, Step, StepBuffers
+from small_islands_env.game.buffers import Recycler, Step, StepBuffers, as_bytes
 from small_islands_env.game.deals import Deal, read_deal, write_deal
 from small_islands_env.imagine import imagine
 from small_islands_env.observation import Observation, show_cards
@@ -158,8 +158,7 @@ class Batch:
     ) -> Bytes:
         """[B, O] For the seat to move, or for one given seat, or one for each game.
 
-        out: an array to fill and return. If it was also the last `out`, only what has changed may
-            be written, so do not edit it in between.
+        out: an array to fill and return.
         privileged: also show the rivals' played cards, as the option `reveal` does.
         """
         observers = None
@@ -168,22 +167,16 @@ class Batch:
             if len(observers) not in (1, len(self)):
                 raise InvalidInput(f"seats: must be one seat or {len(self)}, not {len(observers)}")
             observers = np.resize(observers, len(self))
-        if out is None:
-            return self._observe(observers, self._observations.empty(), None, privileged)
-        kept = self._kept_observations
-        self._observe(observers, kept.open(out), kept.stamps, privileged)
-        kept.close()
+        out = self._observations.empty() if out is None else out
+        seen = as_bytes(out, (len(self), self._observation_size), np.uint8)
+        self._observe(observers, seen, privileged)
         return out
 
     def mask(self, *, out: Array | None = None) -> Bools:
         """[B, A] True for the legal actions. `out` is as in `observe`, and may be int8 too."""
-        if out is None:
-            masks = self._masks.empty().view(np.bool_)
-            masks[:] = self._state.legal
-            return masks
-        kept = self._kept_masks
-        self._backend.write_masks(self._state, kept.open(out), kept.stamps)
-        kept.close()
+        legal = self._state.legal
+        out = self._masks.empty().view(np.bool_) if out is None else out
+        as_bytes(out, legal.shape, np.bool_, np.int8)[:] = legal.view(np.uint8)
         return out
 
     def legal_actions(self) -> tuple[Index, Index]:
@@ -253,8 +246,7 @@ class Batch:
         if theirs.rules != self.rules or len(games) != len(rows):
             raise InvalidInput(f"games: must be {len(rows)}, under the rules of this batch")
         self._state.rows[rows], self._state.legal[rows] = theirs.rows, theirs.legal
-        self._kept_observations.stamps[rows] = 0  # another game's board may have the same stamp
-        if "_step_buffers" in vars(self):
+        if "_step_buffers" in vars(self):  # another game's board may have the same stamp
             self._step_buffers.outcomes["stamp"][rows] = 0
 
     def __getstate__(self) -> dict[str, Any]:
@@ -281,25 +273,10 @@ class Batch:
     def _masks(self) -> Recycler:
         return Recycler(*self._state.legal.shape)
 
-    @cached_property
-    def _kept_observations(self) -> KeptBuffer:
-        return KeptBuffer((len(self), self._observation_size), ("uint8",))
-
-    @cached_property
-    def _kept_masks(self) -> KeptBuffer:
-        return KeptBuffer(self._state.legal.shape, ("bool", "int8"))
-
-    def _observe(
-        self,
-        observers: Index | None,
-        seen: Bytes,
-        stamps: Array | None = None,
-        privileged: bool = False,
-    ) -> Bytes:
-        self._backend.observe(self._state, observers, seen, stamps)
+    def _observe(self, observers: Index | None, seen: Bytes, privileged: bool = False) -> None:
+        self._backend.observe(self._state, observers, seen)
         if privileged or self._state.rules.reveal or self._state.rules.face_up:
             show_cards(self._state, seen, privileged)
-        return seen
 
     def _play(self, actions: Index) -> None:
         state = self._state

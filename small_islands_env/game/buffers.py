@@ -13,7 +13,6 @@ from small_islands_env.game.backends import OUTCOME
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
 _SMALL = 2**18  # bytes; the allocator recycles less than this by itself
-_last_writer: weakref.WeakValueDictionary[int, "KeptBuffer"] = weakref.WeakValueDictionary()
 
 
 class Step(NamedTuple):
@@ -63,37 +62,15 @@ class Recycler:
         return loan.reshape(self._shape)
 
 
-class KeptBuffer:
-    """The array that was last given as `out`, and a stamp for what each of its rows holds.
-
-    A stamp of 0 has the row written whole. All become 0 for another array, for one that another
-    batch has written since, and for one whose first row was changed.
-    """
-
-    def __init__(self, shape: tuple[int, ...], dtypes: tuple[str, ...]) -> None:
-        self._shape, self._dtypes, self._first_row = shape, dtypes, b""
-        self._out: Array | None = None
-        self.stamps = np.zeros(shape[0], np.uint64)
-
-    def open(self, out: Array) -> Bytes:
-        """`out` as bytes. Call `close` once it is written."""
-        is_known = out is self._out and _last_writer.get(id(out)) is self
-        if not is_known or self._rows[0].tobytes() != self._first_row:
-            self._rows: Bytes = self._checked(out).view(np.uint8)
-            self._out, _last_writer[id(out)], self.stamps[:] = out, self, 0
-        return self._rows
-
-    def close(self) -> None:
-        self._first_row = self._rows[0].tobytes()
-
-    def _checked(self, out: object) -> Array:
-        if not isinstance(out, np.ndarray):
-            found = type(out).__name__
-        elif out.shape != self._shape or out.dtype.name not in self._dtypes:
-            found = f"{out.dtype} of shape {list(out.shape)}"
-        elif not (out.flags.c_contiguous and out.flags.writeable):
-            found = "one that is read-only or not contiguous"
-        else:
-            return out
-        wanted = f"{' or '.join(self._dtypes)} of shape {list(self._shape)}"
-        raise InvalidInput(f"out: must be a NumPy array of {wanted}, not {found}")
+def as_bytes(out: object, shape: tuple[int, ...], *dtypes: type) -> Bytes:
+    """An array that the caller gave to be filled."""
+    if not isinstance(out, np.ndarray):
+        found = type(out).__name__
+    elif out.shape != shape or out.dtype.type not in dtypes:
+        found = f"{out.dtype} of shape {list(out.shape)}"
+    elif not (out.flags.c_contiguous and out.flags.writeable):
+        found = "one that is read-only or not contiguous"
+    else:
+        return out.view(np.uint8)
+    wanted = f"{' or '.join(kind.__name__ for kind in dtypes)} of shape {list(shape)}"
+    raise InvalidInput(f"out: must be a NumPy array of {wanted}, not {found}")

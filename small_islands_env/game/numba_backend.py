@@ -17,8 +17,7 @@ from small_islands_env.typing import Array, Bools, Bytes, Index
 
 GAMES_PER_THREAD = 512  # fewer are done sooner than a thread wakes
 _USUAL_MOVES = 96  # in a position; a batch with more on average is listed twice
-_MOVERS, _NO_STAMPS = np.zeros(0, np.intp), np.zeros(0, np.uint64)
-_NO_OUTCOMES = np.zeros(0, OUTCOME)
+_MOVERS, _NO_OUTCOMES = np.zeros(0, np.intp), np.zeros(0, OUTCOME)
 
 
 class NumbaBackend(Backend):
@@ -44,21 +43,11 @@ class NumbaBackend(Backend):
         by_game = games, mask, actions, outcomes, np.frombuffer(seen, nothing_seen.dtype)
         self._spread(kernels.play, by_game, lookup, np.uint64(seed), reset)
 
-    def observe(
-        self, state: State, observers: Index | None, seen: Bytes, stamps: Array | None = None
-    ) -> None:
+    def observe(self, state: State, observers: Index | None, seen: Bytes) -> None:
         games, _, lookup, nothing_seen = views(state)
         observers = _MOVERS if observers is None else observers
-        stamps = _NO_STAMPS if stamps is None else stamps
-        self._spread(
-            kernels.observe,
-            (games, np.frombuffer(seen, nothing_seen.dtype), observers, stamps),
-            lookup,
-        )
-
-    def write_masks(self, state: State, masks: Bytes, stamps: Array) -> None:
-        games, legal, lookup, _ = views(state)
-        self._spread(kernels.write_masks, (games, legal, masks, stamps), lookup)
+        by_game = games, np.frombuffer(seen, nothing_seen.dtype), observers
+        self._spread(kernels.observe, by_game, lookup)
 
     def legal_actions(self, state: State) -> tuple[Index, Index]:
         room = _USUAL_MOVES * len(state.rows)

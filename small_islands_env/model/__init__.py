@@ -1,11 +1,11 @@
 """What a bot's author asks about the game, answered from rules and observations alone."""
 
+from small_islands_env.components.model import Numbers
 from small_islands_env.engine.constants import (
     HAND,
     HOUSES_PER_SEAT,
     MAX_SEATS,
     MIN_ISLAND_SIZE,
-    NAVIGATION,
     ROUNDS,
     coordinates,
 )
@@ -30,8 +30,10 @@ from small_islands_env.model.moves import (
     legal_moves,
     placings,
 )
-from small_islands_env.model.pieces import Cards, Tiles, cards, tiles
+from small_islands_env.model.pieces import cards, tiles
 from small_islands_env.observation import in_turns
+
+NAVIGATION = Numbers().navigation  # of the standard game; see `Rules.numbers`
 
 __all__ = [
     "HAND",
@@ -41,7 +43,6 @@ __all__ = [
     "MIN_ISLAND_SIZE",
     "NAVIGATION",
     "ROUNDS",
-    "Cards",
     "Count",
     "Effects",
     "History",
@@ -50,7 +51,6 @@ __all__ = [
     "Moves",
     "PastMoves",
     "Phase",
-    "Tiles",
     "action_kinds",
     "after",
     "cards",

@@ -17,7 +17,7 @@ from small_islands_env._plumbing.checks import InvalidInput
 from small_islands_env.components import TOKENS
 from small_islands_env.engine.constants import MAX_EXPEDITION
 from small_islands_env.game.game import MAX_MOVES
-from small_islands_env.model.layouts import layout
+from small_islands_env.observation import layout
 from small_islands_env.openspiel.observer import Observer, described
 from small_islands_env.openspiel.resampling import Resampler
 from small_islands_env.openspiel.tree import TERMINAL, Node, root_of

@@ -11,8 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from small_islands_env.model import Moves, Phase
-from small_islands_env.model.layouts import layout
-from small_islands_env.observation import Observation
+from small_islands_env.observation import Observation, layout
 from small_islands_env.openspiel.tree import Node
 from small_islands_env.render import ascii
 from small_islands_env.render.position import read

@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 
 from small_islands_env._plumbing.checks import InvalidInput
-from small_islands_env.model.layouts import layout
-from small_islands_env.observation import Observation
+from small_islands_env.observation import Observation, layout
 from small_islands_env.openspiel.observer import moves_to
 from small_islands_env.openspiel.secrets import RuledOut, Secrets
 from small_islands_env.openspiel.tree import CHANCE, Node

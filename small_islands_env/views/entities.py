@@ -17,8 +17,7 @@ from small_islands_env.engine.fields import CLOCK, POINTS
 from small_islands_env.engine.lookup import EQUAL_PAIRS, lookup_for
 from small_islands_env.engine.scoring import IS_AROUND
 from small_islands_env.model import Count, Kind, Phase
-from small_islands_env.model.layouts import layout
-from small_islands_env.observation import Observation
+from small_islands_env.observation import Observation, layout
 from small_islands_env.rules import Rules
 from small_islands_env.typing import Array, Bools, Index
 from small_islands_env.views.view import Encoded, View

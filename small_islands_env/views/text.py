@@ -12,8 +12,7 @@ from small_islands_env import model
 from small_islands_env.components import TOKENS, Card, Tile
 from small_islands_env.engine.constants import HIDDEN_TILE
 from small_islands_env.model import Islands, Kind, Moves, Phase
-from small_islands_env.model.layouts import layout
-from small_islands_env.observation import Observation
+from small_islands_env.observation import Observation, layout
 from small_islands_env.render import words
 from small_islands_env.render.board import COUNTED, named
 from small_islands_env.rules import Rules

@@ -12,13 +12,11 @@ from numpy.typing import ArrayLike
 
 from small_islands_env._plumbing import checks
 from small_islands_env._plumbing.checks import IllegalMove, InvalidInput
-from small_islands_env.engine.blocks import fields
-from small_islands_env.engine.capacity import Capacity
+from small_islands_env.engine.blocks import Capacity, fields
 from small_islands_env.engine.fields import LAYOUT_VERSION
 from small_islands_env.engine.lookup import lookup_for
 from small_islands_env.engine.observing import BLOCKS, observation_dtype
-from small_islands_env.model.layouts import layout
-from small_islands_env.observation import Observation
+from small_islands_env.observation import Observation, layout
 from small_islands_env.rules import Rules
 from small_islands_env.typing import Array, Bools, Index
 

@@ -9,7 +9,7 @@ from positions import positions
 from short_games import short, variants
 from small_islands_agents.baselines import greedy, greedy_compiled
 from small_islands_env.components import generate_components
-from small_islands_env.engine.capacity import COMPACT, capacity_for
+from small_islands_env.engine.blocks import COMPACT, capacity_for
 from small_islands_env.model import legal_moves
 from support import SETUPS, odd_rules, step_randomly
 

@@ -21,7 +21,7 @@ from small_islands_agents.network import (
 from small_islands_agents.network.compiled import Compiled
 from small_islands_agents.network.model import grow
 from small_islands_env import features
-from small_islands_env.engine.capacity import COMPACT, capacity_for
+from small_islands_env.engine.blocks import COMPACT, capacity_for
 from support import odd_rules, step_randomly
 
 RULES = si.Rules()

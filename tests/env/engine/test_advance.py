@@ -67,9 +67,7 @@ def test_games_that_are_put_in_are_observed_whole():
     game = si.Game()
     moves = [move for move in game.legal_moves() if " 0,1 " in move]
     batch.advance([game.action(moves[0]), game.action(moves[-1])])
-    kept = batch.observe(out=batch.observe())
     batch.put([1, 0], copy.copy(batch))
     assert np.array_equal(batch.advance().observations, batch.observe())
-    assert np.array_equal(batch.observe(out=kept), batch.observe())
     with pytest.raises(si.InvalidInput, match="games: must be 1, under the rules"):
         batch.put([0], step_randomly(si.Batch(si.Rules(3), 1), 1))

@@ -10,7 +10,7 @@ import pytest
 
 import small_islands_env as si
 from small_islands_env._plumbing import extras
-from small_islands_env.engine.capacity import COMPACT, LARGE
+from small_islands_env.engine.blocks import COMPACT, LARGE
 from small_islands_env.game import backends
 from small_islands_env.game import numba_backend as compiled
 from support import ROOT, step_randomly
@@ -20,7 +20,7 @@ SETUPS = list(identical["setups"](odd_sets=1, seed=0))
 PACKAGE = ROOT / "small_islands_env"
 
 # What has no namesake, and why.
-LAYOUT_FILES = {"actions", "blocks", "capacity", "constants", "fields", "state", "lookup"}
+LAYOUT_FILES = {"actions", "blocks", "constants", "fields", "state", "lookup"}
 NUMPY_FILES = {"indexing"}
 NUMBA_FILES = {"jit", "kernels", "cache", "machine", "records"}
 NUMPY_ONLY = {

@@ -12,7 +12,7 @@ from positions import batches, positions
 from small_islands_agents.network import Network, Shape
 from small_islands_env import features
 from small_islands_env.components import generate_components
-from small_islands_env.engine.capacity import COMPACT, capacity_for
+from small_islands_env.engine.blocks import COMPACT, capacity_for
 from small_islands_env.features.lookup import feature_lookup
 from small_islands_env.model import in_turns, is_last_round, legal_moves
 from support import odd_rules, random_variant, standard_content

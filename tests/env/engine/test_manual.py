@@ -3,19 +3,17 @@
 from pathlib import Path
 
 import small_islands_env as si
-from small_islands_env.engine.blocks import fields
-from small_islands_env.engine.capacity import COMPACT
+from small_islands_env.engine.blocks import COMPACT, fields
 from small_islands_env.engine.observing import BLOCKS
 
 PAGE = Path(__file__).parents[3] / "docs" / "environment.md"
 
 
 def field_table(block):
-    rows = ["| name | shape | type | highest | meaning |", "|---|---|---|---|---|"]
+    rows = ["| name | meaning |", "|---|---|"]
     for name, field in fields(block):
-        dtype, shape = field.format(COMPACT)
-        shape = " × ".join(map(str, shape))
-        rows.append(f"| `{name}` | {shape} | {dtype} | {field.bound(COMPACT)} | {field.meaning} |")
+        shape = ",".join(map(str, field.format(COMPACT)[1]))
+        rows.append(f"| `{name}{f'[{shape}]' * bool(shape)}` | {field.meaning} |")
     return "\n".join(rows) + "\n\n"
 
 
