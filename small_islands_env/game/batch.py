@@ -167,17 +167,18 @@ class Batch:
             if len(observers) not in (1, len(self)):
                 raise InvalidInput(f"seats: must be one seat or {len(self)}, not {len(observers)}")
             observers = np.resize(observers, len(self))
-        out = self._observations.empty() if out is None else out
-        seen = as_bytes(out, (len(self), self._observation_size), np.uint8)
+        shape = len(self), self._observation_size
+        seen = self._observations.empty() if out is None else as_bytes(out, shape, np.uint8)
         self._observe(observers, seen, privileged)
-        return out
+        return seen if out is None else out
 
     def mask(self, *, out: Array | None = None) -> Bools:
         """[B, A] True for the legal actions. `out` is as in `observe`, and may be int8 too."""
         legal = self._state.legal
-        out = self._masks.empty().view(np.bool_) if out is None else out
-        as_bytes(out, legal.shape, np.bool_, np.int8)[:] = legal.view(np.uint8)
-        return out
+        rows = self._masks.empty() if out is None else as_bytes(out, legal.shape, np.bool_, np.int8)
+        masks = rows.view(np.bool_)
+        masks[:] = legal
+        return masks if out is None else out
 
     def legal_actions(self) -> tuple[Index, Index]:
         """The game [M] and the number [M] of every legal action: `mask().nonzero()`, but sooner."""

@@ -18,6 +18,7 @@ from small_islands_env.typing import Array, Bools, Bytes, Index
 GAMES_PER_THREAD = 512  # fewer are done sooner than a thread wakes
 _USUAL_MOVES = 96  # in a position; a batch with more on average is listed twice
 _MOVERS, _NO_OUTCOMES = np.zeros(0, np.intp), np.zeros(0, OUTCOME)
+_NO_SEED = np.uint64(0)
 
 
 class NumbaBackend(Backend):
@@ -26,15 +27,15 @@ class NumbaBackend(Backend):
     def start(self, state: State, games: Index, seed: int) -> None:
         actions = np.full(len(state.rows), WAIT)
         actions[games] = DEAL
-        self.step(state, actions, seed)
+        self.step(state, actions, np.uint64(seed))
 
     def first_illegal(self, state: State, actions: Index, moving: Bools) -> int:
         return kernels.first_illegal(views(state).mask, actions, moving)
 
-    def step(self, state: State, actions: Index, seed: int = 0) -> None:
+    def step(self, state: State, actions: Index, seed: np.uint64 = _NO_SEED) -> None:
         games, mask, lookup, nothing_seen = views(state)
         by_game = games, mask, actions, _NO_OUTCOMES, nothing_seen
-        self._spread(kernels.play, by_game, lookup, np.uint64(seed), False)
+        self._spread(kernels.play, by_game, lookup, seed, False)
 
     def advance(
         self, state: State, actions: Index, outcomes: Array, seen: Bytes, seed: int, reset: bool
