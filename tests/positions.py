@@ -23,3 +23,8 @@ def positions(rules, games=2):
     """Their observations and masks."""
     seen = [(batch.observe(), batch.mask()) for batch in batches(rules, games)]
     return tuple(map(np.concatenate, zip(*seen, strict=True)))
+
+
+def is_compact(rules):
+    """Sets that need the larger arrays are compiled anew, which few tests should wait for."""
+    return si.layout(rules).action_size == si.layout(si.Rules()).action_size

@@ -294,7 +294,7 @@ def _code_parts(code: ModuleType | CodeType | FunctionType | type) -> Iterable[o
     name = (code.__module__ if installed else None, code.__qualname__)
     if isinstance(code, type):
         if installed and "<locals>" not in code.__qualname__:
-            return name
+            return *name, getattr(code, "conduct", 1)
         left_out = ("__module__", "__doc__", "__firstlineno__", "__slotnames__", "__annotations__")
         return *name, code.__bases__, {k: v for k, v in vars(code).items() if k not in left_out}
     cells = []

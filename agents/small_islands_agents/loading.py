@@ -22,7 +22,7 @@ Spec = str | os.PathLike[str] | Agent | Callable[..., Agent | Player]
 
 # The shipped networks: each name's file. A numbered one never changes.
 CHAMPIONS = {"champion": "champion-2", "champion-1": "champion-1", "champion-2": "champion-2"}
-_CLASSES = {  # each is imported only when it is asked for
+_CLASSES = {  # each is imported when asked for. If its play changes, raise its `conduct`
     "random": "small_islands_agents.baselines.random:Random",
     "greedy": "small_islands_agents.baselines.greedy:Greedy",
     "search": "small_islands_agents.search.search:Search",
@@ -181,8 +181,12 @@ def _load(spec: Spec, rules: Rules, seed: int, skill: str | None = None) -> Agen
 
 def _source(base: str, skill: str | None) -> object:
     """The factory, or the ready agent, that the base of a spec names."""
-    if name := _built_in(base):
-        return factories.find(_CLASSES[name]) if name in _CLASSES else _file(name, skill)
+    if (name := _built_in(base)) in _CLASSES:
+        factory = factories.find(_CLASSES[name])
+        fingerprints.note(f"{name} {getattr(factory, 'conduct', 1)}")
+        return factory
+    if name:
+        return _file(name, skill)
     if parts := specs.mixture(base):
         return partial(_mixture, parts)
     if factories.is_reference(base):

@@ -21,7 +21,9 @@ class Random:
 
     def probabilities(self, observations: Bytes, masks: Bools) -> Array:
         legal = checked(observations, masks, to_move=False)[1]
-        chances: Array = legal / np.maximum(legal.sum(axis=1, keepdims=True), 1)
+        chances, at = np.zeros(legal.shape), np.flatnonzero(legal)
+        rows = at // legal.shape[1]
+        chances.flat[at] = 1 / np.bincount(rows)[rows]
         return chances
 
     def evaluate(self, observations: Bytes, masks: Bools) -> tuple[Array, Array]:

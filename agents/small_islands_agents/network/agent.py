@@ -17,9 +17,13 @@ from small_islands_env.features import Features
 from small_islands_env.model import Kind, Moves, legal_moves
 from small_islands_env.typing import Array, Bytes, Index
 
-CHUNK = 128  # positions whose moves still fit in the processor's cache
+CHUNK = 256  # positions; more would no longer be quicker
 _COLD = 1e-5  # a temperature at which chance only settles ties, such as cells that are alike
 _NO_MOVES = np.zeros(0, np.intp)
+
+# Once it has freed so large a block, glibc keeps smaller ones. Otherwise it hands every chunk's
+# arrays back to the system, and getting them again takes a third of a move's time.
+np.empty(30_000_000, np.uint8)
 
 
 class NetworkAgent:
@@ -70,12 +74,17 @@ class NetworkAgent:
         self._rng = np.random.default_rng(seed)
 
     def act(self, observations: Array, masks: Array) -> Index:
+        return self.judge(observations, masks)[0]
+
+    def judge(self, observations: Array, masks: Array) -> tuple[Index, Array]:
+        """The actions [B], and the expected final rewards [B] that the same pass gives."""
         observations, masks = checked(observations, masks, self.rules)
-        actions = np.zeros(len(masks), np.intp)
-        for rows, moves, log_probs, _ in self._chunks(observations, masks):
+        actions, values = np.zeros(len(masks), np.intp), np.zeros(len(masks))
+        for rows, moves, log_probs, value in self._chunks(observations, masks):
             scores = self._logits(moves, log_probs) + self._rng.gumbel(size=len(log_probs))
             actions[rows] = moves.action[best_by(moves.row, scores, len(moves.seen))]
-        return actions
+            values[rows] = value[:, WIN]
+        return actions, values
 
     def probabilities(self, observations: Array, masks: Array) -> Array:
         observations, masks = checked(observations, masks, self.rules)

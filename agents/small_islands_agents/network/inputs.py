@@ -74,7 +74,7 @@ class Inputs:
                 (observations, position, action, privileged_cards),
                 features_version(network),
             )
-            return cls.from_features(extract_moves(rules, *seen, version=version, **_told(beliefs)))
+            return cls.from_features(extract_moves(rules, *seen, version=version, beliefs=beliefs))
         masks = np.zeros((len(observations), layout(rules).action_size), np.bool_)
         masks[position, action] = True
         return cls.from_masks(network, rules, observations, masks)
@@ -96,7 +96,7 @@ class Inputs:
         if type(network) is not Network:
             return cls.from_moves(network, rules, *seen, beliefs=beliefs), np.arange(len(action))
         features, rows = extract_distinct(
-            rules, *seen, version=network.features_version, **_told(beliefs)
+            rules, *seen, version=network.features_version, beliefs=beliefs
         )
         return cls.from_features(features), rows
 
@@ -146,10 +146,6 @@ class Inputs:
                 f"[{', '.join(map(str, moves))}] and values "
                 f"{[self.size, 2]} for these positions, not {', '.join(map(str, found))}"
             )
-
-
-def _told(beliefs: Array | None) -> dict[str, Any]:
-    return {} if beliefs is None else {"beliefs": beliefs}
 
 
 @lru_cache(maxsize=16)

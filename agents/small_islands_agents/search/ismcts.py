@@ -3,11 +3,9 @@
 import math
 from dataclasses import dataclass, field
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 
-from small_islands_agents import fingerprints
 from small_islands_agents.interfaces.agent import checked
 from small_islands_agents.search.rollouts import GAMES_AT_ONCE, MAX_ROLLOUTS, imagine
 from small_islands_env import Batch, Observation, Rules, random_actions
@@ -49,7 +47,6 @@ class Ismcts:
         self.rules, self._rollouts = rules, checks.whole(rollouts, "rollouts", 1, MAX_ROLLOUTS)
         self._wave = min(math.ceil(rollouts / WAVES), MOST_IN_WAVE)
         self.reseed(seed)
-        fingerprints.note(Path(__file__))  # its play may change between releases
 
     def for_rules(self, rules: Rules) -> "Ismcts":
         return Ismcts(rules, rollouts=self._rollouts)

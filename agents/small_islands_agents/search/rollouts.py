@@ -20,6 +20,7 @@ MAX_ROLLOUTS = 100_000
 GAMES_AT_ONCE = 2_048  # bounds the memory, whatever the budget and the number of positions
 WORLDS_AT_ONCE = 256
 NOT_TRIED = -1
+_ALIKE_MOVES = 2  # after more, nearly all worlds look different
 
 Until = Literal["end", "round", "turn"] | int
 
@@ -84,7 +85,8 @@ def roll_out(
     policy, rival: agents without memory, for the mover and the other seats. By default, `policy`.
     critic: its `evaluate` values a game that stops early. By default, `policy`.
     until: "end", or the mover's first decision in a new "round", or at its next "turn". A number
-        stops at its first decision in a new round or after so many moves.
+        stops at its first decision in a new round or after so many moves. A network's values over
+        the second half of them are then averaged, which halves their noise for nothing.
     seed: reseeds the agents.
     """
     agents = policy, policy if rival is None else rival
@@ -106,6 +108,8 @@ def _play_on(
     rules, rows, movers = batch.rules, np.arange(len(batch)), batch.seat
     out = Outcomes(*np.full((len(fields(Outcomes)), len(batch)), np.nan))
     round_, before = Observation(rules, batch.observe()).round.copy(), batch.scores[rows, movers]
+    averages = isinstance(until, int) and critic is policy is rival and hasattr(policy, "judge")
+    half, (sums, counts) = int(until) / 2 if averages else np.inf, np.zeros((2, len(batch)))
     for played in count(1):
         batch.step(actions)
         seen, masks, done = Observation(rules, batch.observe()), batch.mask(), batch.done
@@ -126,6 +130,9 @@ def _play_on(
             out.value[rows[valued]] = _values(critic, batch, seen, masks, valued)
         if (at := np.flatnonzero(done | valued)).size:
             out.value[rows[done]] = batch.rewards[done, seat[done]]
+            if played > half:  # the last value stands for the moves that are left
+                ended, last = rows[at], max(2 * half + 1 - played, 1)
+                out.value[ended] = (sums[ended] + last * out.value[ended]) / (counts[ended] + last)
             out.lead[rows[at]] = leads(scores)[at, seat[at]]
             out.margin[rows[at]] = margins(scores)[at, seat[at]]
         if not (going := ~(done | valued)).any():
@@ -135,7 +142,14 @@ def _play_on(
         turns = [(policy, going)] if rival is policy else [(policy, own), (rival, ~own)]
         for agent, to_move in turns:
             if (asked := to_move & going).any():
-                actions[asked] = _actions(agent, _shown(agent, batch, seen)[asked], masks[asked])
+                shown = _shown(agent, batch, seen)[asked], masks[asked]
+                if played > half:
+                    actions[asked], values = agent.judge(*shown)
+                    signs = np.where(own, 1, -1 * (rules.players == 2))[asked]
+                    sums[rows[asked]] += signs * values
+                    counts[rows[asked]] += abs(signs)
+                else:
+                    actions[asked] = _actions(agent, *shown, alike=played <= _ALIKE_MOVES)
         if not going.all():
             batch, rows, actions = batch.select(going), rows[going], actions[going]
     out.win_share[:] = np.clip((out.value * (rules.seats - 1) + 1) / rules.seats, 0, 1)
@@ -153,8 +167,8 @@ def _values(critic: Any, batch: Batch, seen: Observation, masks: Array, which: A
     return np.asarray(critic.evaluate(observations, masks[which])[1])
 
 
-def _actions(agent: Any, observations: Bytes, masks: Array) -> Index:
-    if not getattr(agent, "deterministic", False):
+def _actions(agent: Any, observations: Bytes, masks: Array, *, alike: bool) -> Index:
+    if not (alike and getattr(agent, "deterministic", False)):
         return ask(agent, observations, masks)
     # Until a tile is drawn, a seat sees the same in all worlds, and is asked only once.
     rows = observations.view(f"V{observations.shape[1]}")[:, 0]

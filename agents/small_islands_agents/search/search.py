@@ -1,43 +1,48 @@
-"""A policy, improved at play time by trying its best moves in imagined games."""
+"""A policy, improved at play time by trying its likeliest moves in imagined games."""
 
-from pathlib import Path
-from typing import Any, cast
+import time
+from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 
-from small_islands_agents import fingerprints
-from small_islands_agents.interfaces.agent import Policy, checked, derive_seed
-from small_islands_agents.interfaces.belief_model import BeliefModel, belief_model
-from small_islands_agents.loading import CHAMPIONS, Spec, load, name_of, resolved
-from small_islands_agents.search.rollouts import (
-    GAMES_AT_ONCE,
-    MAX_ROLLOUTS,
-    NOT_TRIED,
-    imagine,
-    roll_out,
-)
-from small_islands_env import InvalidInput, Rules, layout
-from small_islands_env._plumbing import checks
+from small_islands_agents.interfaces.agent import checked, derive_seed
+from small_islands_agents.interfaces.belief_model import belief_model
+from small_islands_agents.loading import Spec, load, name_of
+from small_islands_agents.search import rollouts as paired
+from small_islands_agents.search.rollouts import GAMES_AT_ONCE, MAX_ROLLOUTS, NOT_TRIED
+from small_islands_env import InvalidInput, Rules
+from small_islands_env._plumbing import checks, extras
+from small_islands_env.model import action_kinds
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
 ROLLOUTS = 60
-CANDIDATES = 6
-HORIZON = 12
-LEAST_ODDS = 1e-4  # against the favourite; low, as a trained policy is surer than it should be
-PRIOR_WEIGHT = 0.08  # one nat of the policy's preference counts as this much reward in one world
-UNIFORM = "uniform"  # as beliefs: every card that a rival may hold is equally likely
+PER_SECOND = 10_000  # the budget that goes with `seconds`; most moves use a small part of it
+MOST_CANDIDATES = 16  # by default
+LEAST_ODDS = 1e-8  # against the favourite; low, as a trained policy is surer than it should be
+# The rest is on the scale of the default reward.
+PRIOR_WEIGHT = 0.002  # of one nat of the policy's preference
+TEMPERATURE = 0.02  # of the improved policy
+PRICE = 2.0  # divided by the budget, it is the least error that is worth more worlds
+FIRST_HORIZON, HORIZON_GROWTH = 9, 1.3
+MAX_STAGES = 16  # enough for `MAX_ROLLOUTS`
 
 
 class Search:
-    """Tries each likely move in the same imagined worlds, so that their luck cancels.
+    """A race in stages, each with as many worlds as all before it, and a longer horizon.
+
+    After each stage, candidates that trail clearly are dropped. The race ends when one is left,
+    when the rollouts differ too little to matter, or when the budget is spent.
 
     policy: proposes the moves, plays all seats in the rollouts, and values where they stop.
-    rollouts: the budget for one move, shared among the candidates.
-    candidates: the most moves to try. Where the policy has only one likely move, that is played.
-    horizon: a rollout stops at the seat's first decision after so many moves, or in a new round.
-    beliefs: how rivals' cards are imagined: "uniform", or whatever `belief_model` takes. By default
-        `champion` uses its own belief model, and any other policy is uniform.
+    rollouts: the most for one move. With `seconds`, it is by default in proportion to them.
+    seconds: the most time for one move, on average over the positions of a call.
+    candidates: the most moves to try; by default the square root of `rollouts`.
+    horizon: holds the moves of a rollout at this number in every stage.
+    beliefs: how the rivals' cards are imagined. By default "champion", or "uniform" without torch.
     """
+
+    conduct = 2  # part of its fingerprint: raise it whenever its play changes
 
     def __init__(
         self,
@@ -45,35 +50,37 @@ class Search:
         seed: int = 0,
         *,
         policy: Spec = "champion",
-        rollouts: int = ROLLOUTS,
-        candidates: int = CANDIDATES,
-        horizon: int = HORIZON,
+        rollouts: int | None = None,
+        seconds: float | None = None,
+        candidates: int | None = None,
+        horizon: int | None = None,
         beliefs: object = None,
     ) -> None:
-        self._options: dict[str, Any] = {
-            "policy": policy,
-            "rollouts": rollouts,
-            "candidates": candidates,
-            "horizon": horizon,
-            "beliefs": beliefs,
-        }
+        self._seconds = None if seconds is None else checks.number(seconds, "seconds", 0.001, 3_600)
+        if rollouts is None:
+            rollouts = ROLLOUTS if seconds is None else min(int(seconds * PER_SECOND), MAX_ROLLOUTS)
         self._rollouts = checks.whole(rollouts, "rollouts", 2, MAX_ROLLOUTS)
+        if candidates is None:
+            candidates = min(max(round(rollouts**0.5), 2), MOST_CANDIDATES)
         self._candidates = min(checks.whole(candidates, "candidates", 2, 256), rollouts)
-        self._horizon = checks.whole(horizon, "horizon", 1, 1_000)
-        loaded = load(policy, rules, derive_seed(seed, "policy"))
+        self._horizon = None if horizon is None else checks.whole(horizon, "horizon", 1, 1_000)
+        self.rules, self._named = rules, {"policy": policy, "beliefs": beliefs}
+        self.policy: Any = load(policy, rules, derive_seed(seed, "policy"))
         name = checks.show(name_of(policy))
-        if hasattr(loaded, "new_memory"):
+        if hasattr(self.policy, "new_memory"):
             raise InvalidInput(f"policy: {name} has memory, which imagined games cannot serve")
-        if not hasattr(loaded, "evaluate"):
+        if not hasattr(self.policy, "evaluate"):
             raise InvalidInput(f"policy: {name} has no `evaluate`, which search needs")
-        self.rules, self.policy = rules, cast(Policy, loaded)
-        self.beliefs = _beliefs_for(policy, beliefs, rules)
-        self._kinds = list(layout(rules).actions.values())
+        default = "champion" if all(map(find_spec, extras.FOR_NETWORKS)) else "uniform"
+        self.beliefs = belief_model(default if beliefs is None else beliefs, rules)
+        self.privileged = self.beliefs.privileged or getattr(self.policy, "privileged", False)
+        self._kinds = action_kinds(rules)
         self.reseed(seed)
-        fingerprints.note(Path(__file__))  # its play may change between releases
 
     def for_rules(self, rules: Rules) -> "Search":
-        return Search(rules, **self._options)
+        options: dict[str, Any] = {"rollouts": self._rollouts, "seconds": self._seconds}
+        options |= {"candidates": self._candidates, "horizon": self._horizon}
+        return Search(rules, **self._named | options)
 
     def reseed(self, seed: int) -> None:
         self._rng = np.random.default_rng(seed)
@@ -81,49 +88,123 @@ class Search:
             self.policy.reseed(derive_seed(seed, "policy"))
 
     def act(self, observations: Bytes, masks: Bools) -> Index:
-        observations, masks = checked(observations, masks, self.rules)
-        moves, priors = self._propose(observations, masks)
-        tried = np.isfinite(priors)
-        tried[tried.sum(axis=1) == 1] = False
-        values = PRIOR_WEIGHT * priors + self._total_returns(observations, moves, tried)
-        chosen: Index = moves[np.arange(len(moves)), values.argmax(axis=1)]
-        return chosen
+        best: Index = self.evaluate(*checked(observations, masks))[0].argmax(axis=1)
+        return best
 
-    def _propose(self, observations: Bytes, masks: Bools) -> tuple[Index, Array]:
-        """[B, candidates] The likeliest moves, and their log-odds: -inf for those not to try."""
-        log_probs = np.where(masks, self.policy.evaluate(observations, masks)[0], -np.inf)
-        log_probs = log_probs + 1e-6 * self._rng.random(masks.shape)  # ties fall by chance
-        odds = np.exp(log_probs - log_probs.max(axis=1, keepdims=True))
+    def evaluate(self, observations: Bytes, masks: Bools) -> tuple[Array, Array]:
+        """The improved policy's log-probabilities [B, A], and its best move's value [B]."""
+        observations, masks = checked(observations, masks, self.rules, to_move=False)
+        began = time.monotonic()
+        log_probs, values = map(np.array, self.policy.evaluate(observations, masks))
+        moves = np.full((len(masks), self._candidates), NOT_TRIED)
+        priors = np.full(moves.shape, -np.inf)
+        for row in (rows := np.flatnonzero(masks.any(axis=1))):
+            proposed, log_odds = self._propose(log_probs[row], masks[row])
+            moves[row, : len(proposed)], priors[row, : len(proposed)] = proposed, log_odds
+        deadline = began + len(masks) * (self._seconds or np.inf)
+        behind, values = self._race(observations, moves, priors, values.astype(float), deadline)
+
+        # Moves that were not tried follow the last one that was, in the policy's order.
+        logits = np.where(masks, np.maximum(log_probs, -1e3), -np.inf).astype(np.float32)
+        for row in rows:
+            tried = moves[row] != NOT_TRIED
+            logits[row] -= behind[row, tried].max() / TEMPERATURE + 1
+            logits[row, moves[row, tried]] = -behind[row, tried] / TEMPERATURE
+            logits[row] -= np.logaddexp.reduce(logits[row, masks[row]])
+        return logits, values.astype(np.float32)
+
+    def _propose(self, log_probs: Array, mask: Bools) -> tuple[Index, Array]:
+        """The likeliest moves of one position, and their log-odds against the first."""
+        legal = self._rng.permutation(np.flatnonzero(mask))  # ties fall by chance
+        legal = legal[np.argsort(-log_probs[legal], kind="stable")]
+        scores, kinds = np.maximum(log_probs[legal], -500).astype(float), self._kinds[legal]
+        differs = np.append(True, np.diff(scores) != 0)
         # The wish to land is spread over many cells, so the best of each kind speaks for its kind.
-        rows, of_kinds = np.arange(len(odds)), [odds[:, kind].sum(axis=1) for kind in self._kinds]
-        for kind, of_kind in zip(self._kinds, of_kinds / np.max(of_kinds, axis=0), strict=True):
-            best = kind.start + odds[:, kind].argmax(axis=1)
-            odds[rows, best] = np.maximum(odds[rows, best], of_kind)
-        moves = np.argsort(-odds, axis=1)[:, : self._candidates]
-        odds = np.take_along_axis(odds, moves, axis=1)
-        return moves, np.log(odds, where=odds >= LEAST_ODDS, out=np.full(odds.shape, -np.inf))
+        each, first = np.unique(kinds, return_index=True)
+        scores[first] = np.log(np.bincount(kinds, np.exp(scores))[each])
+        if getattr(self.policy, "deterministic", False):  # what it cannot tell apart is tried once
+            legal, scores = legal[differs], scores[differs]
+        order = np.argsort(-scores, kind="stable")[: self._candidates]
+        log_odds = scores[order] - scores[order[0]]
+        likely = log_odds >= np.log(LEAST_ODDS)
+        return legal[order[likely]], log_odds[likely]
 
-    def _total_returns(self, observations: Bytes, moves: Index, tried: Bools) -> Array:
-        """[B, candidates] Summed over the worlds, so that a larger budget outweighs the prior."""
-        counts, totals = tried.sum(axis=1), np.zeros(moves.shape)
-        rows = np.flatnonzero(counts)
-        beliefs = self.beliefs.predict(observations[rows]) if self.beliefs else None
-        searched = np.arange(len(rows)).repeat(self._rollouts // counts[rows])  # for each world
-        at_once = max(1, GAMES_AT_ONCE // self._candidates)
-        for start in range(0, len(searched), at_once):
-            part = searched[start : start + at_once]
-            believed = None if beliefs is None else beliefs[part]
-            seed, at = int(self._rng.integers(2**62)), rows[part]
-            worlds = imagine(self.rules, observations[at], seed, believed)
-            tries = np.where(tried[at], moves[at], NOT_TRIED)
-            values = roll_out(worlds, tries, self.policy, until=self._horizon).value
-            np.add.at(totals, at, np.nan_to_num(values))
-        return totals
+    def _race(
+        self, observations: Bytes, moves: Index, priors: Array, values: Array, deadline: float
+    ) -> tuple[Array, Array]:
+        """How far each of the moves [B, K] trailed when it was last tried; and the values [B]."""
+        running, behind = moves != NOT_TRIED, np.zeros(moves.shape)
+        totals, found, beliefs = (
+            np.zeros(moves.shape),
+            values.copy(),
+            self._believed(observations, running.sum(axis=1) > 1),
+        )
+        weight, spread, worlds = np.zeros((3, len(moves)))
+        left, pace = np.full(len(moves), self._rollouts), 1e-9  # seconds for a move of a rollout
+        # A larger budget pays for smaller errors, and waits for more evidence to drop a move.
+        price, errors_behind = PRICE / self._rollouts, np.log(self._rollouts) / 2
+        for stage in range(MAX_STAGES):
+            horizon = self._horizon or round(FIRST_HORIZON * HORIZON_GROWTH**stage)
+            size, began = running.sum(axis=1), time.monotonic()
+            more = np.minimum(
+                np.maximum(worlds, 2 if stage else 1), left // np.maximum(size, 1)
+            ) * (size > 1)
+            cost = pace * horizon * (more * size).sum()
+            if stage and cost > deadline - began:
+                more = more * max(deadline - began, 0) // cost
+            if not (rows := np.flatnonzero(more := more.astype(int))).size:
+                break
 
+            tries = np.where(running, moves, NOT_TRIED)
+            means, spreads = self._stage(observations, tries, more, horizon, values, beliefs)
+            pace = (time.monotonic() - began) / horizon / (more * size).sum()
+            left, worlds, weight = left - more * size, worlds + more, weight + more * horizon
+            totals += means * (more * horizon)[:, None]  # a longer rollout is nearer the truth
+            spread[rows] = (spread[rows] + spreads[rows]) / 2 if stage else spreads[rows]
 
-def _beliefs_for(policy: Spec, beliefs: object, rules: Rules) -> BeliefModel | None:
-    if beliefs is None:
-        shipped = resolved(policy) if isinstance(policy, str) else None
-        beliefs = shipped if shipped == CHAMPIONS["champion"] else UNIFORM
-    is_uniform = isinstance(beliefs, str) and beliefs.lower() == UNIFORM
-    return None if is_uniform else belief_model(beliefs, rules)
+            estimates = totals[rows] / weight[rows, None]
+            scores = np.where(running[rows], estimates + PRIOR_WEIGHT * priors[rows], -np.inf)
+            gaps = scores.max(axis=1, keepdims=True) - scores
+            behind[rows] = np.where(running[rows], gaps, behind[rows])
+            found[rows] = estimates[np.arange(len(rows)), scores.argmax(axis=1)]
+            error = (spread[rows] / np.sqrt(worlds[rows]))[:, None]
+            worth_more = error > price * np.sqrt(np.maximum(worlds[rows, None], 2))
+            running[rows] &= (gaps <= errors_behind * error) & worth_more
+        return behind, found
+
+    def _believed(self, observations: Bytes, needed: Bools) -> Array | None:
+        if self.beliefs.name == "uniform" or self.rules.solo or not needed.any():
+            return None  # `imagine` then also counts the cards that rivals may have kept
+        return self.beliefs.predict(observations[needed])[needed.cumsum() - 1]
+
+    def _stage(
+        self,
+        observations: Bytes,
+        moves: Index,
+        worlds: Index,
+        horizon: int,
+        values: Array,
+        beliefs: Array | None,
+    ) -> tuple[Array, Array]:
+        """The moves' mean returns [B, K] in so many new worlds [B]; and their spread [B].
+
+        That is how much the returns differ within a world, and how far they are from `values`.
+        It is large where the game is close and late, and 0 where it is decided.
+        """
+        every, parts = np.arange(len(moves)).repeat(worlds), []
+        for first in range(0, len(every), at_once := GAMES_AT_ONCE // 2):
+            rows, seed = every[first : first + at_once], int(self._rng.integers(2**62))
+            believed = None if beliefs is None else beliefs[rows]
+            batch = paired.imagine(self.rules, observations[rows], seed, believed)
+            parts.append(paired.roll_out(batch, moves[rows], self.policy, until=horizon).value)
+        returns = np.concatenate(parts)
+
+        def mean(by_world: Array) -> Array:
+            sums = np.zeros((len(moves), *by_world.shape[1:]))
+            np.add.at(sums, every, np.nan_to_num(by_world))
+            means: Array = (sums.T / np.maximum(worlds, 1)).T
+            return means
+
+        apart = mean(np.nanvar(returns, axis=1, ddof=1))
+        moved = mean(np.nanmean((returns - values[every, None]) ** 2, axis=1))
+        return mean(returns), 0.75 * np.sqrt(apart) + 0.25 * np.sqrt(moved)

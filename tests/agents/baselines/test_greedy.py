@@ -5,16 +5,14 @@ import pytest
 
 import small_islands_agents as agents
 import small_islands_env as si
-from positions import positions
+from positions import is_compact, positions
 from short_games import short, variants
 from small_islands_agents.baselines import greedy, greedy_compiled
 from small_islands_env.components import generate_components
-from small_islands_env.engine.blocks import COMPACT, capacity_for
 from small_islands_env.model import legal_moves
 from support import SETUPS, odd_rules, step_randomly
 
-# The larger capacity is compiled anew, which one test is enough for.
-SMALL_ODD = [rules for rules in odd_rules() if capacity_for(rules.component_set) == COMPACT]
+SMALL_ODD = list(filter(is_compact, odd_rules()))
 
 
 def self_play(rules, games):
@@ -54,7 +52,7 @@ def test_its_conduct_is_frozen(players, mode, checksum):
 @pytest.mark.parametrize(
     "rules",
     [
-        *(si.Rules(1), si.Rules(3, "advanced", house_spots=False), *odd_rules()[::3], *variants()),
+        *(si.Rules(1), si.Rules(3, "advanced", house_spots=False), *SMALL_ODD[::3], *variants()),
         si.Rules(2, "advanced", generate_components(1, "extreme")),
     ],
 )

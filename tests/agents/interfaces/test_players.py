@@ -10,6 +10,7 @@ import pytest
 
 import small_islands_agents as agents
 import small_islands_env as si
+from short_games import short
 from small_islands_agents.arena import matches
 from small_islands_agents.baselines.composites import Noisy
 from small_islands_agents.search.search import Search
@@ -69,7 +70,7 @@ def assert_one_whole_game(player):
 @pytest.mark.slow
 @pytest.mark.parametrize(("players", "mode"), [(1, "normal"), (3, "advanced")])
 def test_an_instance_has_one_seat_of_one_game_and_its_history(players, mode, diarist, tmp_path):
-    rules = si.Rules(players, mode)
+    rules = short(players, mode) if players > 1 else si.Rules(1)
     result = agents.match([diarist, diarist], rules, games=1, records=tmp_path)
     assert len(diarist.played) == result.games * players
     games = [si.Game.load(path).record() for path in sorted(tmp_path.iterdir())]
@@ -87,9 +88,9 @@ def test_an_instance_has_one_seat_of_one_game_and_its_history(players, mode, dia
 
 @pytest.mark.slow
 def test_results_do_not_depend_on_chunks(monkeypatch):
-    whole = agents.match([Dice, Dice], games=6, seed=3).scores
+    whole = agents.match([Dice, Dice], short(), games=6, seed=3).scores
     monkeypatch.setattr(matches, "FIRST_BATCH_GAMES", 2)
-    assert (agents.match([Dice, Dice], games=6, seed=3).scores == whole).all()
+    assert (agents.match([Dice, Dice], short(), games=6, seed=3).scores == whole).all()
     assert len(np.unique(whole, axis=0)) == 3  # on a deal, a seat has one seed
 
 
@@ -97,13 +98,13 @@ class Counter:
     """Batched memory: a row counts its seat's turns, and keeps the observer and the last clock."""
 
     def __init__(self):
-        self.finished = []
+        self.finished, self.rows = [], 0
 
     def new_memory(self, seeds):
         return np.full((len(seeds), 3), [0, -1, 0])
 
     def act(self, observations, masks, memory):
-        seen = si.Observation(RULES, observations)
+        seen, self.rows = si.Observation(RULES, observations), self.rows + len(masks)
         assert ((memory[:, 1] == seen.observer) | (memory[:, 0] == 0)).all()
         assert (memory[:, 2] <= seen.clock).all()
         memory[:] = np.column_stack([memory[:, 0] + 1, seen.observer, seen.clock])
@@ -115,9 +116,9 @@ class Counter:
 
 def test_batched_memory_gets_its_own_rows():
     counter = Counter()
-    result = agents.match([counter, "random"], games=6)
+    agents.match([counter, "random"], games=6, backend="numba")
     assert len(counter.finished) == 6
-    assert sum(counter.finished) == result._chunks[0].moves[0]
+    assert sum(counter.finished) == counter.rows
 
 
 @pytest.mark.slow
@@ -139,14 +140,19 @@ def test_memory_goes_through_skills_and_noise(diarist):
 @pytest.mark.filterwarnings("ignore:a masked action")
 def test_a_player_is_an_opponent_in_both_environments(diarist):
     rng = np.random.default_rng(0)
-    env = gymnasium.make("SmallIslands-v0", opponent=diarist)
+    env = gymnasium.make("SmallIslands-v0", opponent=diarist, components=short().components)
     env.reset(seed=0)
     while not env.step(0)[2]:  # a masked action is replaced, and the history has the true move
         pass
     (player,) = diarist.played
     assert player.turns[-1].history == as_seen(env.unwrapped.game.record(), 1 - env.seat)[0]
 
-    many, ended = gymnasium.make_vec("SmallIslands-v0", 2, opponent=diarist, players=3), 0
+    many, ended = (
+        gymnasium.make_vec(
+            "SmallIslands-v0", 2, opponent=diarist, players=3, components=short().components
+        ),
+        0,
+    )
     _, info = many.reset(seed=0)
     while ended < 3:
         *_, done, _, info = many.step(si.random_actions(info["action_mask"], rng))

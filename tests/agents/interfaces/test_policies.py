@@ -4,6 +4,7 @@ import pytest
 
 import small_islands_agents as agents
 import small_islands_env as si
+from short_games import short
 from small_islands_env import views
 from support import step_randomly
 
@@ -78,6 +79,6 @@ def test_recurrent_ppo_trains_on_the_menu_and_enters_the_arena():
         return actions, np.stack(state).transpose(2, 0, 1, 3)
 
     agent = agents.from_policy(policy, "menu", RULES, memory=np.zeros((2, 1, 8), np.float32))
-    assert agents.match([agent, "random"], games=2).games == 2
+    assert agents.match([agent, "random"], short(), games=2).games == 2
     assert not states[0].any()
     assert states[-1].all()

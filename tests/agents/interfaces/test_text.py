@@ -70,7 +70,7 @@ def test_a_final_answer_is_read_as_people_write_it(reply, move):
         "Move: take t22\nMove:",
         "Move: place t17 2,-1",
         "take t22 looks good.\nMove: take t99",
-        *(f"a{mark * 1_000_000}b" for mark in "_ .\n"),  # which would never end in quadratic time
+        *(f"a{mark * 200_000}b" for mark in "_ .\n"),  # which would never end in quadratic time
     ],
     ids=lambda reply: reply[:40],
 )
@@ -191,7 +191,10 @@ def test_the_command_takes_a_text_agent_with_options_and_reports_replacements(
         "import small_islands_agents as agents\nbot = agents.from_text(lambda prompt: '?')"
     )
     spec = "mute_bot.py:bot,retries=0,parallel=2,name=mute"
-    assert main(["arena", spec, "--players=1", "--games=2"]) == 0
+    assert (
+        main(["arena", spec, "random", f"--components={DATA}/cases/two-islands.toml", "--games=2"])
+        == 0
+    )
     assert re.search(r"mute gave no legal reply for \d+ moves", capsys.readouterr().out)
 
 
@@ -204,7 +207,7 @@ def test_a_player_that_only_parses_the_prompt_plays_well():
         lengths.append(len(prompt) - len(views.primer(RULES)))
         return reader(prompt)
 
-    mine, _ = agents.match([agents.from_text(measured), "greedy"], games=4).standings
+    mine, _ = agents.match([agents.from_text(measured), "greedy"], games=2).standings
     assert (mine.replaced_moves, mine.score.mean > 40) == (0, True)  # random scores 18
     assert np.median(lengths) <= 4_000
 

@@ -7,7 +7,7 @@ import torch
 
 import small_islands_agents as agents
 import small_islands_env as si
-from positions import batches, positions
+from positions import batches, is_compact, positions
 from short_games import variants
 from small_islands_agents.network import (
     Inputs,
@@ -21,12 +21,10 @@ from small_islands_agents.network import (
 from small_islands_agents.network.compiled import Compiled
 from small_islands_agents.network.model import grow
 from small_islands_env import features
-from small_islands_env.engine.blocks import COMPACT, capacity_for
 from support import odd_rules, step_randomly
 
 RULES = si.Rules()
-# The larger capacity would be compiled a second time, so one test alone covers it.
-SMALL_ODD = [rules for rules in odd_rules() if capacity_for(rules.component_set) == COMPACT]
+SMALL_ODD = list(filter(is_compact, odd_rules()))
 LARGE_ODD = [rules for rules in odd_rules() if rules not in SMALL_ODD]
 SMALL, WIDE = Shape(8, 2, 16, 2, 8, 2, 1), Shape(12, 2, 24, 2, 10, 2)
 
@@ -67,6 +65,23 @@ def test_a_position_gets_the_same_bits_alone_and_in_a_batch():
     together = champion.probabilities(observations, masks)
     for row in range(0, len(masks), 7):
         assert (champion.probabilities(observations[[row]], masks[[row]]) == together[row]).all()
+
+
+def test_a_network_acts_on_the_beliefs_that_it_is_given():
+    games = batches(RULES)[60].select([0])
+    seen, true = (games.observe(), games.mask()), games.observe(privileged=True)
+
+    def value(beliefs, observations=seen[0]):
+        return agents.load(f"champion,beliefs={beliefs}", RULES).evaluate(observations, seen[1])[1][
+            0
+        ]
+
+    card = si.layout(RULES).cards[si.Observation(RULES, games.observe(1 - games.seat)).played[0, 0]]
+    assert value("built-in") == agents.load("champion", RULES).evaluate(*seen)[1][0]
+    assert value(card) == pytest.approx(value("privileged", true), abs=1e-5)
+    assert len({value(beliefs) for beliefs in ("built-in", "uniform", "champion", card)}) == 4
+    with pytest.raises(si.InvalidInput, match="would show the true cards to the other parts"):
+        agents.load("champion,beliefs=privileged,houses=greedy", RULES)
 
 
 def test_a_network_that_is_taken_from_its_agent_and_changed_plays_as_changed():

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import small_islands_env as si
-from positions import batches, positions
+from positions import batches, is_compact, positions
 from small_islands_agents.network import Network, Shape
 from small_islands_env import features
 from small_islands_env.components import generate_components
@@ -18,7 +18,7 @@ from small_islands_env.model import in_turns, is_last_round, legal_moves
 from support import odd_rules, random_variant, standard_content
 
 RULES = si.Rules()
-SMALL_ODD = [rules for rules in odd_rules() if capacity_for(rules.component_set) == COMPACT]
+SMALL_ODD = list(filter(is_compact, odd_rules()))
 SMALL, WIDE = Shape(8, 2, 16, 2, 8, 2, 1), Shape(12, 2, 24, 2, 10, 2, features_version=2)
 
 
