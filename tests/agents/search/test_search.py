@@ -1,4 +1,4 @@
-import itertools
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -71,7 +71,10 @@ def test_search_makes_a_policy_better(rules):
 
 @pytest.fixture
 def race(monkeypatch):
-    """Searches one position whose first four moves return `worth` plus noise. Counts rollouts."""
+    """Searches one position whose first four moves return `worth` plus noise. Counts rollouts.
+
+    Each takes a hundredth of a second.
+    """
     batch = si.Batch(RULES, 1)
     masks = batch.mask() & (batch.mask().cumsum() <= 4)
     legal, rng = np.flatnonzero(masks), np.random.default_rng(0)
@@ -85,6 +88,7 @@ def race(monkeypatch):
             return rollouts.Outcomes(*[np.where(moves >= 0, values, np.nan)] * 6)
 
         monkeypatch.setattr(rollouts, "roll_out", roll_out)
+        monkeypatch.setattr(search, "time", SimpleNamespace(monotonic=lambda: len(tried) / 100))
         agent = Search(RULES, policy="random", beliefs="uniform", **options)
         log_probs, values = agent.evaluate(batch.observe(), masks)
         return np.exp(log_probs[0, legal]), values[0], [tried.count(move) for move in legal]
@@ -105,11 +109,9 @@ def test_a_decided_game_gets_one_world_and_no_game_more_than_the_budget(race):
     assert 300 < sum(race([0, 0, 0, 0], 3, rollouts=400)[2]) <= 400
 
 
-def test_seconds_end_the_race(race, monkeypatch):
-    clock = itertools.count()
-    monkeypatch.setattr(search, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
-    brief, longer = (sum(race([0, 0, 0, 0], 3, seconds=seconds)[2]) for seconds in (1, 30))
-    assert 4 == brief < longer < 30 * search.PER_SECOND / 10
+@pytest.mark.parametrize(("seconds", "least", "most"), [(0.01, 4, 4), (1, 50, 100)])
+def test_seconds_end_the_race_after_its_first_stage(race, seconds, least, most):
+    assert least <= sum(race([0, 0, 0, 0], 3, seconds=seconds)[2]) <= most
 
 
 def test_a_sure_policy_is_not_searched():
