@@ -12,7 +12,7 @@ from small_islands_train import Recipe, train
 NARROW = {"island_width": 4, "position_width": 4, "move_width": 4}
 UNMEASURED = {"evaluations": 0, "final_games": 0}
 TOY = {"algorithm": "toy_training:learn", "steps": 30, **NARROW, **UNMEASURED}
-PPO = {"steps": 1, "games": 4, **NARROW, **UNMEASURED}
+PPO = {"steps": 1, "games": 4, "segment": 8, **NARROW, **UNMEASURED}
 
 
 class ToyRecipe(Recipe):

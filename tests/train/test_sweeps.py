@@ -13,6 +13,7 @@ import small_islands_env as si
 from small_islands_app import cli
 from small_islands_app.commands.sweep import parse_choices
 from small_islands_train import Sweep, sweep
+from small_islands_train.runs import resuming
 from small_islands_train.runs.recipe_files import load_recipe
 from small_islands_train.sweeps import running
 from small_islands_train.sweeps.results import SweepRun
@@ -116,6 +117,7 @@ def test_values_are_read_as_people_type_them():
         (["--vary", "clip=1,2", "--set", "clip=3"], "also set"),
         (["--vary", "rival=greedy,gredy"], "did you mean 'greedy'"),
         (["--vary", "difficulty=easy,hard"], "difficulty: would be ignored"),
+        (["--set", "start_from=champion-1", "--vary", "island_width=16,256"], "island_width"),
         (["--set", "steps=0"], "at equal steps"),
         (["--seeds", "0"], "seeds: must be from 1"),
     ],
@@ -204,7 +206,8 @@ def test_a_table_that_cannot_be_replaced_costs_no_other():
 
 
 @pytest.mark.parametrize("sample", sorted(DATA.glob("formats/sweep-*.json")), ids=lambda p: p.name)
-def test_a_stored_sweep_is_known_again(sample):
+def test_a_stored_sweep_is_known_again(sample, monkeypatch):
+    monkeypatch.setattr(resuming, "RELEASE", "a later one")
     shutil.copytree(DATA / "formats" / "run-2", "s/clip-0.1/seed-0")
     shutil.copy(sample, "s/sweep.json")
     changes = {"steps": 2, "games": 1, "evaluations": 0, "final_games": 0, "players": 1}

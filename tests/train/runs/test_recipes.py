@@ -37,9 +37,9 @@ def test_a_recipe_reads_as_people_save_it(tmp_path, content):
 
 def test_changes_are_read_as_people_type_them():
     typed = ["players=[2, 3]", "mode=[normal,advanced]", "house-spots=False", "steps = 1e6"]
-    recipe = load_recipe("quick", parse_changes([*typed, "partner=greedy,noise=0.1"]))
+    recipe = load_recipe("quick", parse_changes([*typed, "rival=greedy,noise=0.1"]))
     assert (recipe.players, recipe.mode) == ((2, 3), ("normal", "advanced"))
-    assert (recipe.house_spots, recipe.steps, recipe.partner) == (False, 10**6, "greedy,noise=0.1")
+    assert (recipe.house_spots, recipe.steps, recipe.rival) == (False, 10**6, "greedy,noise=0.1")
 
 
 @pytest.mark.parametrize("typed", ["1.e-3", "1E-3", ".1e-2", "+.001", "0.001", "00.001"])
@@ -51,8 +51,18 @@ def test_a_number_is_read_however_it_is_typed(typed):
 
 def test_any_sequence_is_a_list_and_any_mapping_a_table():
     odd = {"players": np.arange(2, 4), "reveal": range(1), "opponents": UserList([Path("a")])}
-    odd |= {"seed": np.int8(3), "network": "a:B", "network_settings": UserDict(w=UserList([1]))}
-    plain = {"players": [2, 3], "reveal": [0], "opponents": ["a"], "seed": 3, "network": "a:B"}
+    odd |= {
+        "seed": np.int8(3),
+        "network": "own_networks:Linear",
+        "network_settings": UserDict(w=UserList([1])),
+    }
+    plain = {
+        "players": [2, 3],
+        "reveal": [0],
+        "opponents": ["a"],
+        "seed": 3,
+        "network": "own_networks:Linear",
+    }
     plain |= {"network_settings": {"w": [1]}}
     assert load_recipe("quick", UserDict(odd)).resolved() == load_recipe("quick", plain).resolved()
 

@@ -161,9 +161,10 @@ def test_a_run_resumes_without_the_agent_that_it_started_from():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("sample", sorted(DATA.glob("formats/run-*")), ids=lambda path: path.name)
-def test_every_stored_run_goes_on(sample):
+def test_every_stored_run_goes_on(sample, monkeypatch):
     steps = json.loads((shutil.copytree(sample, Path("r")) / "results.json").read_text())["steps"]
     more = {"steps": steps + 1, "evaluations": 0, "final_games": 0}
+    monkeypatch.setattr(resuming, "RELEASE", "a later one")
     importlib.import_module("own_networks")  # or it would have to be named
     assert train("quick", "r", more, resume=True, quiet=True).steps > steps
 

@@ -105,7 +105,14 @@ def test_a_connection_without_a_members_token_is_turned_away():
 
 @pytest.mark.slow
 def test_a_killed_script_leaves_no_worker_and_its_run_goes_on_exactly(monkeypatch):
-    changes = {"steps": 10**6, "games": 4, "workers": 2, "evaluations": 0, "final_games": 0}
+    changes = {
+        "steps": 10**6,
+        "games": 4,
+        "segment": 8,
+        "workers": 2,
+        "evaluations": 0,
+        "final_games": 0,
+    }
     changes |= {"checkpoint_seconds": 0, "opponents": ["past"], "snapshot_every": 1}
     Path("no_guard.py").write_text(SCRIPT.format(changes=changes))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

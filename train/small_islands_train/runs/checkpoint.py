@@ -22,11 +22,11 @@ Part = nn.Module | Optimizer | MutableSequence[Any] | dict[str, Tensor]
 
 class Header(Table):
     format: int = CHECKPOINT_FORMAT
-    iteration: int = Field(0, ge=0, lt=2**31)
-    steps: int = Field(0, ge=0, lt=2**62)
-    seconds: float = Field(0, ge=0, le=1e12)
-    origin: dict[str, Any] = Field({})  # of the recipe that the user named
-    agents: dict[str, list[dict[str, str]]] = Field({})  # by key: names and fingerprints
+    iteration: int = Field(default=0, ge=0, lt=2**31)
+    steps: int = Field(default=0, ge=0, lt=2**62)
+    seconds: float = Field(default=0, ge=0, le=1e12)
+    origin: dict[str, Any] = Field(default={})  # of the recipe that the user named
+    agents: dict[str, list[dict[str, str]]] = Field(default={})  # by key: names and fingerprints
 
     @classmethod
     def read(cls, file: Path) -> tuple[Self, Tensors]:

@@ -99,7 +99,8 @@ class Group:
         if self.size > 1:
             floats = [tensor for tensor in tensors if tensor.is_floating_point()]
             flat = self._from_first(torch.cat([tensor.flatten() for tensor in floats]))
-            for tensor, part in zip(floats, flat.split([t.numel() for t in floats]), strict=True):
+            parts = torch.split(flat, [tensor.numel() for tensor in floats])
+            for tensor, part in zip(floats, parts, strict=True):
                 tensor.copy_(part.view_as(tensor))
 
     def _from_first(self, tensor: Tensor) -> Tensor:

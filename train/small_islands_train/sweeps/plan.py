@@ -54,7 +54,7 @@ class Manifest(Table):
     format: int = SWEEP_FORMAT
     release: str = ""  # in which the sweep began
     settings: dict[str, dict[str, Any]]  # by folder: the recipe
-    inputs: dict[str, str] = Field({})  # fingerprints, by name
+    inputs: dict[str, str] = Field(default={})  # fingerprints, by name
 
     @classmethod
     def of(cls, out: Path) -> "Manifest":
@@ -76,7 +76,7 @@ class Manifest(Table):
         first, *others = self.settings.values()
         numbers = {key: value for key, value in first.items() if isinstance(value, int | float)}
         shared = {k: v for k, v in numbers.items() if all(each.get(k) == v for each in others)}
-        kept = {"features_version": 1, "overridden": [], **shared}
+        kept: dict[str, Any] = {"features_version": 1, "overridden": [], **shared}
         return replace(source, content=kept | resuming.lasting(source))
 
     def enter(self, out: Path, settings: Sequence[Setting], inputs: Sequence[Identity]) -> None:

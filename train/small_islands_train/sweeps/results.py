@@ -64,7 +64,8 @@ class Sweep:
 
         Of all pairs of a run of each, it is the share in which the first has the higher win share.
         """
-        return self._comparison(setting, other)["chance"]
+        chance: float | None = self._comparison(setting, other)["chance"]
+        return chance
 
     def write(self) -> None:
         listed: tuple[str, ...] = (
@@ -121,7 +122,7 @@ class Sweep:
         lines += [f"{r.setting}, seed {r.seed} failed: {r.failure}" for r in self.failures]
         yield from map(_plain, [""] * bool(lines) + lines)
 
-    def _comparison(self, setting: str, other: str) -> dict[str, float | None]:
+    def _comparison(self, setting: str, other: str) -> dict[str, Any]:
         from scipy.stats import mannwhitneyu  # slow to import
 
         ours, theirs = ([run.win_share for run in self._measured(s)] for s in (setting, other))

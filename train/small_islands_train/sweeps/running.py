@@ -53,7 +53,7 @@ def sweep(
 
     with pool, RunFolder(folder).locked(), progress_bar(quiet, "Sweep") as bar:
         Manifest.of(folder).enter(folder, settings, [i for each in inputs.values() for i in each])
-        if workers in (None, AUTO):
+        if workers is None:
             pool.count = max(pool.count // max(_cores_of(s.recipe) for s in settings), 1)
         task, failures = bar.add_task("", total=len(jobs), completed=len(jobs) - len(waiting)), {}
         for number, result in pool.as_completed(_Job.train, waiting):
@@ -104,13 +104,14 @@ class _Job:
             results = files.read_json(self.folder.results)
             rows = list(csv.DictReader(self.folder.curves.read_text("utf-8-sig").splitlines()))
             win_shares, games = _curve(rows, WIN_RATE), self.setting.recipe.evaluation_games
-            final = {"win_share": [math.nan, *win_shares.values()][-1], "games": games}
+            final: Any = {"win_share": [math.nan, *win_shares.values()][-1], "games": games}
             for match in results["matches"].values():  # the one against `rival` is the last
-                final = {key: match["agents"][0][key] for key in final}
+                final = match["agents"][0]
             (rival,) = results.get("inputs", {}).get("rival", [{}])
             return replace(
                 run,
-                **final,
+                win_share=final["win_share"],
+                games=final["games"],
                 rival=rival.get("name", ""),
                 rival_fingerprint=rival.get("fingerprint", ""),
                 seconds=results["seconds"],
