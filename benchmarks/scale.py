@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 from loops import OurBatch
 
-from small_islands_env.game.backends import BACKENDS
+from small_islands_env import BACKENDS
 
 SIZES = (10_000, 100_000)
 LONG_RUN = 10_000_000

@@ -65,8 +65,6 @@ def main():
     console.print(table(rates))
     results = {"machine": about, "rates": {name: rate._asdict() for name, rate in rates.items()}}
     if not arguments.quick:
-        from chart import draw
-
         with console.status("timing other batch sizes"):
             results["by_size"] = by_size()
         draw(results["by_size"], arguments.chart)
@@ -91,6 +89,27 @@ def by_size():
         for name, rate in race(loops, rounds=3, seconds=0.1).items():
             curves[name][size] = rate.choosing
     return curves
+
+
+def draw(curves, path):
+    """`curves` maps a name to {size: steps per second}."""
+    from small_islands_agents.reports import charts
+
+    title = "Random legal play on one core, choice of actions included"
+    figure, (axes,) = charts.panels(title, height=4.4, width=7.5)
+    for number, (name, rates) in enumerate(curves.items()):
+        line = "o--" if name.startswith("Pgx") else "o-"
+        axes.loglog(
+            *zip(*rates.items(), strict=True), line, color=charts.colour(number), label=name
+        )
+    axes.set_xticks(CHART_SIZES, [f"{size:,}" for size in CHART_SIZES])
+    axes.minorticks_off()
+    axes.yaxis.set_major_formatter("{x:,.0f}")
+    axes.set(xlabel="games in the batch", ylabel="steps per second")
+    axes.grid(alpha=0.25)
+    axes.legend(frameon=False, loc="lower right")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(charts.png(figure))
 
 
 def table(rates):
