@@ -85,7 +85,8 @@ def call(factory: Callable[..., Any], rules: Rules, seed: int, options: Mapping[
     passes_all_on = not named and option_names(factory) is None
     given = {n: v for n, v in (("rules", rules), ("seed", seed)) if n in named or passes_all_on}
     given |= {key.replace("-", "_"): value for key, value in options.items()}
-    for name, parameter in named.items():
+    # A decorator may fill in parameters itself.
+    for name, parameter in () if hasattr(factory, "__wrapped__") else named.items():
         if name not in given and parameter.default is parameter.empty:
             raise InvalidInput(
                 f"{getattr(factory, '__name__', 'the factory')} needs `{name}`: add ,{name}=VALUE "

@@ -22,7 +22,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec, source_from_cache
 from pathlib import Path
-from types import CodeType, FrameType, FunctionType, ModuleType
+from types import CodeType, FrameType, FunctionType, MappingProxyType, ModuleType
 from typing import Any, cast
 
 import numpy as np
@@ -242,7 +242,7 @@ def _parts(value: Any) -> Iterable[object]:
     """What a value consists of."""
     if type(value) in (list, tuple):
         return list(value)
-    if type(value) is dict:
+    if type(value) in (dict, MappingProxyType):
         return [part for item in value.items() for part in item]
     if isinstance(value, set | frozenset):
         return sorted(map(_present_hash, value))
@@ -260,8 +260,13 @@ def _parts(value: Any) -> Iterable[object]:
         return _code_parts(value)
     if isinstance(value, property):
         return [value.fget]
-    if hasattr(type(value), "__wrapped__") or "__wrapped__" in getattr(value, "__dict__", ()):
-        return [value.__wrapped__]  # as of staticmethod, functools.cache and numba.njit
+    if type(value).__name__ in (
+        "staticmethod",
+        "classmethod",
+        "_lru_cache_wrapper",
+        "CPUDispatcher",
+    ):
+        return [value.__wrapped__]
     if hasattr(type(value), "act") and hasattr(value, "reseed") and hasattr(value, "__dict__"):
         chance = np.random.Generator | np.random.RandomState | random.Random  # it will be reseeded
         return type(value), {k: v for k, v in vars(value).items() if not isinstance(v, chance)}
@@ -276,27 +281,39 @@ def _parts(value: Any) -> Iterable[object]:
 
 
 def _unpicklable(value: object) -> object:
-    if type(value).__module__.partition(".")[0] in sys.stdlib_module_names:
-        return None  # a lock, a file, a socket
+    home = type(value).__module__.partition(".")[0]
+    if home in sys.stdlib_module_names and home not in ("builtins", "ctypes", "mmap", "sqlite3"):
+        return getattr(value, "name", None)  # a lock, a socket, an open file
     # Its content cannot be seen, so it equals only itself.
     return _OPAQUE.setdefault(id(value), (value, secrets.token_hex()))[1]
 
 
 def _code_parts(code: ModuleType | CodeType | FunctionType | type) -> Iterable[object]:
-    """A library's code is known by its name. Lines and comments do not count."""
+    """A library's code is known by its name and file. In a user's, comments do not count."""
     if isinstance(code, CodeType):
         return code.co_code, code.co_consts, code.co_names, code.co_varnames
     if isinstance(code, ModuleType):
-        own = is_users(getattr(code, "__file__", None)) and code.__name__ != "__main__"
-        return code.__name__, *map(file_hash, sorted(source_files(code) if own else ()))
-    file = getattr(sys.modules.get(code.__module__), "__file__", None)
-    installed = code.__module__ in sys.builtin_module_names or (file and not is_users(file))
-    name = (code.__module__ if installed else None, code.__qualname__)
+        mine = is_users(getattr(code, "__file__", None)) and code.__name__ != "__main__"
+        return code.__name__, *map(file_hash, sorted(source_files(code) if mine else ()))
+    if isinstance(code, type):
+        home = sys.modules.get(code.__module__)
+        file = (
+            "<frozen>"
+            if code.__module__ in sys.builtin_module_names
+            else getattr(home, "__file__", "")
+        )
+    else:
+        file = code.__code__.co_filename
+    installed = file and (file.startswith("<frozen") or not is_users(file))
+    name: tuple[object, ...] = (code.__qualname__,)
+    if installed:  # ours has `conduct` to say when its play changes
+        ours = str(code.__module__).startswith("small_islands_")
+        name += code.__module__, getattr(code, "conduct", 1) if ours else file_hash(Path(file))
     if isinstance(code, type):
         if installed and "<locals>" not in code.__qualname__:
-            return *name, getattr(code, "conduct", 1)
-        left_out = ("__module__", "__doc__", "__firstlineno__", "__slotnames__", "__annotations__")
-        return *name, code.__bases__, {k: v for k, v in vars(code).items() if k not in left_out}
+            return name
+        own = {k: v for k, v in vars(code).items() if k[:2] != "__" or isinstance(v, FunctionType)}
+        return *name, code.__bases__, own
     cells = []
     for cell in code.__closure__ or ():
         with suppress(ValueError):  # it is empty
@@ -308,7 +325,7 @@ def _code_parts(code: ModuleType | CodeType | FunctionType | type) -> Iterable[o
     modules = [value for value in (*known.values(), *cells) if isinstance(value, ModuleType)]
     local = [vars(module) for module in modules if is_users(getattr(module, "__file__", None))]
     members = [module[name] for module in local for name in names if name in module]
-    places = [Path(file or "").parent, Path.cwd()]
+    places = [Path(file).parent, Path.cwd()]
     imports = (
         i.argval for c in _nested(code.__code__) for i in dis.Bytecode(c) if i.opcode == _IMPORT
     )

@@ -5,7 +5,8 @@ import shutil
 import subprocess
 import sys
 import threading
-from functools import partial
+from dataclasses import dataclass
+from functools import partial, update_wrapper
 
 import numpy as np
 import pytest
@@ -136,6 +137,11 @@ class Nth:
     def act(self, observations, masks): ...
 
 
+@dataclass
+class Settings:
+    depth: int
+
+
 def values():
     def closure(nth):
         return lambda: Nth(nth)
@@ -159,6 +165,8 @@ def values():
     return [
         *(Nth, Nth(1), Nth(2), Nth(np.zeros(2)), Nth(np.ones(2)), Nth({"a", "b"}), Nth({"a"})),
         *(partial(Nth, 1), partial(Nth, 2), closure(1), closure(2), subclass(1), subclass(2)),
+        *(update_wrapper(partial(Nth, n), closure) for n in (3, 4)),
+        *(Nth(Settings(1)), Nth(Settings(2))),
         *(lambda: Nth(1), lambda: Nth(2), network(1), network(2)),
         *(module_level("def depth(): return 1"), module_level("def depth(): return 2")),
         *(agents.from_text(lambda prompt: "a"), agents.from_text(lambda prompt: "b")),

@@ -11,16 +11,15 @@ import torch
 from torch import Tensor, nn
 
 from small_islands_agents.network.model import Network, Output, bounded, log_softmax_by
-from small_islands_env import InvalidInput, Rules, layout, views
+from small_islands_env import InvalidInput, Observation, Rules, layout, views
 from small_islands_env.features import (
     FEATURES_VERSION,
     Features,
-    extract,
     extract_distinct,
     extract_moves,
     move_prior,
 )
-from small_islands_env.model import action_kinds
+from small_islands_env.model import action_kinds, legal_moves
 from small_islands_env.typing import Array, Index
 
 FEATURES, ENTITIES = VIEWS = ("features", "entities")
@@ -46,15 +45,10 @@ class Inputs:
         privileged_cards: Array | None = None,
     ) -> Self:
         """The arguments are those of `extract`."""
-        if view_of(network) == FEATURES:
-            seen = observations, masks, privileged_cards
-            return cls.from_features(extract(rules, *seen, version=features_version(network)))
-        encoded = _entities(rules, tuple(getattr(network, "tables", ()))).encode(
-            observations, masks
+        moves = legal_moves(Observation(rules, observations), masks)
+        return cls.from_moves(
+            network, rules, moves.seen.rows, moves.row, moves.action, privileged_cards
         )
-        size, (position, action) = len(encoded.masks), encoded.masks.nonzero()
-        prior = move_prior(size, position, action_kinds(rules)[action])
-        return cls(encoded.observations, size, position, action, prior)
 
     @classmethod
     def from_moves(
@@ -70,14 +64,14 @@ class Inputs:
     ) -> Self:
         """The arguments are those of `extract_moves`."""
         if view_of(network) == FEATURES:
-            seen, version = (
-                (observations, position, action, privileged_cards),
-                features_version(network),
-            )
+            seen = observations, position, action, privileged_cards
+            version = features_version(network)
             return cls.from_features(extract_moves(rules, *seen, version=version, beliefs=beliefs))
-        masks = np.zeros((len(observations), layout(rules).action_size), np.bool_)
+        size, view = len(observations), _entities(rules, tuple(getattr(network, "tables", ())))
+        masks = np.zeros((size, layout(rules).action_size), np.bool_)
         masks[position, action] = True
-        return cls.from_masks(network, rules, observations, masks)
+        prior = move_prior(size, position, action_kinds(rules)[action])
+        return cls(view.encode(observations, masks).observations, size, position, action, prior)
 
     @classmethod
     def distinct(

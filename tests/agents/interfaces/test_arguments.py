@@ -101,3 +101,14 @@ def test_methods_that_are_forwarded_count(monkeypatch):
     SmallIslandsEnv(opponent=forwards, seat=1).reset()
     first, again = (agents.match([forwards, "random"], games=2).scores for _ in range(2))
     assert np.array_equal(first, again)
+
+
+def test_stop_iteration_is_a_failure_like_any_other():
+    def exhausted(*_):
+        return next(iter(()))
+
+    for agent in (Answers(exhausted), agents.from_text(exhausted)):
+        with pytest.raises(agents.AgentFailed, match=r"StopIteration.*test_arguments.py"):
+            agents.match([agent, "random"], games=2)
+    with pytest.raises(si.InvalidInput, match="could not be made: StopIteration"):
+        agents.load(exhausted, RULES)
