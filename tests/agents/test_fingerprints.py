@@ -165,7 +165,7 @@ def values():
     return [
         *(Nth, Nth(1), Nth(2), Nth(np.zeros(2)), Nth(np.ones(2)), Nth({"a", "b"}), Nth({"a"})),
         *(partial(Nth, 1), partial(Nth, 2), closure(1), closure(2), subclass(1), subclass(2)),
-        *(update_wrapper(partial(Nth, n), closure) for n in (3, 4)),
+        *(update_wrapper(partial(Nth, n), os.path.exists) for n in (3, 4)),
         *(Nth(Settings(1)), Nth(Settings(2))),
         *(lambda: Nth(1), lambda: Nth(2), network(1), network(2)),
         *(module_level("def depth(): return 1"), module_level("def depth(): return 2")),

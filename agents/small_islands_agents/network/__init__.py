@@ -4,41 +4,21 @@ from small_islands_env._plumbing import extras as _extras
 
 _extras.require("train", "A network", *_extras.FOR_NETWORKS)
 
-from small_islands_agents.loading import AGENT_FILE
-from small_islands_agents.network.agent import NetworkAgent, best_by
-from small_islands_agents.network.architectures import make_network, settings_of
+from small_islands_agents.network.agent import NetworkAgent
+from small_islands_agents.network.architectures import make_network
 from small_islands_agents.network.exporting import export_inputs, export_network
-from small_islands_agents.network.files import (
-    load_agent,
-    load_network,
-    read_tensors,
-    save_agent,
-    write_tensors,
-)
+from small_islands_agents.network.files import load_agent, load_network, save_agent
 from small_islands_agents.network.inputs import Inputs
-from small_islands_agents.network.model import (
-    MARGIN,
-    MARGIN_UNIT,
-    WIN,
-    Network,
-    Output,
-    Shape,
-    grow,
-)
+from small_islands_agents.network.model import Network, Output, Shape, grow
 from small_islands_env.features import Features, extract
 
 __all__ = [
-    "AGENT_FILE",
-    "MARGIN",
-    "MARGIN_UNIT",
-    "WIN",
     "Features",
     "Inputs",
     "Network",
     "NetworkAgent",
     "Output",
     "Shape",
-    "best_by",
     "export_inputs",
     "export_network",
     "extract",
@@ -46,8 +26,5 @@ __all__ = [
     "load_agent",
     "load_network",
     "make_network",
-    "read_tensors",
     "save_agent",
-    "settings_of",
-    "write_tensors",
 ]

@@ -8,9 +8,9 @@ small-islands solve --components compact-1 --tolerance 0.01 --out compact.npz
 import argparse
 from pathlib import Path
 
-from small_islands_agents import name_of
 from small_islands_agents.exact.solving import best_response, solve
 from small_islands_agents.exact.tables import SUFFIX, check_name
+from small_islands_agents.loading import name_of
 from small_islands_app import options, outputs
 from small_islands_app.cli import printable
 from small_islands_env import Rules

@@ -10,7 +10,8 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import SubprocVecEnv
 
-from small_islands_agents.network import WIN, Network, NetworkAgent
+from small_islands_agents.network import Network, NetworkAgent
+from small_islands_agents.network.model import WIN
 from small_islands_env import InvalidInput, Observation, Rules, random_actions
 from small_islands_env._plumbing import checks
 from small_islands_env.typing import Array, Bools, Bytes, Index

@@ -14,7 +14,9 @@ from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from stable_baselines3.common.utils import update_learning_rate
 from torch import Tensor
 
-from small_islands_agents.network import MARGIN, Features, Network, Shape, best_by, extract
+from small_islands_agents.network import Features, Network, Shape, extract
+from small_islands_agents.network.agent import best_by
+from small_islands_agents.network.model import MARGIN
 from small_islands_env import InvalidInput, Rules, layout
 from small_islands_env.features import extract_moves
 from small_islands_env.typing import Array
