@@ -1,7 +1,7 @@
 """Measure an agent's hidden-objective strategy, in games against itself or a rival.
 
   small-islands study leakage champion
-  small-islands study bluffing champion --workers 2
+  small-islands study bluffing champion
   small-islands study bluffing equilibrium --components tiny-1      exact, as the game is small
   small-islands study timing runs/quick --players 4
   small-islands study leakage runs/a --rival runs/b --beliefs b.safetensors     does a mislead b?
@@ -12,15 +12,21 @@ It prints tables with 95% intervals, and writes them as JSON and CSV, with a fig
 """
 
 import argparse
+import itertools
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from small_islands_agents.specs import scalar
 from small_islands_agents.workers import keep_freed_memory
 from small_islands_app import options, outputs, standings
 from small_islands_app.cli import printable
-from small_islands_env._plumbing import checks
+from small_islands_env._plumbing import checks, files
 from small_islands_train.studies.running import GAMES, MINUTES, STUDIES, study
 
-_OWN_OPTIONS = "beliefs", "rival", "sampled", "worlds", "steps"
+_OF_ONE_STUDY = "beliefs", "rival", "sampled", "worlds", "steps"
+_OPTIONS = "games", "seed", "minutes", "resume", "moves", "workers", *_OF_ONE_STUDY
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--moves", action="store_true", help="save the table of moves too")
     parser.add_argument(
-        "--workers", type=int, default=0, metavar="N", help="processes that share the games"
+        "--workers", type=scalar, default="auto", metavar="N", help="(default: one for each core)"
     )
     options.add_seed(parser)
     own = parser.add_argument_group("for one study")
@@ -67,15 +73,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     name, rules = checks.word(arguments.name, "study", STUDIES), options.rules_from(arguments)
-    out = arguments.out or _default_folder(name, resume=arguments.resume)
-    results = [str(Path(out, name + end)) for end in (".json", ".png")]
-    outputs.check(*results, inputs=[arguments.components])
-    own = {k: v for k in _OWN_OPTIONS if (v := vars(arguments)[k]) is not None}
+    given = {key: value for key in _OPTIONS if (value := vars(arguments)[key]) is not None}
     keep_freed_memory()
-    own |= {"out": out} | {
-        key: vars(arguments)[key] for key in ("minutes", "resume", "moves", "workers")
-    }
-    report = study(name, arguments.agent, rules, arguments.games, arguments.seed, **own)
+    with _folder(arguments.out, name, resume=arguments.resume) as out:
+        results = [str(out / f"{name}.{kind}") for kind in ("json", "png")]
+        outputs.check(*results, inputs=[arguments.components])
+        report = study(name, arguments.agent, rules, out=out, **given)
     sides = (report.identities.get(role) for role in ("agent", "rival"))
     who = " against ".join(side["resolved"] for side in sides if side)
     console = standings.terminal()
@@ -84,9 +87,21 @@ def run(arguments: argparse.Namespace) -> None:
     console.print(printable(f"The tables and the figure are in {out}."))
 
 
-def _default_folder(name: str, *, resume: bool) -> Path:
-    """A new one; to resume, that of the latest unfinished study."""
+@contextmanager
+def _folder(given: str | None, name: str, *, resume: bool) -> Iterator[Path]:
+    """By default a new one, which no other command can take; or the latest unfinished study's."""
     unfinished = list(Path("studies").glob(f"{name}*/{name}-*.checkpoint")) if resume else []
-    if unfinished:
-        return max(unfinished, key=lambda checkpoint: checkpoint.stat().st_mtime).parent
-    return outputs.unused(Path("studies", name))
+    if given or unfinished:
+        yield Path(given) if given else max(unfinished, key=os.path.getmtime).parent
+        return
+    files.check_writable(Path("studies", "report"))
+    Path("studies").resolve().mkdir(exist_ok=True)
+    for number in itertools.count(1):
+        with suppress(FileExistsError):
+            (new := Path("studies", f"{name}-{number}".removesuffix("-1"))).mkdir()
+            break
+    try:
+        yield new
+    finally:
+        with suppress(OSError):  # unless something was saved
+            os.removedirs(new)

@@ -28,7 +28,7 @@ def by_first_cell(rows):
 def test_the_command_prints_tables_and_writes_them_with_who_played(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "studies" / "cards").mkdir(parents=True)
-    flags = "--players=3", "--mode=advanced", "--games=8", "--moves"
+    flags = "--players=3", "--mode=advanced", "--games=8", "--moves", "--workers=0"
     assert main(["study", "cards", "Random,name=mine", *flags]) == 0
     assert "95% intervals" in capsys.readouterr().out
     folder = tmp_path / "studies" / "cards-2"
@@ -233,7 +233,7 @@ def test_an_agents_fault_is_reported_by_its_name(run):
 )
 def test_bad_commands_are_refused_and_leave_nothing(line, cause, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert main(["study", *line.split()]) == 2
+    assert main(["study", "--workers=0", *line.split()]) == 2
     assert cause in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
 

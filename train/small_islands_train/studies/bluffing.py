@@ -7,22 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from small_islands_agents.arena.records import write_down
-from small_islands_agents.exact.tree import deals, is_small
+from small_islands_agents.exact.tree import is_small
 from small_islands_agents.fingerprints import Identity, text_hash
 from small_islands_agents.interfaces.belief_model import Beliefs
 from small_islands_agents.reports import charts
 from small_islands_agents.reports.intervals import Estimate
-from small_islands_env import Batch, Game, InvalidInput, Observation, model, render
+from small_islands_env import Game, InvalidInput, Observation, model, render
 from small_islands_env._plumbing import checks
 from small_islands_env.typing import Array, Bools
 from small_islands_train.studies import bluffs
-from small_islands_train.studies.exact_bluffs import TooManyHistories, exact_moves, posteriors
+from small_islands_train.studies.exact_bluffs import (
+    Posterior,
+    TooManyHistories,
+    exact_moves,
+    posteriors,
+)
 from small_islands_train.studies.figures import Findings, dots
 from small_islands_train.studies.job import Columns, Job, joined
 from small_islands_train.studies.report import Percentage, Row, mean, percentage, share
 
-WORLDS, SMALL_GAME_WORLDS = 16, 128
+WORLDS, SMALL_GAME_WORLDS = 16, 64
 EXAMPLES = 3
 LEARNED = "champion"  # the beliefs of a side that has none of its own
 
@@ -41,39 +45,25 @@ def run(job: Job, *, beliefs: object = None, sampled: bool = False, worlds: int 
     worlds = checks.whole(worlds or (SMALL_GAME_WORLDS if small else WORLDS), "worlds", 1, 10_000)
     job.pairing = job.pairing.changed(contestants=[job.agent, job.pairing.plan.contestants[-1]])
     plan, exact = job.pairing.plan, None
-    agents = plan.agents(0)
-    if small and all(hasattr(each.agent, "probabilities") for each in agents):
+    if small and all(hasattr(each.agent, "probabilities") for each in plan.agents(0)):
         with suppress(TooManyHistories):
             exact = posteriors(plan)
-
-    if beliefs is None and getattr(agents[1].agent, "beliefs", None) is None:
-        beliefs = exact[0] if exact else LEARNED
-    if beliefs is None or (exact and beliefs is exact[0]):  # they follow from the agents
-        reading = bluffs.rivals_beliefs(plan, beliefs)
-        fingerprint = text_hash(reading.name, *(c.identity.fingerprint for c in plan.contestants))
-        job.identities["beliefs"] = Identity(reading.name, fingerprint, {})
-    else:
-        reading = job.beliefs(beliefs)
-    job.notes.append(f"The rival's beliefs are those of the model {reading.name!r}.")
+    of_agent, of_rival = exact or (LEARNED, LEARNED)
+    if beliefs is None and getattr(plan.agents(0)[1].agent, "beliefs", None) is None:
+        beliefs = of_agent
+    reading = _named_in_the_report(job, beliefs)
 
     if exact and not sampled:
         job.notes.append("The figures are exact.")
-        moves = joined(
-            job.map("seats", 2, np.inf, exact_moves, plan, reading, sizes=(1, 1), here=True)
-        )
+        parts = job.map("seats", 2, np.inf, exact_moves, plan, reading, sizes=(1, 1), here=True)
     else:
-        for each in {a.name: a for a in agents}.values():
-            if (other := bluffs.stand_in(each, job.rules)) is not each:
-                job.notes.append(
-                    f"In rollouts and with the card shown, {other.name} stands in for {each.name}."
-                )
-        identity, guessing = job.identities["beliefs"].fingerprint, exact[1] if exact else LEARNED
-        how = bluffs.Sampling(job.pairing, beliefs, guessing, identity, worlds, to_the_end=small)
-        count, sizes = -(-job.games // job.rules.players), (bluffs.DEALS_PER_MOVE, 48)
-        moves = joined(
-            job.map("deals to examine", count, 0.95, bluffs.sampled_moves, how, sizes=sizes)
-        )
-    if not moves:
+        names = {a.name: bluffs.stand_in(a, job.rules).name for a in plan.agents(0)}
+        job.notes += [f"In rollouts, {b} stands in for {a}." for a, b in names.items() if a != b]
+        identity = job.identities["beliefs"].fingerprint
+        how = bluffs.Sampling(job.pairing, beliefs, of_rival, identity, worlds, to_the_end=small)
+        deals, sizes = -(-job.games // job.rules.players), (4, 4 * bluffs.DEALS_PER_SAMPLE)
+        parts = job.map("deals to examine", deals, 0.95, bluffs.sampled_moves, how, sizes=sizes)
+    if not (moves := joined(parts)):
         raise InvalidInput("no turn of these games offered a choice")
 
     examples = [_example(job, moves, row, reading) for row in _clearest(moves)]
@@ -89,6 +79,18 @@ def run(job: Job, *, beliefs: object = None, sampled: bool = False, worlds: int 
     dots(worth, tables["worth"], "cost face up", "gain", even=0)
     dots(rival, tables["rival"], "change if it sees the card", even=0)
     return Findings(tables, figure, moves, examples)
+
+
+def _named_in_the_report(job: Job, beliefs: object) -> Beliefs:
+    """The rival's own beliefs and the exact ones follow from the agents."""
+    if beliefs is None or (isinstance(beliefs, Beliefs) and isinstance(beliefs.source, Posterior)):
+        reading = bluffs.rivals_beliefs(job.pairing.plan, beliefs)
+        agents = [each.identity.fingerprint for each in job.pairing.plan.contestants]
+        job.identities["beliefs"] = Identity(reading.name, text_hash(reading.name, agents), {})
+    else:
+        reading = job.beliefs(beliefs)
+    job.notes.append(f"The rival's beliefs are those of the model {reading.name!r}.")
+    return reading
 
 
 def _average(
@@ -111,9 +113,8 @@ def _rates(moves: Columns, of_kind: Bools) -> Row:
         worse = _average(moves, moves["worse"], examined & among, share)
         if lowering is None or (worse is None and lowering.mean):
             return None
-        return Percentage(
-            *np.multiply(astuple(lowering), astuple(worse or Estimate(0, 0, 1))).tolist()
-        )
+        product = np.multiply(astuple(lowering), astuple(worse or Estimate(0, 0, 1)))
+        return Percentage(*product.tolist())
 
     return {
         "seen": int(own.sum()),
@@ -153,19 +154,19 @@ def _clearest(moves: Columns) -> list[int]:
 
 def _example(job: Job, moves: Columns, row: int, reading: Beliefs) -> tuple[bytes, dict[str, Any]]:
     """The board after the bluff, beside the next rival's beliefs; and the game's record."""
-    plan, rules = job.pairing.plan, job.rules
-    bluff = {key: moves[key][[row]].tolist()[0] for key in _OF_A_BLUFF}
-    seat, number, game = bluff["seat"], bluff["move_number"], int(moves["game"][row])
-    if "chance" in moves:
-        opening = Batch.from_deals(rules, [deals(rules)[game]])
-    else:
-        opening = job.pairing.dealt(range(game, game + 1))
-    who = np.array(plan.who, object)[job.pairing.seating(np.array([seat]))]  # [1, seats, 3]
-    history = moves["history"][row][:, None].astype(np.intp)
-    (record,) = write_down(opening, history, who[..., 0])
-    record["resolved"], record["fingerprints"] = who[0, :, 1:].T.tolist()
+    rules, (deal, actions) = job.rules, moves["history"][row]
+    bluff = {key: column[[row]].tolist()[0] for key, column in moves.items()}
+    bluff = {key: value for key, value in bluff.items() if key not in ("history", "changes")}
+    seat, game = bluff["seat"], Game(rules, deal=deal)
+    for action in actions:
+        if not game.done:
+            game.step(action)
+    who = np.array(job.pairing.plan.who, object)[job.pairing.seating(np.array([seat]))[0]]
+    record = game.record()
+    record["agents"], record["resolved"], record["fingerprints"] = who.T.tolist()
     before, after = (
-        Game.from_record(record | {"moves": record["moves"][:end]}) for end in (number, number + 1)
+        Game.from_record(record | {"moves": record["moves"][: bluff["move_number"] + played]})
+        for played in (0, 1)
     )
 
     titles = f"{bluff['move']}, in place of {bluff['alternative']}", "The rival's belief"
@@ -179,28 +180,10 @@ def _example(job: Job, moves: Columns, row: int, reading: Beliefs) -> tuple[byte
     places = np.arange(len(cards.in_play))
     for at, (label, position) in enumerate({"before": before, "after": after}.items()):
         guess = reading.predict(position.observe((seat + 1) % rules.players)[None])[0, -1]
-        bars.barh(
-            places + 0.4 * at - 0.2,
-            guess[cards.in_play],
-            0.4,
-            color=charts.COLOURS[at],
-            label=label,
-        )
-    bars.set_yticks(
-        places, ["true: " * (c in played) + cards.names[c] for c in cards.in_play.tolist()]
-    )
+        heights = places + 0.4 * at - 0.2
+        bars.barh(heights, guess[cards.in_play], 0.4, color=charts.colour(at), label=label)
+    labels = ["true: " * (card in played) + cards.names[card] for card in cards.in_play]
+    bars.set_yticks(places, labels)
     bars.set(xlim=(0, 1), ylim=(len(places) - 0.5, -0.5), xlabel="probability")
     bars.legend(frameon=False)
     return charts.png(figure), record | {"bluff": bluff}
-
-
-_OF_A_BLUFF = (
-    "seat",
-    "move_number",
-    "move",
-    "alternative",
-    "belief_before",
-    "belief_after",
-    "cost",
-    "gain",
-)

@@ -5,12 +5,12 @@ card is face up. Three separate sets of worlds pick that other move, confirm tha
 measure by how much, so that noise can neither make a bluff nor inflate one.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from small_islands_agents.arena.playing import Plan, enter, naming_failures
+from small_islands_agents.arena.playing import Plan, enter
 from small_islands_agents.arena.store import Games
 from small_islands_agents.fingerprints import text_hash
 from small_islands_agents.interfaces.agent import derive_seed
@@ -22,16 +22,24 @@ from small_islands_env import Batch, Observation, Rules
 from small_islands_env.envs import NamedAgent
 from small_islands_env.model import Kind, Moves, Phase, action_kinds, in_turns
 from small_islands_env.typing import Array, Bools, Bytes, Index
-from small_islands_train.studies.job import AGENT, Columns, Pairing, described, joined, shown_to
+from small_islands_train.studies.job import (
+    AGENT,
+    Columns,
+    Pairing,
+    described,
+    failures_of,
+    joined,
+    shown_to,
+)
 
 KINDS = ("token", "tile", "landing")
 LEAST_FALL = 0.01  # of the rival's belief
 LEAST_COST = 0.01  # in win share
 ALTERNATIVES = 5
-DEALS_PER_MOVE = (
-    6  # of each kind, one move that lowers the belief is examined, and one that does not
-)
-CONFIRMING, MEASURING = 4, 8  # times as many worlds as pick the other move
+DEALS_PER_SAMPLE = 16  # a sample has two moves of each kind, of which one lowers the belief
+# The size of each set of worlds, in units of the option `worlds`. No two are equal.
+SIFTING, PICKING, CONFIRMING, MEASURING = 1, 3, (2, 4, 14), 6
+THREE_LOOKS = 1.23  # widens an interval, so that each look errs a third as often (Bonferroni)
 STAND_IN = "champion"  # for an agent with memory
 
 
@@ -79,10 +87,7 @@ def decisions(
         cards = Observation(rules, games.observe()).played[:, : len(rules.decks)]
         before[own] = _belief_in(cards, games, sides.seat, reading)
         games.step(actions[own])
-        # A round's end shows the cards.
-        after[own] = np.where(
-            in_turns(games.phase), _belief_in(cards, games, sides.seat, reading), 1
-        )
+        after[own] = _belief_in(cards, games, sides.seat, reading)
     if not own.all():
         games = batch.select(~own)
         shown = batch.select(~own, rules=sides.face_up_rules)
@@ -99,20 +104,35 @@ def decisions(
 
 
 def _belief_in(cards: Index, batch: Batch, seat: int, reading: Beliefs) -> Array:
-    """[B] The chance that the seat's rivals give, on average, to its cards [B, decks]."""
+    """[B] The chance that the seat's rivals give, on average, to its cards [B, decks].
+
+    A round's end shows them.
+    """
     players, rows = batch.rules.players, np.arange(len(batch))[:, None]
     guesses = [
         reading.predict(shown_to(reading, batch, (seat - ahead) % players))[rows, ahead - 1, cards]
         for ahead in range(1, players)
     ]
-    belief: Array = np.prod(guesses, axis=2).mean(axis=0)
-    return belief
+    return np.where(in_turns(batch.phase), np.prod(guesses, axis=2).mean(axis=0), 1)
+
+
+def with_verdicts(moves: Columns, rows: Index, seen: Observation, verdicts: Array) -> Columns:
+    """With what was found for some rows [N], and room for the deal and actions of each bluff.
+
+    verdicts: [N, 4] the best action face up; whether the move is worse; a bluff's cost and gain.
+    """
+    figures = np.full((3, len(moves["game"])), np.nan)
+    alternative, history = np.full((2, len(moves["game"])), None, object)
+    figures[:, rows], worse = verdicts[:, 1:].T, np.flatnonzero(verdicts[:, 1])
+    alternative[rows[worse]] = Moves(seen, worse, verdicts[worse, 0].astype(np.intp)).notation()
+    found = dict(zip(("worse", "cost", "gain"), figures, strict=True))
+    return moves | {"alternative": alternative, **found, "history": history}
 
 
 def chances(named: NamedAgent, batch: Batch) -> Array:
     """[B, A] Of each move. An agent that cannot tell them plays one, always with the same seed."""
     agent, observations, masks = named.agent, shown_to(named.agent, batch), batch.mask()
-    with naming_failures(), named.blamed():
+    with failures_of(named):
         if hasattr(agent, "probabilities"):
             return np.asarray(agent.probabilities(observations, masks), np.float64)
         if hasattr(agent, "reseed"):
@@ -156,23 +176,18 @@ def _in_seat(games: Games, seat: int, how: Sampling) -> Columns:
         return {}
     key = text_hash(games.actions.tobytes(), int(games.deal[0]), seat, how.identity, how.worlds)
     seed = derive_seed(pairing.plan.seed, games.deal[0], seat)
-    rows = _sample(moves, -(-len(games.deal) // DEALS_PER_MOVE), np.random.default_rng(seed))
+    rows = _sample(moves, -(-len(games.deal) // DEALS_PER_SAMPLE), np.random.default_rng(seed))
     seen, made = moves.pop("observations")[rows], moves.pop("action")[rows]
 
     def examine() -> Array:
         return _Rollouts(how, sides, seen, seed).examine(made, moves["lowers"][rows])
 
-    found = np.full((len(moves["game"]), 4), np.nan)
-    alternative, history = np.full((2, len(found)), None, object)
-    if rows.size:
-        found[rows] = pairing.kept(("bluffs", key), examine)
-        better = found[rows, 0].astype(np.intp)
-        alternative[rows] = Moves(Observation(rules, seen), np.arange(len(rows)), better).notation()
-    for row in np.flatnonzero(moves["lowers"] & (found[:, 1] == 1)):
-        history[row] = games.actions[:, moves["game"][row] - games.deal[0]]
-    alternative[found[:, 1] != 1] = None
-    worth = dict(zip(("worse", "cost", "gain"), found.T[1:], strict=True))
-    return moves | {"alternative": alternative, **worth, "history": history}
+    found = pairing.kept(("bluffs", key), examine) if rows.size else np.zeros((0, 4))
+    moves = with_verdicts(moves, rows, Observation(rules, seen), found)
+    for row in np.flatnonzero(~np.isnan(moves["cost"])):
+        game = int(moves["game"][row] - games.deal[0])
+        moves["history"][row] = batch.deal(game), games.actions[:, game]
+    return moves
 
 
 def rivals_beliefs(plan: Plan, source: object) -> Beliefs:
@@ -182,10 +197,8 @@ def rivals_beliefs(plan: Plan, source: object) -> Beliefs:
 
 
 def _sample(moves: Columns, count: int, rng: np.random.Generator) -> Index:
-    own = moves["by"] == "agent"
-    strata = [
-        own & (moves["kind"] == k) & (moves["lowers"] == low) for k in KINDS for low in (0, 1)
-    ]
+    kinds = [(moves["by"] == "agent") & (moves["kind"] == kind) for kind in KINDS]
+    strata = [rows & side for rows in kinds for side in (~moves["lowers"], moves["lowers"])]
     return np.concatenate([rng.permutation(np.flatnonzero(rows))[:count] for rows in strata])
 
 
@@ -196,32 +209,49 @@ class _Rollouts:
         self._how, self._sides, self._seen, self._seed = how, sides, seen, seed
         self._rules = rules = how.pairing.rules
         self._beliefs = belief_model(how.guessing, rules).predict(seen)
-        agent = sides.real[AGENT].agent
-        self._critic = (
-            None if how.to_the_end or hasattr(agent, "network") else load(STAND_IN, rules)
-        )
+        needs_one = not how.to_the_end and not hasattr(sides.real[AGENT].agent, "network")
+        self._critic = load(STAND_IN, rules) if needs_one else None
 
     def examine(self, made: Index, lowers: Bools) -> Array:
-        """[N, 4] The best move face up; whether `made` is worse; and a bluff's cost and gain."""
-        rows, tried = np.arange(len(made)), self._candidates(made)
-        shares = self._win_shares(rows, tried, 1, face_up=True).mean(axis=2)
-        pairs = np.column_stack([made, tried[rows, np.nanargmax(shares, axis=1)]])
-
-        worse, cost, gain = np.zeros(len(made), np.bool_), *np.full((2, len(made)), np.nan)
-        if (rows := np.flatnonzero(pairs[:, 1] != made)).size:
-            shares = self._win_shares(rows, pairs[rows], CONFIRMING, face_up=True)
-            losses = map(mean_estimate, shares[:, 1] - shares[:, 0])
-            worse[rows] = [loss.low > 0 and loss.mean >= LEAST_COST for loss in losses]
+        """[N, 4] The verdicts of `with_verdicts`."""
+        pairs = np.column_stack([made, self._best_other(made)])
+        worse, worth = self._is_worse(pairs), np.full((2, len(made)), np.nan)
         if (rows := np.flatnonzero(worse & lowers)).size:
             face_up, real = (
                 self._win_shares(rows, pairs[rows], MEASURING, face_up=shown).mean(axis=2)
                 for shown in (True, False)
             )
-            cost[rows], gain[rows] = face_up[:, 1] - face_up[:, 0], real[:, 0] - real[:, 1]
-        return np.column_stack([pairs[:, 1], worse, cost, gain])
+            worth[:, rows] = face_up[:, 1] - face_up[:, 0], real[:, 0] - real[:, 1]
+        return np.column_stack([pairs[:, 1], worse, *worth])
+
+    def _best_other(self, made: Index) -> Index:
+        """[N] A few worlds sift the candidates, and more decide between the best two."""
+        tried = self._candidates(made)
+        totals = np.zeros(tried.shape)
+        for times, kept in ((SIFTING, 2), (PICKING, 1)):
+            if (rows := np.flatnonzero((tried != NOT_TRIED).sum(axis=1) > kept)).size:
+                totals[rows] += self._win_shares(rows, tried[rows], times).sum(axis=2)
+            best = np.argsort(-totals, axis=1, kind="stable")[:, :kept]  # NaN, for none, is last
+            tried, totals = (np.take_along_axis(each, best, axis=1) for each in (tried, totals))
+        return tried[:, 0]
+
+    def _is_worse(self, pairs: Index) -> Bools:
+        """[N] Whether the first move is surely worse. A doubtful case gets more worlds."""
+        worse, rows = np.zeros(len(pairs), np.bool_), np.arange(len(pairs))
+        losses = np.zeros((len(pairs), 0))
+        for times in CONFIRMING:
+            shares = self._win_shares(rows, pairs[rows], times)
+            losses = np.hstack([losses, shares[:, 1] - shares[:, 0]])
+            loss, low, _ = np.transpose([astuple(mean_estimate(each)) for each in losses])
+            worse[rows] = (loss > THREE_LOOKS * (loss - low)) & (loss >= LEAST_COST)
+            doubtful = ~worse[rows] & (loss + (loss - low) / 4 >= LEAST_COST)
+            if not doubtful.any():
+                break
+            rows, losses = rows[doubtful], losses[doubtful]
+        return worse
 
     def _candidates(self, made: Index) -> Index:
-        """[N, K] The move made, and the agent's favourites face up: first one of each kind."""
+        """[N, K] The agent's other favourites face up: first one of each kind."""
         agent, kinds = self._sides.face_up[AGENT], action_kinds(self._rules)
         batch = imagine(self._rules, self._seen, self._seed, self._beliefs)
         batch = batch.select(np.arange(len(made)), rules=self._sides.face_up_rules)
@@ -232,11 +262,11 @@ class _Rollouts:
             new_kind &= left & (kinds != kinds[tried[:, last], None])
             allowed = np.where(new_kind.any(axis=1, keepdims=True), new_kind, left)
             if (rows := np.flatnonzero(allowed.any(axis=1))).size:
-                with naming_failures():
+                with failures_of(agent):
                     tried[rows, last + 1] = agent.ask(seen[rows], allowed[rows])
-        return tried
+        return tried[:, 1:]
 
-    def _win_shares(self, rows: Index, moves: Index, times: int, *, face_up: bool) -> Array:
+    def _win_shares(self, rows: Index, moves: Index, times: int, *, face_up: bool = True) -> Array:
         """[N, K, worlds] Each number of `times` has worlds of its own, face up or not."""
         agent, rival = self._sides.face_up if face_up else self._sides.real
         rules, parts = self._sides.face_up_rules if face_up else self._rules, []
@@ -248,7 +278,7 @@ class _Rollouts:
             seed = derive_seed(self._seed, times, first)
             worlds = imagine(self._rules, self._seen[rows[some]], seed, self._beliefs[rows[some]])
             worlds = worlds.select(np.arange(len(some)), rules=rules)
-            with naming_failures(), agent.blamed():
+            with failures_of(agent, rival):
                 found = roll_out(worlds, moves[some], agent.agent, seed=seed, **options)
             parts.append(found.win_share)
         return np.concatenate(parts).reshape(len(rows), -1, moves.shape[1]).swapaxes(1, 2)

@@ -12,8 +12,8 @@ from small_islands_agents.exact.tree import deals
 from small_islands_agents.interfaces.belief_model import Beliefs, belief_model
 from small_islands_env import Batch, Observation, Rules, model
 from small_islands_env.envs import NamedAgent
-from small_islands_env.typing import Array, Bytes, Index
-from small_islands_train.studies.bluffs import LEAST_COST, Sides, chances, decisions, have_a_choice
+from small_islands_env.typing import Array, Bools, Bytes, Index
+from small_islands_train.studies import bluffs
 from small_islands_train.studies.job import Columns, joined
 
 LEAST_CHANCE = 1e-4  # a rarer move is left out; a solver leaves a trace of every move
@@ -25,34 +25,31 @@ class TooManyHistories(Exception):
     pass
 
 
-class Histories(NamedTuple):
-    """B ways in which the game may have gone, all of one length."""
+class Step(NamedTuple):
+    """B ways in which the game may have gone, all of one length, and M moves that may follow."""
 
     batch: Batch
     chance: Array  # [B]
     deal: Index  # [B]
-    actions: Index  # [B, length]
+    past: Index  # [B, length] the actions so far
+    row: Index  # [M]
+    action: Index  # [M]
+    share: Array  # [M] of its row's chance
 
 
-def walk(
-    rules: Rules, seat: int, agents: Sequence[NamedAgent]
-) -> Iterator[tuple[Histories, Columns]]:
-    """Length by length: the histories, and the `row`, `action` and `chance` of each move made."""
+def walk(rules: Rules, seat: int, agents: Sequence[NamedAgent]) -> Iterator[Step]:
+    """With the first agent in that seat."""
     batch = Batch.from_deals(rules, deals(rules), backend="numba")
-    every = np.arange(len(batch))
-    now = Histories(
-        batch, np.full(len(batch), 1 / len(batch)), every, np.zeros((len(batch), 0), int)
-    )
-    while not now.batch.done.all():
-        rows, actions, shares = _moves(now.batch, seat, agents)
-        if len(rows) > MOST_HISTORIES:
+    deal = np.arange(len(batch))
+    chance, past = np.full(len(deal), 1 / len(deal)), np.zeros((len(deal), 0), np.intp)
+    while not batch.done.all():
+        row, action, share = _moves(batch, seat, agents)
+        if len(row) > MOST_HISTORIES:
             raise TooManyHistories
-        chance, after = now.chance[rows] * shares, now.batch.select(rows)
-        yield now, {"row": rows, "action": actions, "chance": chance}
-        after.step(actions)
-        now = Histories(
-            after, chance, now.deal[rows], np.column_stack([now.actions[rows], actions])
-        )
+        yield Step(batch, chance, deal, past, row, action, share)
+        batch, chance, deal = batch.select(row), chance[row] * share, deal[row]
+        batch.step(action)
+        past = np.column_stack([past[row], action])
 
 
 def _moves(batch: Batch, seat: int, agents: Sequence[NamedAgent]) -> tuple[Index, Index, Array]:
@@ -62,7 +59,7 @@ def _moves(batch: Batch, seat: int, agents: Sequence[NamedAgent]) -> tuple[Index
         asked = np.flatnonzero(turn & ~batch.done)
         for first in range(0, len(asked), _AT_ONCE):
             some = asked[first : first + _AT_ONCE]
-            table = chances(agent, batch.select(some))
+            table = bluffs.chances(agent, batch.select(some))
             row, action = (table >= LEAST_CHANCE).nonzero()
             shares = table[row, action]
             parts.append((some[row], action, shares / np.bincount(row, shares)[row]))
@@ -109,15 +106,14 @@ def posteriors(plan: Plan) -> tuple[Beliefs, Beliefs]:
     rules, names = plan.rules, np.arange(len(model.cards(plan.rules).names))
     found: tuple[list[Columns], list[Columns]] = [], []
     for seat in range(2):
-        for now, _ in walk(rules, seat, plan.agents(seat)):
+        for now in walk(rules, seat, plan.agents(seat)):
             if (rows := np.flatnonzero(model.in_turns(now.batch.phase))).size:
                 batch = now.batch.select(rows)
                 for parts, owner in zip(found, (seat, 1 - seat), strict=True):
                     played = Observation(rules, batch.observe(owner)).played[..., None]
                     weights = (played == names).any(axis=1) * now.chance[rows, None]
-                    parts.append(
-                        {"key": Packed.of(batch.observe(1 - owner)).keys(), "weights": weights}
-                    )
+                    keys = Packed.of(batch.observe(1 - owner)).keys()
+                    parts.append({"key": keys, "weights": weights})
     models = []
     for seen in map(joined, found):
         keys, which = np.unique(seen["key"], return_inverse=True)
@@ -127,63 +123,48 @@ def posteriors(plan: Plan) -> tuple[Beliefs, Beliefs]:
 
 
 def exact_moves(seats: range, plan: Plan, reading: Beliefs) -> Columns:
-    """The rows of `decisions` for every history, with their chances and their alternatives."""
-    parts = []
+    """The rows of `decisions` for every history, with their chances and their verdicts."""
+    parts, every_deal = [], deals(plan.rules)
     for seat in seats:
-        sides = Sides.of(plan, seat, standing_in=False)
-        for number, (now, made) in enumerate(walk(plan.rules, seat, sides.real)):
-            if not (counted := have_a_choice(now.batch)[made["row"]]).any():
+        sides = bluffs.Sides.of(plan, seat, standing_in=False)
+        for number, now in enumerate(walk(plan.rules, seat, sides.real)):
+            if not (counted := bluffs.have_a_choice(now.batch)[now.row]).any():
                 continue
-            rows, actions, chance = (column[counted] for column in made.values())
-            part = decisions(
-                now.batch.select(rows), actions, now.deal[rows], number, sides, reading
-            )
-            part |= _examine(now, rows, actions, part["lowers"], sides)
-            parts.append(part | {"chance": chance / 2})
+            rows, made = now.row[counted], now.action[counted]
+            batch = now.batch.select(rows)
+            moves = bluffs.decisions(batch, made, now.deal[rows], number, sides, reading)
+            own, found = np.flatnonzero(batch.seat == seat), np.zeros((0, 4))
+            if own.size:
+                found = _verdicts(now, rows[own], made[own], moves["lowers"][own], sides)
+            seen = Observation(plan.rules, batch.observe()[own])
+            moves = bluffs.with_verdicts(moves, own, seen, found)
+            for at in np.flatnonzero(~np.isnan(moves["cost"])):
+                history = np.r_[now.past[rows[at]], made[at]]
+                moves["history"][at] = every_deal[moves["game"][at]], history
+            parts.append(moves | {"chance": now.chance[rows] * now.share[counted] / 2})
     return joined(parts)
 
 
-def _examine(now: Histories, rows: Index, made: Index, lowers: Array, sides: Sides) -> Columns:
-    """A move's value is a mean over the histories that the agent cannot tell apart."""
-    batch, seat = now.batch, sides.seat
-    own = batch.seat[rows] == seat
-    worse, cost, gain = np.full((3, len(rows)), np.nan)
-    alternative, history = np.full((2, len(rows)), None, object)
-    if own.any():
-        seen = Observation(batch.rules, batch.observe(seat))
-        state = np.unique(Packed.of(seen.rows).keys(), return_inverse=True)[1]
-        row, action = batch.legal_actions()
-        tried = np.isin(row, rows[own])
-        row, action = row[tried], action[tried]
-        options, which = np.unique(np.c_[state[row], action], axis=0, return_inverse=True)
-        codes = options @ [size := batch.mask().shape[1], 1]
-        played = codes.searchsorted(state[rows[own]] * size + made[own])
+def _verdicts(now: Step, rows: Index, made: Index, lowers: Bools, sides: bluffs.Sides) -> Array:
+    """[N, 4] A move's value is a mean over the histories that the agent cannot tell apart."""
+    masks, each = now.batch.mask(), np.arange(len(rows))
+    state = np.unique(Packed.of(now.batch.observe(sides.seat)).keys(), return_inverse=True)[1]
+    actions = np.flatnonzero(masks[rows].any(axis=0))  # [K]
 
-        def values(games: Batch, agents: Sequence[NamedAgent], wanted: Array) -> Array:
-            at = np.isin(which, wanted)
-            sums = now.chance[row[at]] * _expected(games, row[at], action[at], seat, agents)
-            means: Array = np.bincount(which[at], sums, len(codes)) / np.bincount(
-                which, now.chance[row]
-            )
-            return means
+    def values(batch: Batch, agents: Sequence[NamedAgent], wanted: Index) -> Array:
+        """[N, K] Only the states of the wanted rows are worked out."""
+        row, column = (masks[:, actions] & np.isin(state, state[wanted])[:, None]).nonzero()
+        shares = _expected(batch, row, actions[column], sides.seat, agents)
+        sums = np.zeros((state.max() + 1, len(actions)))
+        np.add.at(sums, (state[row], column), now.chance[row] * shares)
+        means = sums / np.bincount(state, now.chance)[:, None]
+        return np.where(masks[rows[:, None], actions], means[state[rows]], -1)
 
-        shown = batch.select(np.arange(len(batch)), rules=sides.face_up_rules)
-        face_up = values(shown, sides.face_up, np.arange(len(codes)))
-        ranked = np.lexsort([-face_up.round(9), options[:, 0]])
-        best = ranked[options[:, 0].searchsorted(options[played, 0])]
-        worse[own] = face_up[best] - face_up[played] >= LEAST_COST
-        bluffs = (worse == 1) & lowers
-        real = values(batch, sides.real, np.r_[played[bluffs[own]], best[bluffs[own]]])
-        cost[bluffs] = (face_up[best] - face_up[played])[bluffs[own]]
-        gain[bluffs] = (real[played] - real[best])[bluffs[own]]
-        alternative[own] = model.Moves(seen, rows[own], options[best, 1]).notation()
-        alternative[worse != 1] = None
-        for at in np.flatnonzero(bluffs):
-            history[at] = np.r_[now.actions[rows[at]], made[at]]
-    return {
-        "alternative": alternative,
-        "worse": worse,
-        "cost": cost,
-        "gain": gain,
-        "history": history,
-    }
+    shown = now.batch.select(np.arange(len(state)), rules=sides.face_up_rules)
+    face_up = values(shown, sides.face_up, rows)
+    played, best = actions.searchsorted(made), face_up.round(9).argmax(axis=1)
+    cost = face_up[each, best] - face_up[each, played]
+    worse = cost >= bluffs.LEAST_COST
+    real = values(now.batch, sides.real, rows[worse & lowers])
+    worth = np.where(worse & lowers, [cost, real[each, played] - real[each, best]], np.nan)
+    return np.column_stack([actions[best], worse, *worth])

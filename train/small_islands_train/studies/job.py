@@ -13,7 +13,7 @@ from numba.core.event import install_timer
 from rich.progress import Progress
 
 from small_islands_agents import fingerprints
-from small_islands_agents.arena.playing import Contestant, Plan
+from small_islands_agents.arena.playing import Contestant, Plan, naming_failures
 from small_islands_agents.arena.store import Games
 from small_islands_agents.fingerprints import Identity
 from small_islands_agents.interfaces.agent import derive_seed
@@ -21,6 +21,7 @@ from small_islands_agents.interfaces.belief_model import LEARNED, Beliefs, belie
 from small_islands_agents.workers import Workers
 from small_islands_env import Batch, Observation, Rules
 from small_islands_env._plumbing.progress import progress_bar
+from small_islands_env.envs import NamedAgent
 from small_islands_env.model import Moves, margins, win_shares
 from small_islands_env.typing import Array, Bytes, Index
 from small_islands_train.runs.team import torch_threads
@@ -186,6 +187,14 @@ def described(batch: Batch, actions: Index, game: Index, number: int) -> Columns
         "seat": batch.seat,
         "move": np.array(Moves(seen, np.arange(len(batch)), actions).notation(), object),
     }
+
+
+@contextmanager
+def failures_of(*agents: NamedAgent) -> Iterator[None]:
+    """What is raised in here becomes one line that names these agents."""
+    names = " or ".join(dict.fromkeys(each.name for each in agents))
+    with naming_failures(), NamedAgent(names, None).blamed():
+        yield
 
 
 def shown_to(agent: object, batch: Batch, seat: int | None = None) -> Bytes:

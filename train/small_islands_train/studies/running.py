@@ -11,7 +11,7 @@ from typing import Any
 from small_islands_agents.arena.playing import Contestant, Plan
 from small_islands_agents.arena.store import Store, ranges_in
 from small_islands_agents.fingerprints import playing
-from small_islands_agents.loading import Spec, name_of
+from small_islands_agents.loading import Spec
 from small_islands_agents.reports.export import beside_finished
 from small_islands_env import InvalidInput, Rules
 from small_islands_env._plumbing import checks, extras, files
@@ -86,9 +86,8 @@ def study(
 
     with playing(*specs), working(pairing, games, workers, quiet, minutes) as job:
         job.folder = folder
-        job.identities = {
-            r: c.identity for r, c in zip(("agent", "rival"), contestants, strict=False)
-        }
+        for role, each in zip(("agent", "rival"), contestants, strict=False):
+            job.identities[role] = each.identity
         try:
             found = module.run(job, **options)
             job.identities.get("beliefs", job.agent.identity).check()  # each chunk loaded it anew
@@ -113,9 +112,7 @@ def study(
 
 def _with_store(pairing: Pairing, stem: Path, steps: object, resume: bool) -> Pairing:
     """The command names the store's folder, just as it named a checkpoint of format 1."""
-    given = [
-        c.spec if isinstance(c.spec, str) else name_of(c.spec) for c in pairing.plan.contestants
-    ]
+    given = [c.spec if isinstance(c.spec, str) else c.name for c in pairing.plan.contestants]
     command = {"agents": [*given, None][:2], "seed": pairing.plan.seed, "steps": str(steps)}
     rules = pairing.rules.to_dict()
     store = Store.of_command(stem, (command, rules), resume=resume)

@@ -30,6 +30,7 @@ from small_islands_train.studies.job import (
     Job,
     Pairing,
     described,
+    failures_of,
     joined,
     shown_to,
 )
@@ -157,7 +158,7 @@ def _switch(some: range, pairing: Pairing, positions: Columns) -> Array:
     def compute() -> Array:
         agent, *rival = pairing.plan.agents(0)
         seed, other = derive_seed(pairing.plan.seed, key), rival[0].agent if rival else None
-        with naming_failures(), agent.blamed():
+        with failures_of(agent, *rival):
             found = try_moves(
                 agent.agent, pairing.rules, seen, choices, WORLDS, seed, beliefs=cards, rival=other
             )
