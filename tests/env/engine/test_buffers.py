@@ -1,6 +1,5 @@
 """`out=` and `legal_actions` give what the plain calls give."""
 
-
 import numpy as np
 import pytest
 

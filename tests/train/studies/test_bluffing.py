@@ -68,9 +68,10 @@ def test_exact_values_are_those_of_plain_recursion(run):
 
 
 @pytest.mark.parametrize("agent", ["equilibrium", "equilibrium,noise=0.3", "greedy,noise=0.3"])
-def test_sampled_estimates_agree_with_the_exact_ones(agent, run):
+def test_sampled_estimates_agree_with_the_exact_ones(agent, run, monkeypatch):
+    monkeypatch.setattr(bluffs, "DEALS_PER_SAMPLE", 80)  # games are cheaper than rollouts
     exact, sampled = (
-        run("bluffing", agent, TINY, games=200, rival="equilibrium", sampled=way, worlds=16).tables
+        run("bluffing", agent, TINY, games=800, rival="equilibrium", sampled=way, worlds=16).tables
         for way in (False, True)
     )
     pairs = [
@@ -89,6 +90,7 @@ class Decoy:
 
     def __init__(self, rules, seed):
         self.rules, self.champion = rules, agents.load("champion", rules, seed)
+        self.reseed = self.champion.reseed
 
     def act(self, observations, masks):
         actions = self.champion.act(observations, masks)
@@ -118,11 +120,12 @@ def test_most_decoys_of_a_script_are_caught(run, monkeypatch):
 
 
 def test_nothing_is_gained_against_a_rival_that_ignores_all_evidence(run):
-    rules = short(rounds=1, navigation=4)
-    blind = run("bluffing", "random", rules, rival="champion,beliefs=uniform", worlds=1)
+    blind = run("bluffing", "random", TINY, rival="champion,beliefs=uniform", worlds=1)
     assert not blind.moves["lowers"].any()
 
-    moves = run("bluffing", Decoy, rules, rival="greedy", beliefs="built-in", worlds=2).moves
+    moves = run(
+        "bluffing", Decoy, TINY, rival="greedy", beliefs="built-in", games=64, worlds=4
+    ).moves
     found = bluffs_in(moves)
     assert found.any()
     assert moves["gain"][found] == pytest.approx(-moves["cost"][found])
