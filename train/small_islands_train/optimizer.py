@@ -1,10 +1,12 @@
 """Adam in the eigenbasis of each weight matrix's gradients (SOAP, arXiv 2409.11321)."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor, nn
 
+from small_islands_train.runs.checkpoint import Tensors
 from small_islands_train.runs.team import Group
 
 MOMENTUM, DECAY, BASIS_DECAY, EPSILON = 0.9, 0.99, 0.98, 1e-8
@@ -16,45 +18,57 @@ Moments = dict[str, Tensor]  # the optimizer's state for one tensor of weights
 
 
 class Trainable:
-    """A network with its optimizer's state, in one of several workers that take the same steps."""
+    """One worker's copy of a network. It optimizes its share of the tensors, for all the workers.
 
-    def __init__(self, network: nn.Module) -> None:
-        self.network = network
-        self._moments: list[Moments] = [{} for _ in network.parameters()]
-        pairs = zip(network.parameters(), self._moments, strict=True)
-        self._learning = [(weight, state) for weight, state in pairs if weight.requires_grad]
+    names: of the weights and of their moments in a checkpoint, which is empty in a new run.
+    """
 
-    def step(self, loss: Tensor, samples: float, rate: float, group: Group) -> None:
+    def __init__(
+        self, network: nn.Module, group: Group, checkpoint: Tensors, names: tuple[str, str]
+    ) -> None:
+        self.network, self.group, self._names = network, group, names
+        self._weights = {at: w for at, w in enumerate(network.parameters()) if w.requires_grad}
+        if checkpoint:
+            network.load_state_dict(section(checkpoint, names[0]))
+        anyones = {re.sub(r"^worker \d+/", "", key): t for key, t in checkpoint.items()}
+        self._moments: dict[int, Moments] = {}  # of its share
+        loads = [0] * group.size
+        for at, weight in sorted(self._weights.items(), key=lambda item: -item[1].numel()):
+            loads[rank := loads.index(min(loads))] += weight.numel() * sum(weight.shape)
+            if rank == group.rank:
+                stored = section(anyones, f"{names[1]} {at}").items()
+                self._moments[at] = {key: t.to(weight.device, copy=True) for key, t in stored}
+
+    def step(self, loss: Tensor, samples: float, rate: float) -> None:
         """Descend the mean loss of all workers' samples. `loss` is the sum over this one's."""
-        weights, moments = zip(*self._learning, strict=True)
-        sizes = [weight.numel() for weight in weights]
-        flat = weights[0].new_zeros(sum(sizes) + 1)
+        weights = list(self._weights.values())
+        flat = weights[0].new_zeros(sum(sizes := [weight.numel() for weight in weights]) + 1)
         if loss.requires_grad:
             own = torch.autograd.grad(loss, weights, materialize_grads=True)
             torch.cat([gradient.flatten() for gradient in own], out=flat[:-1])
             flat[-1] = float(samples)
-        flat = group.sum(flat)
+        flat = self.group.sum(flat)
         mean = flat[:-1].div_(flat[-1].clamp(min=1))
         mean *= (MAX_GRADIENT_NORM / (mean.norm() + 1e-6)).clamp(max=1)
-        parts = torch.split(mean, sizes)
-        gradients = [part.view_as(weight) for part, weight in zip(parts, weights, strict=True)]
-        soap_step(weights, gradients, moments, rate)
 
-    def sections(self, name: str, moments: str) -> dict[str, Mapping[str, Tensor]]:
-        """For a checkpoint, under these names."""
-        by_weight = {f"{moments} {at}": state for at, state in enumerate(self._moments)}
-        return {name: self.network.state_dict(), **by_weight}
+        def by_weight(vector: Tensor) -> dict[int, Tensor]:
+            parts = zip(self._weights.items(), vector.split(sizes), strict=True)  # type: ignore[no-untyped-call]
+            return {at: part.view_as(weight) for (at, weight), part in parts}
 
-    def restore(self, checkpoint: Mapping[str, Tensor], name: str, moments: str) -> None:
-        self.network.load_state_dict(section(checkpoint, name))
-        for at, weight in enumerate(self.network.parameters()):
-            for key, tensor in section(checkpoint, f"{moments} {at}").items():
-                self._moments[at][key] = tensor.to(
-                    "cpu" if key == "step" else weight.device, copy=True
-                )
+        gradients, changes = by_weight(mean), by_weight(change := torch.zeros_like(mean))
+        if share := [(changes[at], gradients[at], state) for at, state in self._moments.items()]:
+            soap_step(*zip(*share, strict=True), rate=rate)
+        with torch.no_grad():
+            torch._foreach_add_(weights, list(by_weight(self.group.sum(change)).values()))
+
+    def sections(self) -> dict[str, Tensors]:
+        """For a checkpoint."""
+        prefix = f"worker {self.group.rank}/{self._names[1]}"
+        moments = {f"{prefix} {at}": state for at, state in self._moments.items()}
+        return {self._names[0]: self.network.state_dict(), **moments}
 
 
-def section(checkpoint: Mapping[str, Tensor], name: str) -> dict[str, Tensor]:
+def section(checkpoint: Tensors, name: str) -> dict[str, Tensor]:
     """The tensors called "name/key", by key."""
     prefix = f"{name}/"
     return {key.removeprefix(prefix): t for key, t in checkpoint.items() if key.startswith(prefix)}

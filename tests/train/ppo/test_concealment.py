@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 @pytest.mark.parametrize("segment", [400, 16])
 def test_each_seat_is_charged_the_bits_that_its_rival_learns(segment, one_game):
     rules, network = si.Rules(), load_network("champion")
-    observer = Observer(load_belief_network("champion", rules), 5.0)
+    observer = Observer(load_belief_network("champion", rules), 5.0, Group(), {})
     segments, game, moves = one_game(network=network, observer=observer, conceal=5, segment=segment)
     beliefs, paid, kinds = load_beliefs("champion", rules), {}, si.model.action_kinds(rules)
 
@@ -53,7 +53,7 @@ def test_each_seat_is_charged_the_bits_that_its_rival_learns(segment, one_game):
 
 
 def test_the_observer_learns_to_read_rounds_that_it_has_not_seen(rollout):
-    observer, rng, bits = Observer(new_network(0), 1.0), np.random.default_rng(0), []
+    observer, rng, bits = Observer(new_network(0), 1.0, Group(), {}), np.random.default_rng(0), []
     playing = rollout(
         load_network("champion-1"), observer=observer, conceal=1, games=96, segment=24
     )
@@ -61,5 +61,5 @@ def test_the_observer_learns_to_read_rounds_that_it_has_not_seen(rollout):
         playing.collect(iteration)
         total, rounds = playing.statistics.totals["secrecy/bits_per_round"]
         bits.append(total / rounds)
-        observer.learn(rng, Group())
+        observer.learn(rng)
     assert abs(bits[0]) < 0.2 < 0.4 < bits[-1], bits

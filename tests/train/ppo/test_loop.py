@@ -170,6 +170,19 @@ def test_a_network_of_ones_own_exploits_and_is_exploited(tmp_path, capsys):
     assert "starts from random weights" in capsys.readouterr().err
 
 
+def test_two_workers_resume_exactly_and_one_goes_on_with_both_their_moments(tmp_path):
+    alone, stopped = tmp_path / "alone", tmp_path / "stopped"
+    changes = TINY | {"workers": 2, "steps": 60, "conceal": 1, "components": "tiny-1"}
+    train("quick", alone, changes, quiet=True)
+    train("quick", stopped, changes, quiet=True, callback=lambda _: True)
+    train("quick", stopped, resume=True, quiet=True)
+    assert same_checkpoints(alone, stopped)
+    train("quick", stopped, {"workers": 1, "steps": 70}, resume=True, quiet=True)
+    state = read_tensors(stopped / "checkpoint.safetensors", "checkpoint")[1]
+    weights = range(len(list(load_network(stopped).parameters())))
+    assert {int(state[f"worker 0/moments {at}/step"]) for at in weights} == {3}
+
+
 @pytest.mark.parametrize("name", ["run-1", "run-2"])
 def test_a_released_run_goes_on_from_its_weights_and_its_optimizer(name, tmp_path):
     folder = shutil.copytree(STORED.with_name(name), tmp_path / "run")
@@ -177,7 +190,7 @@ def test_a_released_run_goes_on_from_its_weights_and_its_optimizer(name, tmp_pat
     more = {"steps": header["steps"] + 1, "evaluations": 0, "final_games": 0}
     train(folder / "recipe.toml", folder, more, resume=True, quiet=True)
     after = read_tensors(folder / "checkpoint.safetensors", "checkpoint")[1]
-    assert after["moments 0/step"] == before["moments 0/step"] + 1
+    assert after["worker 0/moments 0/step"] == before["moments 0/step"] + 1
     for key in (key for key in before if key.startswith("network/")):
         assert torch.allclose(after[key], before[key], atol=0.02)
 

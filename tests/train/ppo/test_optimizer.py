@@ -1,9 +1,15 @@
 """SOAP on problems with known answers."""
 
+from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
+from threading import Barrier
+from types import SimpleNamespace
+
 import pytest
 import torch
 
-from small_islands_train.optimizer import DECAY, MOMENTUM, Soap
+from small_islands_train.optimizer import DECAY, MOMENTUM, Soap, Trainable
+from small_islands_train.runs.team import Group
 
 
 def adam(parameters):
@@ -47,3 +53,33 @@ def test_it_solves_a_rotated_ill_conditioned_regression_on_which_adam_stalls():
 
 def test_a_matrix_without_a_gradient_stays_where_it_is():
     assert not minimize(Soap, lambda weights: 0 * weights.sum(), (3, 4), 25, 0.1).any()
+
+
+def test_workers_that_share_the_samples_and_the_optimizer_take_the_steps_of_one():
+    inputs = torch.randn(7, 3, generator=torch.Generator().manual_seed(0))
+    network, barrier, posted = (
+        torch.nn.Sequential(torch.nn.LayerNorm(3)),
+        Barrier(3, timeout=60),
+        {},
+    )
+
+    def descend(group, samples):
+        own = Trainable(deepcopy(network), group, {}, ("network", "moments"))
+        for _ in range(3):
+            own.step((own.network(samples) - samples).square().sum(), len(samples), 0.1)
+        return torch.cat(list(own.network.parameters())).tolist()
+
+    def member(rank):
+        def total(tensor):
+            posted[rank] = tensor
+            barrier.wait()
+            answer = posted[0] + posted[1] + posted[2]
+            barrier.wait()
+            return answer
+
+        return descend(SimpleNamespace(rank=rank, size=3, sum=total), inputs.split([5, 2, 0])[rank])
+
+    with ThreadPoolExecutor(3) as threads:
+        first, second, third = threads.map(member, range(3))
+    assert first == second == third == pytest.approx(descend(Group(), inputs), abs=1e-4)
+    assert first != [1, 1, 1, 0, 0, 0]

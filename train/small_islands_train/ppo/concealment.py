@@ -13,6 +13,7 @@ from small_islands_train.beliefs.rounds import Rounds
 from small_islands_train.optimizer import Trainable
 from small_islands_train.ppo.samples import Decisions
 from small_islands_train.ppo.statistics import Statistics
+from small_islands_train.runs.checkpoint import Tensors
 from small_islands_train.runs.team import Group
 
 OBSERVER_RATE = 0.002  # it never falls, as the observer must keep up with the policy
@@ -24,8 +25,10 @@ class Observer(Trainable):
 
     network: BeliefNetwork
 
-    def __init__(self, network: BeliefNetwork, points_per_bit: float) -> None:
-        super().__init__(network)
+    def __init__(
+        self, network: BeliefNetwork, points_per_bit: float, group: Group, checkpoint: Tensors
+    ) -> None:
+        super().__init__(network, group, checkpoint, ("observer", "observer_moments"))
         self._price, self._charged = points_per_bit / MARGIN_UNIT, list[Rounds]()
 
     def charge(self, decisions: Decisions, parts: list[Rounds], statistics: Statistics) -> None:
@@ -46,8 +49,9 @@ class Observer(Trainable):
             statistics.add("secrecy/bits_per_round", leaks, len(rounds))
         self._charged += parts
 
-    def learn(self, rng: np.random.Generator, group: Group) -> None:
+    def learn(self, rng: np.random.Generator) -> None:
         """One epoch."""
+        group = self.group
         size, parts, self._charged = max(MINIBATCH // group.size, 1), self._charged, []
         plan = [
             (part, rounds)
@@ -59,6 +63,6 @@ class Observer(Trainable):
             if at < len(plan):
                 rounds = plan[at][0].select(plan[at][1])
                 loss = rounds.log_loss(self.network(rounds.features, rounds.rules)).sum()
-                self.step(loss, len(rounds), OBSERVER_RATE, group)
+                self.step(loss, len(rounds), OBSERVER_RATE)
             else:  # another worker has more rounds
-                self.step(torch.zeros(()), 0, OBSERVER_RATE, group)
+                self.step(torch.zeros(()), 0, OBSERVER_RATE)

@@ -2,14 +2,15 @@
 
 import traceback
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import nullcontext
 from copy import deepcopy
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from small_islands_agents import load
 from small_islands_agents.factories import describe
 from small_islands_agents.network.architectures import sample_output
 from small_islands_agents.network.model import Output, seeded
@@ -24,6 +25,7 @@ from small_islands_train.ppo.rollout import Rollout
 from small_islands_train.ppo.samples import Segment
 from small_islands_train.ppo.settings import PAST, PPORecipe
 from small_islands_train.ppo.statistics import Statistics, means
+from small_islands_train.runs.checkpoint import Tensors
 from small_islands_train.runs.run import Run
 from small_islands_train.runs.team import Group
 
@@ -43,24 +45,28 @@ def learn(recipe: PPORecipe, run: Run) -> None:
 class Learner:
     """One worker's copy. `state` is empty in a new run, and else what `state()` returned."""
 
-    def __init__(self, recipe: PPORecipe, group: Group, state: Mapping[str, Tensor]) -> None:
+    def __init__(self, recipe: PPORecipe, group: Group, state: Tensors) -> None:
         self.recipe, self.group, self.own_loss = recipe, group, recipe.own_loss()
         self.network = recipe.new_network(section(state, "network"))
-        self.policy = Trainable(self.network)
-        self.magnet = deepcopy(self.network) if recipe.magnet else None
-        self.past = deque[torch.nn.Module](maxlen=recipe.snapshots)
-        self.observer = None
-        if recipe.conceal:
-            self.observer = Observer(recipe.new_observer(fresh=not state), recipe.conceal)
         try:
-            if state:
-                self._restore(state)
-            own = section(state, f"worker {group.rank}")
-            self.rollout = Rollout(recipe, self.network, group.rank, group.size, own, self.observer)
+            self.policy = Trainable(self.network, group, state, ("network", "moments"))
+            self.magnet = self._copy(section(state, "magnet")) if recipe.magnet else None
+            self.past = deque[nn.Module](maxlen=recipe.snapshots)
+            while weights := section(state, f"past {len(self.past)}"):
+                self.past.append(self._copy(weights))
+            self.observer = None
+            if recipe.conceal:
+                reader = recipe.new_observer(fresh=not state)
+                self.observer = Observer(reader, recipe.conceal, group, state)
+            games = section(state, f"worker {group.rank}/rollout")
+            self.rollout = Rollout(
+                recipe, self.network, group.rank, group.size, games, self.observer
+            )
         except (KeyError, RuntimeError):
             raise InvalidInput("checkpoint: its tensors do not fit the run's recipe") from None
         if group.rank:  # on a cold cache, the workers compile different code at the same time
-            Batch(recipe.setups[0], 1, backend=recipe.backend).advance()
+            first = Batch(recipe.setups[0], 1, backend=recipe.backend).advance()
+            load("greedy", recipe.setups[0]).act(first.observations, first.masks)
         else:
             sample_output(self.network, recipe.setups[0])
 
@@ -94,15 +100,15 @@ class Learner:
                         loss = loss + coefficients.get(name, 1) * total
                         statistics.add(f"update/{name}", total.item(), weights.sum())
                     size += weights.sum()
-                self.policy.step(loss, size, float(rate), group)
+                self.policy.step(loss, size, float(rate))
             self.network.eval()
 
         statistics.add("update/learning_rate", float(rate))
         statistics.add("update/advantage_spread", spread)
         if self.observer:
-            self.observer.learn(rng, group)
-        for learned in filter(None, (self.policy, self.observer)):
-            group.copy_from_first(list(learned.network.state_dict().values()))
+            self.observer.learn(rng)
+        if buffers := [b for b in self.network.buffers() if b.is_floating_point()]:
+            group.copy_from_first(buffers)  # as of batch normalization
         if self.magnet:
             for name, weights in self.magnet.state_dict().items():
                 if weights.is_floating_point():
@@ -133,22 +139,16 @@ class Learner:
         return terms
 
     def state(self) -> dict[str, Tensor]:
-        sections = {f"past {at}": network.state_dict() for at, network in enumerate(self.past)}
-        sections |= self.policy.sections("network", "moments")
-        sections |= self.observer.sections("observer", "observer_moments") if self.observer else {}
+        sections = self.policy.sections() | (self.observer.sections() if self.observer else {})
+        sections |= {f"past {at}": network.state_dict() for at, network in enumerate(self.past)}
         sections["magnet"] = self.magnet.state_dict() if self.magnet else {}
-        sections[f"worker {self.group.rank}"] = self.rollout.state()
+        sections[f"worker {self.group.rank}/rollout"] = self.rollout.state()
         return {f"{name}/{key}": t for name, held in sections.items() for key, t in held.items()}
 
-    def _restore(self, state: Mapping[str, Tensor]) -> None:
-        self.policy.restore(state, "network", "moments")
-        if self.observer:
-            self.observer.restore(state, "observer", "observer_moments")
-        if self.magnet:
-            self.magnet.load_state_dict(section(state, "magnet"))
-        while weights := section(state, f"past {len(self.past)}"):
-            self.past.append(deepcopy(self.network))
-            self.past[-1].load_state_dict(weights)
+    def _copy(self, weights: Tensors) -> nn.Module:
+        network = deepcopy(self.network)
+        network.load_state_dict(weights or network.state_dict())
+        return network
 
     def _normalize(self, parts: list[Estimates], complete: int) -> tuple[float, float]:
         """Over all workers. Returns their complete decisions, and the advantages' spread."""
