@@ -58,19 +58,11 @@ def _watch(deals: range, pairing: Pairing) -> tuple[Columns, Array]:
         chosen = (batch.phase >= Phase.TURN) & ~batch.done & (starts[now][:, 0] < 0)
         if (rows := np.flatnonzero(chosen)).size:
             starts[rows, now[1][rows]] = batch.scores[rows]
-            for seat in range(rules.players):
-                seen = Observation(rules, batch.select(rows).observe(seat))
-                found += [
-                    (
-                        rows,
-                        seen.round,
-                        seen.observer,
-                        seen.cards[:, d],
-                        seen.played[:, d],
-                        seen.kept[:, d],
-                    )
-                    for d in range(len(rules.decks))
-                ]
+            for owner in range(rules.players):
+                seen = Observation(rules, batch.select(rows).observe(owner))
+                for deck in range(len(rules.decks)):
+                    held = seen.cards[:, deck], seen.played[:, deck], seen.kept[:, deck]
+                    found.append((rows, seen.round, seen.observer, *held))
     game, round_, seat, cards, played, kept = map(np.concatenate, zip(*found, strict=True))
 
     end, names = Observation(rules, batch.observe(0)), np.array(model.cards(rules).names, object)

@@ -137,7 +137,8 @@ def chances(named: NamedAgent, batch: Batch) -> Array:
             return np.asarray(agent.probabilities(observations, masks), np.float64)
         if hasattr(agent, "reseed"):
             agent.reseed(0)
-        return 1.0 * (np.arange(masks.shape[1]) == named.ask(observations, masks)[:, None])
+        played = named.ask(observations, masks)
+    return np.where(np.arange(masks.shape[1]) == played[:, None], 1.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -171,7 +172,7 @@ def _in_seat(games: Games, seat: int, how: Sampling) -> Columns:
         if (rows := np.flatnonzero(have_a_choice(batch))).size:
             some = batch.select(rows)
             part = decisions(some, actions[rows], games.deal[rows], number, sides, reading)
-            parts.append(part | {"observations": some.observe(), "action": actions[rows]})
+            parts.append({**part, "observations": some.observe(), "action": actions[rows]})
     if not (moves := joined(parts)):
         return {}
     key = text_hash(games.actions.tobytes(), int(games.deal[0]), seat, how.identity, how.worlds)
@@ -232,7 +233,7 @@ class _Rollouts:
             if (rows := np.flatnonzero((tried != NOT_TRIED).sum(axis=1) > kept)).size:
                 totals[rows] += self._win_shares(rows, tried[rows], times).sum(axis=2)
             best = np.argsort(-totals, axis=1, kind="stable")[:, :kept]  # NaN, for none, is last
-            tried, totals = (np.take_along_axis(each, best, axis=1) for each in (tried, totals))
+            tried, totals = np.take_along_axis(tried, best, 1), np.take_along_axis(totals, best, 1)
         return tried[:, 0]
 
     def _is_worse(self, pairs: Index) -> Bools:

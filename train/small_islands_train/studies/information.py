@@ -99,7 +99,7 @@ def _play(job: Job, name: str, agent: Contestant) -> Row:
     pairing = job.pairing.changed(rules=rules, contestants=[agent])
     found = joined(job.map(f"games with {name} cards", job.games, 0.15, _ends, pairing, name))
     games = np.arange(len(found["points a seat"]))
-    return {"cards": name, "games": len(games)} | {k: mean(v, games) for k, v in found.items()}
+    return {"cards": name, "games": len(games), **{k: mean(v, games) for k, v in found.items()}}
 
 
 def _ends(deals: range, pairing: Pairing, stage: str) -> Columns:

@@ -63,7 +63,7 @@ class Pairing:
         return plan.play(deals, seating, tape=tape or self.old_tape(deals, stage, *seat))
 
     def old_tape(self, deals: range, stage: str, *seat: int) -> Path | None:
-        key = self.plan.seed, stage, str(deals), *seat
+        key: list[int | str] = [self.plan.seed, stage, str(deals), *seat]
         name = f"games-{derive_seed(*key):08x}{derive_seed(*key, ''):08x}.json"
         return self.old_folder and self.old_folder / name
 
