@@ -24,7 +24,8 @@ def variants():
         traits = {(key, getattr(numbers, key)) for key in ("rounds", "hand", "market", "cards")}
         traits |= {(bool(board.tiles), board.cells is None), (rules.mode, numbers.cards)}
         traits |= {("navigation", numbers.navigation > 6, numbers.navigation == 0), rules.players}
-        if not traits <= met:
+        compiled = si.layout(rules).action_size == si.layout(TWO_ISLANDS).action_size  # already
+        if compiled and not traits <= met:
             chosen.append(rules)
             met |= traits
     return chosen

@@ -27,7 +27,7 @@ from small_islands_agents.search.search import Search
 from small_islands_app.effects import effects, is_last_round
 from small_islands_env import Game, InvalidInput, Rules
 from small_islands_env._plumbing import checks, extras
-from small_islands_env.envs import NamedAgent, ask
+from small_islands_env.envs.agents import NamedAgent, ask
 from small_islands_env.typing import Array
 
 HAS_NETWORKS = all(map(find_spec, extras.FOR_NETWORKS))

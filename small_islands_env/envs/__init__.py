@@ -6,7 +6,7 @@ Importing this package registers them with both libraries as "SmallIslands-v0".
 import gymnasium
 import pettingzoo
 
-from small_islands_env.envs.agents import NamedAgent, SeatedAgents, ask, check_actions
+from small_islands_env.envs.agents import NamedAgent, SeatedAgents
 from small_islands_env.envs.multi_agent import SmallIslandsAEC, SmallIslandsParallel
 from small_islands_env.envs.single import SmallIslandsEnv
 from small_islands_env.envs.vector import SmallIslandsVectorEnv
@@ -18,8 +18,6 @@ __all__ = [
     "SmallIslandsEnv",
     "SmallIslandsParallel",
     "SmallIslandsVectorEnv",
-    "ask",
-    "check_actions",
 ]
 
 ENV_ID = "SmallIslands-v0"

@@ -97,7 +97,6 @@ class SeatedAgents:
         self, entrants: Sequence[NamedAgent], seating: Index, seeds: Array | None = None
     ) -> None:
         self.entrants, self.seating = list(entrants), np.array(seating, np.intp)
-        self.moves, self.seconds = np.zeros(len(entrants), np.int64), np.zeros(len(entrants))
         self._seeds = np.array(np.arange(len(seating)) if seeds is None else seeds, np.uint64)
         self._memory: dict[int, Array] = {}  # by entrant: [G, seats, …]
         self._begun = np.zeros(self.seating.shape, np.bool_)
@@ -123,13 +122,11 @@ class SeatedAgents:
         movers = np.where(batch.done, -1, self.seating[np.arange(len(batch)), seats])
         actions = np.full(len(batch), masks.shape[1] - 1)
         for number in np.bincount(movers + 1)[1:].nonzero()[0].tolist():
-            rows, began = (movers == number).nonzero()[0], time.perf_counter()
+            rows = (movers == number).nonzero()[0]
             own = slice(None) if seen is None and len(rows) == len(batch) else rows  # no copy
             privileged = self.entrants[number].privileged
             shown = batch.observe(privileged=True) if privileged else observations
             actions[own] = self.answer(number, (rows, seats[rows]), shown[own], masks[own])
-            self.seconds[number] += time.perf_counter() - began
-            self.moves[number] += len(rows)
         return actions
 
     def answer(

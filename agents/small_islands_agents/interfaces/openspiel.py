@@ -17,6 +17,7 @@ def from_openspiel(make_bot: Callable[[Any, int, int], Any], reward: str = "win"
     reward: what that game's `returns()` are: "win" or "margin".
     """
     from small_islands_env import openspiel
+    from small_islands_env.openspiel.bridges import InformationSet
 
     if not callable(make_bot):
         raise InvalidInput(
@@ -26,7 +27,7 @@ def from_openspiel(make_bot: Callable[[Any, int, int], Any], reward: str = "win"
     class OpenSpielPlayer(Player):
         def __init__(self, rules: Rules, seed: int) -> None:
             self._game, self._seed = openspiel.load_game(rules, reward), seed
-            self._knowledge = openspiel.InformationSet(self._game)
+            self._knowledge = InformationSet(self._game)
             self._bot: Any = None
 
         def move(self, turn: Turn) -> str:

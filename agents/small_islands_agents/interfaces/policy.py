@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from small_islands_agents.interfaces.agent import Agent, checked, draw, fitted, needed, to_numpy
 from small_islands_env import InvalidInput, Rules, views
 from small_islands_env._plumbing import checks
-from small_islands_env.envs import check_actions
+from small_islands_env.envs.agents import check_actions
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
 

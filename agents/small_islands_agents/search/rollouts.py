@@ -12,7 +12,7 @@ import numpy as np
 
 from small_islands_agents.interfaces.agent import derive_seed
 from small_islands_env import Batch, Observation, Rules
-from small_islands_env.envs import ask
+from small_islands_env.envs.agents import ask
 from small_islands_env.model import Phase, leads, margins
 from small_islands_env.typing import Array, Bytes, Index
 

@@ -14,7 +14,7 @@ from short_games import short
 from small_islands_agents.arena import matches
 from small_islands_agents.baselines.composites import Noisy
 from small_islands_agents.search.search import Search
-from small_islands_env.envs import ask
+from small_islands_env.envs.agents import ask
 
 RULES = si.Rules()
 

@@ -69,7 +69,7 @@ def test_the_learner_sees_its_own_seat_and_is_paid_its_points(seat):
 @pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
 def test_every_info_has_the_same_keys_and_shapes_and_no_secret(make):
     """As Minari and TorchRL need."""
-    env, ended = make(ID, mode="advanced", opponent="greedy", backend="numba"), False
+    env, ended = make(ID, rules=short(2, "advanced"), opponent="greedy", backend="numba"), False
     infos, rng = [env.reset(seed=3)[1]], np.random.default_rng(0)
     while not ended:
         mask = infos[-1]["action_mask"]

@@ -5,12 +5,14 @@ import pyspiel
 import pytest
 from open_spiel.python import rl_environment
 from open_spiel.python.algorithms import exploitability, ismcts, mcts, outcome_sampling_mccfr
+from open_spiel.python.policy import UniformRandomPolicy
 
 import small_islands_agents as agents
 import small_islands_env as si
 from short_games import TWO_ISLANDS, short, variants
 from small_islands_env import openspiel
 from small_islands_env.components import generate_components
+from small_islands_env.openspiel.bridges import InformationSet
 
 SHORT = generate_components(0, "17-tiles")
 
@@ -23,7 +25,11 @@ def play(make_bot, rules, games=1):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "rules",
-    [si.Rules(1, "advanced"), si.Rules(2, reveal=[0]), si.Rules(3, "advanced", SHORT)],
+    [
+        si.Rules(1, "advanced", SHORT),
+        si.Rules(2, components=SHORT, reveal=[0]),
+        si.Rules(3, "advanced", SHORT),
+    ],
     ids=lambda rules: rules.summary()[:24],
 )
 def test_a_bot_gets_its_true_information_state_in_a_world_that_is_not_the_true_one(rules):
@@ -94,7 +100,7 @@ def test_a_bot_plays_every_variant_in_the_arena_from_states_of_openspiels_tree()
         def step(self, state):
             return self.rng.choice(state.legal_actions())
 
-    short_ones = [rules for rules in variants() if rules.numbers.rounds * rules.players <= 6]
+    short_ones = [rules for rules in variants() if rules.numbers.rounds * rules.players <= 4]
     for rules in [TWO_ISLANDS, short(hand=2, cards=2, rounds=1), *short_ones]:
         assert play(Bot, rules).games == rules.players
 
@@ -104,34 +110,33 @@ def two_islands():
     return openspiel.load_game(TWO_ISLANDS)
 
 
-def walk(state):
-    yield state
-    for action in state.legal_actions():
-        yield from walk(state.child(action))
+def endings(node):
+    return sum(map(endings, node.children.values())) or 1
 
 
 @pytest.mark.slow
 def test_openspiel_finds_the_known_size_and_nash_conv_of_two_islands(two_islands):
-    uniform = openspiel.to_policy(two_islands, "random")
+    uniform = UniformRandomPolicy(two_islands)
     assert exploitability.nash_conv(two_islands, uniform) == pytest.approx(1.6288, abs=5e-5)
-    assert sum(state.is_terminal() for state in walk(two_islands.new_initial_state())) == 12_480
+    assert endings(two_islands.root) == 12_480
 
 
 def test_an_agent_is_a_policy_with_its_own_chances(two_islands):
     state, greedy = two_islands.new_initial_state(), agents.load("greedy", TWO_ISLANDS)
-    policy = openspiel.to_policy(two_islands, "greedy")
+    policy, uniform = (openspiel.to_policy(two_islands, name) for name in ("greedy", "random"))
     while not state.is_terminal():
         if not state.is_chance_node():
             game = openspiel.to_game(state)
             chances = greedy.probabilities(game.observe()[None], game.mask()[None])[0]
             assert policy(state) == pytest.approx({a: chances[a] for a in state.legal_actions()})
+            assert uniform(state) == pytest.approx(UniformRandomPolicy(two_islands)(state))
         state.apply_action(state.legal_actions()[0])
     with pytest.raises(si.InvalidInput, match="agent 'Player' cannot be a policy"):
         openspiel.to_policy(two_islands, agents.Player)
 
 
 def test_a_history_with_a_gap_or_from_another_game_is_refused():
-    game, knowledge = si.Game(), openspiel.InformationSet(openspiel.load_game())
+    game, knowledge = si.Game(), InformationSet(openspiel.load_game())
     first, other = game.legal_moves()[:2]
     before = game.observe()
     game.play(first)

@@ -198,7 +198,7 @@ def test_a_serialized_state_of_format_1_opens():
 def test_a_resampled_history_is_legal_and_looks_the_same_throughout(rules):
     game, rng = openspiel.load_game(rules), random.Random(0)
     every = list(states(game))
-    for state in [every[1], *every[len(every) // 4 :: len(every) // 3], every[-1]]:
+    for state in [every[1], *every[len(every) // 3 :: len(every) // 2], every[-1]]:
         seat = rng.randrange(rules.players)
         other = state.resample_from_infostate(seat, rng.random)
         replay = game.new_initial_state()

@@ -13,7 +13,7 @@ from small_islands_agents.interfaces.agent import Agent
 from small_islands_agents.loading import Spec, load
 from small_islands_agents.reports import charts
 from small_islands_env import Observation, Rules, model
-from small_islands_env.envs import ask
+from small_islands_env.envs.agents import ask
 from small_islands_env.model import Phase, margins, win_shares
 from small_islands_env.typing import Array, Bools, Bytes, Index
 from small_islands_train.studies.figures import Findings, dots
