@@ -1,4 +1,6 @@
 import json
+import re
+import runpy
 import shutil
 import sys
 from pathlib import Path
@@ -13,7 +15,7 @@ from arena_support import BOT, SMALL, SMALL_SET, First, figures
 from small_islands_agents.arena.answers import SavingAgents
 from small_islands_agents.arena.ladders import Ladder
 from small_islands_app.cli import main
-from support import DATA
+from support import DATA, ROOT
 
 pytestmark = pytest.mark.usefixtures("here")
 SIX = ["random", "greedy", "bot:Bot", *(f"greedy,noise=0.{n}" for n in (2, 4, 6))]
@@ -162,3 +164,14 @@ def test_without_matplotlib_there_is_all_but_the_plot(monkeypatch, here):
     with pytest.warns(match="plot needs matplotlib"):
         agents.ladder("pool", ["random", "greedy"], SMALL, 2)
     assert (here / "pool/ratings.csv").exists()
+
+
+@pytest.mark.slow
+def test_psro_makes_the_mixture_harder_to_exploit(monkeypatch, capsys):
+    example = ROOT / "examples" / "psro.py"
+    monkeypatch.setattr(sys, "argv", ["psro.py", "--rounds=1", "--steps=8000", "--games=64"])
+    runpy.run_path(str(example), run_name="__main__")
+    first, second = map(float, re.findall(r"NashConv ([\d.]+)", capsys.readouterr().out))
+    assert second < first
+    assert agents.ladder("runs/psro/ladder").mixture["runs/psro/response-1"] == 1
+    assert len(example.read_text().splitlines()) <= 60
