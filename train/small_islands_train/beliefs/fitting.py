@@ -5,7 +5,6 @@ from copy import deepcopy
 
 import numpy as np
 import torch
-from scipy.optimize import minimize_scalar
 
 from small_islands_agents.beliefs.model import BeliefNetwork, within_decks
 from small_islands_env import InvalidInput
@@ -70,6 +69,8 @@ def _minibatches(sets: Sequence[Index], rng: np.random.Generator) -> list[tuple[
 
 def _calibrated(network: BeliefNetwork, sets: Sequence[Rounds]) -> tuple[float, BeliefNetwork]:
     """The least loss that a temperature gives, and a copy with that temperature."""
+    from scipy.optimize import minimize_scalar  # here, as every training process imports this file
+
     readings = [rounds.read_by(network) for rounds in sets]
 
     def loss(log_temperature: float) -> float:
