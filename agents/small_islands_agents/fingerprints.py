@@ -10,7 +10,6 @@ import hashlib
 import os
 import random
 import secrets
-import site
 import sys
 import sysconfig
 import traceback
@@ -34,8 +33,6 @@ WEIGHTS = (".safetensors", ".onnx", ".pt", ".pth", ".ckpt", ".gguf", ".h5", ".np
 
 _LIBRARIES = (
     *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib")),
-    *site.getsitepackages(),
-    site.getusersitepackages(),
     *("/proc", "/sys", "/dev", "/etc", "/usr/share"),
 )
 _READING: ContextVar[tuple[set[Path | str], ...]] = ContextVar("files being noted", default=())
@@ -147,7 +144,8 @@ def is_users(file: str | None) -> bool:
     if not file:
         return False
     path = Path(file).resolve()
-    return not any(map(path.is_relative_to, _library_folders()))
+    installed = {"site-packages", "dist-packages"}.intersection(path.parts)
+    return not installed and not any(map(path.is_relative_to, _library_folders()))
 
 
 @cache
@@ -164,7 +162,7 @@ def source_files(module: ModuleType) -> set[Path]:
     start = Path(file).resolve()
     root = start.parents[module.__name__.count(".") + (start.stem == "__init__")]
     package = root / module.__name__.partition(".")[0]
-    places = [place for place in (root, Path.cwd(), *map(Path, sys.path)) if place.is_dir()]
+    places = [place for place in (root, Path.cwd(), *(Path(p) for p in sys.path)) if place.is_dir()]
     found, waiting = set(), [start]
     while waiting:
         found.add(last := waiting.pop())

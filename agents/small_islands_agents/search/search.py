@@ -64,7 +64,8 @@ class Search:
             candidates = min(max(round(rollouts**0.5), 2), MOST_CANDIDATES)
         self._candidates = min(checks.whole(candidates, "candidates", 2, 256), rollouts)
         self._horizon = None if horizon is None else checks.whole(horizon, "horizon", 1, 1_000)
-        self.rules, self._named = rules, {"policy": policy, "beliefs": beliefs}
+        self.rules = rules
+        self._named: dict[str, Any] = {"policy": policy, "beliefs": beliefs}
         self.policy: Any = load(policy, rules, derive_seed(seed, "policy"))
         name = checks.show(name_of(policy))
         if hasattr(self.policy, "new_memory"):
@@ -175,7 +176,7 @@ class Search:
     def _believed(self, observations: Bytes, needed: Bools) -> Array | None:
         if self.beliefs.name == "uniform" or self.rules.solo or not needed.any():
             return None  # `imagine` then also counts the cards that rivals may have kept
-        return self.beliefs.predict(observations[needed])[needed.cumsum() - 1]
+        return np.take(self.beliefs.predict(observations[needed]), needed.cumsum() - 1, axis=0)
 
     def _stage(
         self,
