@@ -22,10 +22,11 @@ from small_islands_agents.interfaces.agent import Policy
 from small_islands_agents.interfaces.belief_model import BeliefModel
 from small_islands_agents.loading import Spec, identify
 from small_islands_agents.reports.intervals import Estimate, share_estimate, wilson
-from small_islands_agents.search.rollouts import Outcomes, Until, try_moves
+from small_islands_agents.search.rollouts import Outcomes, Until, imagine, try_moves
 from small_islands_agents.search.search import Search
+from small_islands_app.chronicle import Chronicle
 from small_islands_app.effects import effects, is_last_round
-from small_islands_env import Game, InvalidInput, Rules
+from small_islands_env import Game, InvalidInput, Observation, Rules, model
 from small_islands_env._plumbing import checks, extras
 from small_islands_env.envs.agents import NamedAgent, ask
 from small_islands_env.typing import Array
@@ -36,6 +37,7 @@ ADVISER_HELP = f"default: {USUAL_ADVISER}, or equilibrium in a game that is solv
 WORLDS, MAX_WORLDS = 200, 10_000
 _QUICKLY_SOLVED = 5.5  # the log10 of the number of histories
 _DUELS = 12  # a coin falls the same way so often once in 4,096 times
+_SAMPLES, _SLIP = 256, 1e-3  # worlds for a likelihood, and the least that a move is given
 _ALIKE = 1e-4  # log-probabilities closer than this differ by rounding
 
 
@@ -74,6 +76,8 @@ class Adviser:
                 f"agent {name} has memory, so it can play games but not judge positions"
             )
         self.has_values = hasattr(agent, "evaluate")
+        self._reader = shipped_beliefs(rules)
+        self._infers = self.has_values and is_quickly_solved(rules)
         self._player = NamedAgent(self.name, agent)  # of the worlds
         if isinstance(agent, Search):
             self._player = NamedAgent(f"the policy of {self.name}", agent.policy)
@@ -84,7 +88,7 @@ class Adviser:
     def method(self) -> str:
         """How the worlds come about, for people."""
         drawn = "" if self.rules.solo else " and rivals' cards drawn evenly"
-        if shipped_beliefs(self.rules):
+        if self._reader or self._infers:
             drawn = " and rivals' cards guessed from their play"
         return f"with {self._player.name} playing every seat to the end{drawn}"
 
@@ -128,9 +132,10 @@ class Adviser:
         """[games, moves, worlds] With the same number of moves for each game."""
         seen = np.stack([game.observe() for game in games])
         actions = np.array([list(map(g.action, m)) for g, m in zip(games, moves, strict=True)])
-        reader = shipped_beliefs(self.rules)
-        beliefs = reader.predict(seen) if reader else None
+        beliefs = self._reader.predict(seen) if self._reader else None
         with _asking(self._player, seed) as agent:
+            if self._infers:
+                beliefs = np.array([[_posterior(agent, game)] for game in games])
             return try_moves(
                 agent, self.rules, seen, actions, worlds, seed, beliefs=beliefs, until=until
             )
@@ -160,6 +165,24 @@ def shipped_beliefs(rules: Rules) -> BeliefModel | None:
     """
     fits = HAS_NETWORKS and not rules.solo and not rules.component_set.is_variant
     return agents.belief_model("champion", rules) if fits else None
+
+
+def _posterior(policy: Policy, game: Game) -> Array:
+    """[card numbers] The rival's card by Bayes' rule, if this round's moves were the policy's."""
+    rules, past = game.rules, Chronicle.of(game)
+    weights = np.ones(len(model.cards(rules).names))
+    for before, move in reversed(list(zip(past.positions, past.moves, strict=False))):
+        if before.phase not in ("turn", "place", "bonus") or move.startswith(("ship", "grey")):
+            break
+        if before.seat != game.seat:
+            worlds = imagine(rules, np.tile(before.observe(game.seat), (_SAMPLES, 1)), 0)
+            seen, masks = Observation(rules, worlds.observe()), worlds.mask()
+            legal = model.legal_moves(seen, masks)
+            made, chances = legal[np.equal(legal.notation(), move)], np.full(_SAMPLES, _SLIP)
+            chances[made.row] += np.exp(policy.evaluate(seen.rows, masks)[0][made.row, made.action])
+            for card in np.unique(seen.played[seen.played > 0]):
+                weights[card] *= chances[(seen.played == card).any(axis=1)].mean()
+    return weights
 
 
 @contextmanager

@@ -69,6 +69,11 @@ class Chronicle:
         return {**self._head, "moves": list(self.moves)}
 
 
+def round_of(game: Game) -> int:
+    """From 0."""
+    return int(Observation(game.rules, game.observe()).round[0])
+
+
 def _names(record: object) -> list[str]:
     """Who played, as the arena or the table noted it. Others' records may not say."""
     match record:

@@ -1,5 +1,6 @@
 """An agent's review of a game: chances to win, preferred moves, and each seat's costliest moves."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -15,6 +16,7 @@ from small_islands_env.typing import Array
 
 SUSPECTS = 3  # moves of each seat that are compared in all the worlds
 _FOR_CHART, _FOR_SCREENING, _FOR_TRUST = 4, 8, 32  # these passes divide the worlds by so much
+_SCREENED_IN_FULL = 40  # more moves than this share the games, which bounds the time
 _GAMES_BETWEEN_REPORTS = 400
 _USUAL_LOSS = 0.06  # of a move that is not the agent's choice
 
@@ -54,7 +56,8 @@ def review(
         tried: dict[int, list[str]], part: int, stage: tuple[float, float, str], by_value: bool
     ) -> dict[int, Array]:
         """[moves, worlds] for each position, in worlds that the comparisons do not meet again."""
-        numbers, few, found = list(tried), max(2, worlds // part), {}
+        found: dict[int, Array] = {}
+        numbers, few = list(tried), max(2, worlds // part)
         size = max(1, _GAMES_BETWEEN_REPORTS * (8 if by_value else 1) // few)
         for first in steps(numbers[::size], *stage):
             some, seed = numbers[numbers.index(first) :][:size], derive_seed(adviser.seed, first)
@@ -88,7 +91,8 @@ def review(
     rough: dict[int, Array] = {}
     for by_value, stage in ((True, (0.47, 0.5, step)), (False, (0.5, 0.58, step))):
         pairs = {n: pair for n, pair in doubted.items() if (end_of[n] in trusted) == by_value}
-        rough |= shares(pairs, _FOR_SCREENING, stage, by_value)
+        crowding = 1 if by_value else max(1, math.ceil(len(pairs) / _SCREENED_IN_FULL))
+        rough |= shares(pairs, _FOR_SCREENING * crowding, stage, by_value)
     ranked = sorted(doubted, key=lambda n: -_likely_loss(rough[n]))
     seats = range(chronicle.game.rules.players)
     worst = [n for seat in seats for n in [m for m in ranked if games[m].seat == seat][:SUSPECTS]]

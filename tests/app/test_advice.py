@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import small_islands_agents as agents
 import small_islands_env as si
 from app.table.games import CASES, careless_game, short_rules
 from small_islands_app import advice
@@ -308,3 +309,19 @@ def test_bad_input_gets_one_line_and_writes_nothing(words, cause, capsys):
     assert main(words.split()) == 2
     assert cause in capsys.readouterr().err
     assert [path.name for path in Path().iterdir()] == ["game.json"]
+
+
+@pytest.mark.slow
+def test_in_a_solved_game_the_chances_are_those_of_the_solution():
+    rules, gaps = si.Rules(components="tiny-1"), []
+    adviser, solution = Adviser(None, rules), agents.load("equilibrium", rules)
+    for seed in range(6):
+        game = si.Game(rules, seed)
+        while not game.done:
+            seen, mask = game.observe()[None], game.mask()[None]
+            if game.phase == "bonus" and game.seat == 1:  # it has seen its rival's whole turn
+                (prospect,) = adviser.compare(game, [adviser.rank(game, 1)[0].move], 1000)
+                gaps.append(prospect.chance.mean - (solution.evaluate(seen, mask)[1][0] + 1) / 2)
+            game.step(solution.act(seen, mask)[0])
+    assert len(gaps) == 6
+    assert np.abs(gaps).max() < 0.05

@@ -97,7 +97,8 @@ def _number(chronicle: Chronicle, arguments: argparse.Namespace) -> int:
 
 def _entry(choice: Choice, prospect: Prospect) -> dict[str, Any]:
     entry = vars(choice) | vars(prospect) | {"loss": vars(prospect.loss)}
-    chance = entry.pop("chance")
+    chance = prospect.chance
+    del entry["chance"]
     return entry | {"win_chance": chance.mean, "low": chance.low, "high": chance.high}
 
 
@@ -107,9 +108,7 @@ def _show(
     has_shares, ranks = choices[0].probability is not None, [choice.rank for choice in choices]
     heads = ["chance to\nwin (95%)", "points\nthis round", "houses\nleft", "final\nlead"]
     figures = Table("", "move", *["preference"] * has_shares, *heads, box=None, pad_edge=False)
-    reasons = Table("", "move", "for its card", box=None, pad_edge=False)
-    for table in (figures, reasons):
-        table.columns[1].no_wrap = True
+    figures.columns[1].no_wrap = True
     for choice, prospect in zip(choices, prospects, strict=True):
         rank = f"{choice.rank or ''}{'=' * (ranks.count(choice.rank) > 1)}"
         move, chance = f"{choice.move}{' *' * (choice.move == played)}", prospect.chance
@@ -122,8 +121,8 @@ def _show(
             f"{prospect.houses_left:.1f}",
             f"{prospect.lead:+z.1f}",
         )
-        reasons.add_row(rank, move, choice.effect)
-    console.print(figures, "", reasons, "")
+    console.print(figures, "", "For the mover's card:", sep="\n")
+    console.print(*(f"  {choice.move}: {choice.effect}" for choice in choices), "", sep="\n")
     if played:
         console.print("* marks the move that was played.")
     if len(set(ranks)) < len(ranks):

@@ -6,7 +6,8 @@
   small-islands play --components tiny-1       a small game, against perfect play
   small-islands play --resume games/game.json  go on with a saved game
 
-The game is saved after every move. Ctrl-C stops the server.
+An opponent is one of those below, an agent file, a run folder or module:factory. Networks need the
+extra 'train'. The game is saved after every move. Ctrl-C stops the server.
 """
 
 import argparse
@@ -22,13 +23,7 @@ from small_islands_app import advice, options, outputs
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.cli import printable, say
 from small_islands_app.table import saves
-from small_islands_app.table.session import (
-    NETWORK_OPPONENTS,
-    PLAIN_OPPONENTS,
-    SOLVED_OPPONENTS,
-    Session,
-    first_opponent,
-)
+from small_islands_app.table.session import OPPONENTS, Session, first_opponent
 from small_islands_env import Game, InvalidInput
 from small_islands_env._plumbing import checks, extras
 
@@ -53,14 +48,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seed", type=int, metavar="S", help="fixes the deal and the agents (default: a fresh one)"
     )
     options.add_rules(parser)
-    levels = (PLAIN_OPPONENTS | NETWORK_OPPONENTS | SOLVED_OPPONENTS).items()
-    parser.epilog = "\n".join(
-        [
-            "opponents:",
-            *(f"  {name:<12} {level:<9} {story}" for name, (level, story) in levels),
-            f"\n  {' and '.join(NETWORK_OPPONENTS)} need the extra 'train'.",
-            "  An agent file, a run folder or module:factory plays too.",
-        ]
+    parser.epilog = "opponents:\n" + "".join(
+        f"  {name:<12} {level:<9} {story}\n" for name, (level, story) in OPPONENTS.items()
     )
 
 
@@ -88,13 +77,10 @@ def open_session(arguments: argparse.Namespace) -> Session:
     chosen = arguments.agents or arguments.resume or options.given_rules(arguments)
     undecided = not chosen and arguments.seat is None
     found = _new(arguments, seed) if arguments.resume is None else _resumed(arguments)
-    rivals = found.chronicle.game.rules.players - 1
+    rules = found.chronicle.game.rules
+    rivals = rules.players - 1
     seat = found.seating.seat if arguments.seat is None else arguments.seat
-    specs = (
-        arguments.agents
-        or found.seating.specs
-        or [first_opponent(found.chronicle.game.rules)][:rivals]
-    )
+    specs = arguments.agents or found.seating.specs or [first_opponent(rules)][:rivals]
     if len(specs) not in (rivals, min(1, rivals)):
         raise InvalidInput(
             f"agents: with players = {rivals + 1} there are {rivals} other seats, "
@@ -110,7 +96,7 @@ def open_session(arguments: argparse.Namespace) -> Session:
         if os.path.isfile(save.path) and save.path.resolve() != resumed:
             raise InvalidInput(f"{arguments.out}: exists already; go on from it with --resume")
     elif save.path != found.path:
-        say(f"{found.path} has other players, so the game goes on in {save.path}")
+        say(f"{found.path} does not name these very players, so the game goes on in {save.path}")
     if not os.path.isfile(save.path):
         outputs.check(str(save.path))
     return Session(save, arguments.hints, seed, opening, undecided)

@@ -13,10 +13,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from small_islands_agents.loading import identify, name_of
+from small_islands_agents.loading import CHAMPIONS, identify, name_of
 from small_islands_app import outputs
-from small_islands_app.chronicle import PERSON, Chronicle
-from small_islands_env import Game, InvalidInput, Observation, Rules, model
+from small_islands_app.chronicle import PERSON, Chronicle, round_of
+from small_islands_env import Game, InvalidInput, Rules, model
 from small_islands_env._plumbing import checks, files
 
 FORMAT = 2  # of the key `table`
@@ -37,6 +37,11 @@ class Opponent:
     @property
     def name(self) -> str:
         return name_of(self.spec)
+
+    @property
+    def version(self) -> str | None:
+        """None where the name says all, as those agents never change, or where nothing is known."""
+        return None if self.spec in ("random", "greedy", *CHAMPIONS.values()) else self.fingerprint
 
 
 @dataclass(frozen=True)
@@ -66,20 +71,16 @@ class Save:
 
     def seated(self, seat: int, specs: Sequence[str]) -> Self:
         """With these players. If others began the game, it goes on in a new file."""
-        rules, before = self.chronicle.game.rules, self.seating
-        known = {spec: Opponent.of(spec, rules) for spec in specs}
-        opponents, since = tuple(known[spec] for spec in specs), len(self.chronicle.moves)
+        known = {spec: Opponent.of(spec, self.chronicle.game.rules) for spec in set(specs)}
+        opponents, before = tuple(known[spec] for spec in specs), self.seating
         same = (seat, len(opponents)) == (before.seat, len(before.opponents)) and all(
-            old.fingerprint == new.fingerprint if old.fingerprint else old.spec == spec
-            for old, new, spec in zip(before.opponents, opponents, specs, strict=True)
+            old.version == new.fingerprint if old.version else old.spec == new.spec
+            for old, new in zip(before.opponents, opponents, strict=True)
         )
-        if same and self.path.exists():  # format 1 cannot vouch for a name that has moved on
-            moved = any(
-                not old.fingerprint and old.spec != new.spec
-                for old, new in zip(before.opponents, opponents, strict=True)
-            )
-            return replace(self, seating=Seating(seat, opponents, since if moved else before.since))
-        return replace(self, path=unused(self.path), seating=Seating(seat, opponents, since))
+        if same and self.path.exists():
+            return replace(self, seating=Seating(seat, opponents, before.since))
+        seating = Seating(seat, opponents, len(self.chronicle.moves))
+        return replace(self, path=unused(self.path), seating=seating)
 
     def record(self) -> Json:
         table = {
@@ -136,66 +137,55 @@ def _undo(raw: object) -> tuple[int, int]:
     return before, checks.whole(undo["to"], "undos, to", 0, before - 1)
 
 
-@dataclass(frozen=True)
-class Listed:
-    """A saved game in a list."""
-
-    path: Path
-    modified: float
-    seating: Seating
-    rivals: tuple[Opponent, ...]  # the opponents, or the automaton
-    rules: str
-    outcome: str | None  # "won", "tied" or "lost", once the game is over
-    result: str
-
-
 def key_of(path: Path) -> str:
     """What a page calls a file as it is now, so that no page names a path."""
-    stamp = ascii((path.absolute(), path.stat().st_mtime_ns))
+    stamp = ascii((path.resolve(), path.stat().st_mtime_ns))
     return hashlib.sha256(stamp.encode()).hexdigest()[:16]
 
 
-def listed(folders: Iterable[Path]) -> dict[str, Listed]:
-    """The saved games in these folders by their keys, the latest first."""
+def listed(*known: Path) -> dict[str, Json]:
+    """The saved games at these paths and beside them, by their keys, the latest first."""
     found = {}
-    for path in (path for folder in folders for path in folder.glob("*.json")):
-        with suppress(OSError):
-            if entry := _entry(path, key := key_of(path)):
-                found[key] = entry
-    return dict(sorted(found.items(), key=lambda item: -item[1].modified))
+    for path in (path for one in known for path in (*one.parent.glob("*.json"), one)):
+        with suppress(OSError, InvalidInput):  # not a saved game
+            key = key_of(path)
+            found[key] = _summary(path, key)
+    return dict(sorted(found.items(), key=lambda item: -item[1]["modified"]))
 
 
-def tally(games: Iterable[Listed]) -> list[Json]:
+def tally(games: Iterable[Json]) -> list[Json]:
     """For each agent, the finished games that it played from start to end."""
-    counts: dict[Opponent, Counter[str]] = defaultdict(Counter)
+    counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for game in games:
-        if game.outcome and not game.seating.since:
-            for rival in dict.fromkeys(game.rivals):
-                counts[rival][game.outcome] += 1
-    names = Counter(rival.name for rival in counts)
-
-    def label(rival: Opponent) -> str:
-        version = f"version {rival.fingerprint[:6]}" if rival.fingerprint else "version unknown"
-        return f"{rival.name} ({version})" if names[rival.name] > 1 else rival.name
-
-    return [{"name": label(rival), **count} for rival, count in counts.items()]
+        if game["outcome"] and not game["since"]:
+            for rival in dict.fromkeys(game["against"]):
+                counts[rival][game["outcome"]] += 1
+    names = Counter(name for name, _ in counts)
+    return [
+        {"name": f"{name} (version {version})" if names[name] > 1 else name, **count}
+        for (name, version), count in counts.items()
+    ]
 
 
 @lru_cache(maxsize=4096)
-def _entry(path: Path, _key: str) -> Listed | None:
-    """None for any file but a saved game."""
-    try:
-        record = checks.mapping(files.read_json(path), "record")
-        table = checks.mapping(record.get("table"), "table")
-        game = Game.from_record(record)
-        seating = _seating(table, game.rules.players)
-    except InvalidInput:
-        return None
-    outcome, result = None, f"In round {Observation(game.rules, game.observe()).round[0] + 1}"
+def _summary(path: Path, key: str) -> Json:
+    record = checks.mapping(files.read_json(path), "record")
+    table, game = checks.mapping(record.get("table"), "table"), Game.from_record(record)
+    seating = _seating(table, game.rules.players)
+    outcome, result = None, f"In round {round_of(game) + 1}"
     if game.done:
         own, lead = game.scores[seating.seat], model.leads(np.array(game.scores))[seating.seat]
         outcome = ("tied", "won", "lost")[np.sign(lead)]
         result = f"{outcome.capitalize()} {own} to {own - lead}"
     rivals = seating.opponents or (Opponent(f"automaton ({game.rules.difficulty})", None),)
-    modified = path.stat().st_mtime
-    return Listed(path, modified, seating, rivals, game.rules.summary(), outcome, result)
+    return {
+        "key": key,
+        "file": str(path),
+        "modified": path.stat().st_mtime,
+        "specs": seating.specs,
+        "against": [(rival.name, (rival.version or "unknown")[:7]) for rival in rivals],
+        "since": seating.since,
+        "rules": game.rules.summary(),
+        "outcome": outcome,
+        "result": result,
+    }

@@ -5,7 +5,6 @@ import mimetypes
 import socket
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from flask import Flask, Response, abort, jsonify, request
@@ -38,38 +37,29 @@ class Reviews:
     """Reviews of saved games, by their keys. One at a time is made, beside the server's work."""
 
     def __init__(self, adviser: str | None) -> None:
-        self._adviser, self._worker = adviser, ThreadPoolExecutor(1)
-        self._pages: dict[str, Future[str]] = {}
-        self._progress: dict[str, Json] = {}
+        self._adviser, self._turn = adviser, threading.Lock()
+        self.states: dict[str, Json] = {}  # the share that is done and the step, or how it ended
+        self.pages: dict[str, str] = {}
 
     def begin(self, key: str, save: Save) -> None:
-        known = self._pages.get(key)
-        if known is None or (known.done() and known.exception()):
-            self._progress[key] = {"done": 0, "step": "Waiting to begin"}
-            self._pages[key] = self._worker.submit(self._make, key, save)
+        if key not in self.states or "error" in self.states[key]:
+            self.states[key] = {"done": 0, "step": "Waiting to begin"}
+            threading.Thread(target=self._make, args=(key, save), daemon=False).start()
 
-    def states(self) -> Json:
-        states = {}
-        for key, made in list(self._pages.items()):
-            error = made.exception() if made.done() else None
-            ending = {"error": str(error)} if error else {"ready": True}
-            states[key] = ending if made.done() else self._progress[key]
-        return states
-
-    def page(self, key: str) -> str:
-        if not self.states().get(key, {}).get("ready"):
-            raise InvalidInput("this review is not ready; ask for it under My games")
-        return self._pages[key].result()
-
-    def _make(self, key: str, save: Save) -> str:
+    def _make(self, key: str, save: Save) -> None:
         def report(done: float, step: str) -> None:
             if not threading.main_thread().is_alive():  # or Ctrl-C would wait for the review
                 raise SystemExit
-            self._progress[key] = {"done": done, "step": step}
+            self.states[key] = {"done": done, "step": step}
 
-        report(0, "Waking the agent")
-        adviser = advice.Adviser(self._adviser, save.chronicle.game.rules)
-        return _replay(save, review(save.chronicle, adviser, advice.WORLDS, report))
+        try:
+            with self._turn:
+                adviser = advice.Adviser(self._adviser, save.chronicle.game.rules)
+                verdict = review(save.chronicle, adviser, advice.WORLDS, report)
+            self.pages[key] = _replay(save, verdict)
+            self.states[key] = {"ready": True}
+        except Exception as error:  # nobody waits for this thread, so the page is told
+            self.states[key] = {"error": str(error)}
 
 
 def listen(session: Session, port: int | None) -> BaseWSGIServer:
@@ -131,7 +121,7 @@ def create_app(session: Session) -> Flask:
         if request.method == "POST":
             key = _body().get("key")
             reviews.begin(key, finished(key))
-        return reviews.states()
+        return dict(reviews.states)
 
     @app.post("/api/<name>")
     def command(name: str) -> Json:
@@ -147,7 +137,9 @@ def create_app(session: Session) -> Flask:
 
     @app.get("/games/<key>/<any(replay, review):kind>.html")
     def replay(key: str, kind: str) -> Response:
-        html = reviews.page(key) if kind == "review" else _replay(finished(key), None)
+        if kind == "review" and key not in reviews.pages:
+            raise InvalidInput("this review is not ready; ask for it under My games")
+        html = reviews.pages[key] if kind == "review" else _replay(finished(key), None)
         return Response(html, headers={"Content-Security-Policy": _REPLAY_POLICY})
 
     return app

@@ -12,38 +12,27 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import small_islands_env as si
 from small_islands_agents.interfaces.agent import derive_seed
 from small_islands_agents.loading import BUILT_IN, CHAMPIONS, name_of
 from small_islands_app import advice
-from small_islands_app.chronicle import Chronicle
+from small_islands_app.chronicle import Chronicle, round_of
 from small_islands_app.table import saves
 from small_islands_app.table.saves import Json, Save
 from small_islands_app.table.seat import Seat
-from small_islands_env import (
-    DIFFICULTIES,
-    MODES,
-    Game,
-    IllegalMove,
-    InvalidInput,
-    Observation,
-    Rules,
-    model,
-    render,
-)
+from small_islands_env import Game, IllegalMove, InvalidInput, Observation, Rules, model, render
 from small_islands_env._plumbing import checks
 
 HINTS = 3
 # From weak to strong, each with a level and what is behind it.
-PLAIN_OPPONENTS = {
+OPPONENTS = {
     "random": ("beginner", "plays any legal move"),
     "ismcts": ("easy", "looks ahead by random play, and takes its time"),
     "greedy": ("medium", "takes the best move for its own card, and ignores yours"),
-}
-NETWORK_OPPONENTS = {
     CHAMPIONS["champion"]: ("hard", "a trained network, which seldom loses to greedy"),
     "search": ("hardest", "the champion with look-ahead; takes its time"),
+    "equilibrium": ("perfect", "the exact solution of a tiny game, which nobody can exploit"),
 }
-SOLVED_OPPONENTS = {"equilibrium": ("perfect", "in tiny games only; nobody beats it on average")}
 _SETUP = ("opponents", "seat", "mode", "difficulty")
 
 
@@ -58,8 +47,7 @@ class Session:
         self, save: Save, adviser: str | None, seed: int, opening: Sequence[str], undecided: bool
     ) -> None:
         self.adviser, self._opening, self._undecided = adviser, opening, undecided
-        self._named, self._folders = save.seating.specs, [saves.DEFAULT_PATH.parent]
-        self._folders.append(save.path.parent)
+        self._named, self._shelves = save.seating.specs, (saves.DEFAULT_PATH, save.path)
         self._open(save, seed)
 
     @property
@@ -75,7 +63,7 @@ class Session:
             "frame": render.parts(self.game, seat),
             "log": save.chronicle.log(seat),
             "legal": self.game.legal_moves() if self._persons_turn() else [],
-            "summaryIsDue": not self.game.done and _round(self.game) > self._rounds_read,
+            "summaryIsDue": not self.game.done and round_of(self.game) > self._rounds_read,
             "agents": {seat: rival.name for seat, rival in self._rivals.items()},
             "since": save.seating.since,
             "whyNoUndo": self._why_no_undo(),
@@ -101,10 +89,10 @@ class Session:
         """Let the agent whose turn it is make one move."""
         if self.game.done or self._persons_turn():
             raise IllegalMove("no agent is to move")
-        self._add(self._rivals[self.game.seat].move(self.game))
+        self._add(self._rivals[self.game.seat].move(self.save.chronicle))
 
     def read_summary(self) -> None:
-        self._rounds_read = _round(self.game)
+        self._rounds_read = round_of(self.game)
 
     def hint(self) -> Json:
         self._require_persons_turn()
@@ -134,29 +122,21 @@ class Session:
 
     def games(self) -> Json:
         """The saved games, and a tally for each opponent."""
-        games = saves.listed(self._folders)
-        rows = [
-            {
-                "key": key,
-                "file": str(game.path),
-                "modified": game.modified,
-                "against": [rival.name for rival in game.rivals],
-                "since": game.seating.since,
-                "rules": game.rules,
-                "outcome": game.outcome,
-                "result": game.result,
-                "command": not self._may_seat(game.seating.specs)
-                and self._resume_command(game.path, game.seating.specs),
-            }
-            for key, game in games.items()
+        games = [
+            {**game, "command": None}
+            if self._may_seat(game["specs"])
+            else {**game, "command": self._resume_command(Path(game["file"]), game["specs"])}
+            for game in saves.listed(*self._shelves, self.save.path).values()
         ]
-        return {"games": rows, "tally": saves.tally(games.values())}
+        return {"games": games, "tally": saves.tally(games)}
 
     def saved(self, key: Any) -> Save:
         """One of `games`."""
-        if not isinstance(key, str) or key not in (games := saves.listed(self._folders)):
+        if not isinstance(key, str) or key not in (
+            games := saves.listed(*self._shelves, self.save.path)
+        ):
             raise InvalidInput("that game's file has changed or is gone")
-        return saves.read(games[key].path)
+        return saves.read(games[key]["file"])
 
     def resume(self, key: object) -> None:
         save = self.saved(key)
@@ -172,20 +152,19 @@ class Session:
             seat: Seat(spec, rules, derive_seed(seed, seat), seat)
             for seat, spec in zip(seats, save.seating.specs, strict=True)
         }
-        for rival in rivals.values():
-            rival.warm_up()
         adviser = advice.Adviser(self.adviser, rules)
         if write:
             save.write()
         self.save, self._written, self._seed = save, save.path.exists(), seed
-        self._rivals, self._adviser, self._rounds_read = rivals, adviser, _round(self.game)
+        self._rivals, self._adviser, self._rounds_read = rivals, adviser, round_of(self.game)
         self.version = self._opened = secrets.token_hex(8)
 
     def _opponents(self) -> dict[str, tuple[str, str]]:
-        known = PLAIN_OPPONENTS | (NETWORK_OPPONENTS if advice.HAS_NETWORKS else {})
-        known |= SOLVED_OPPONENTS if advice.is_quickly_solved(self.game.rules) else {}
+        missing = [] if advice.HAS_NETWORKS else [CHAMPIONS["champion"], "search"]
+        missing += [] if advice.is_quickly_solved(self.game.rules) else ["equilibrium"]
         named = [*self._named, *self.save.seating.specs]
-        return known | {s: ("yours", "as you named it") for s in named if s not in known}
+        offered = [*(spec for spec in OPPONENTS if spec not in missing), *named]
+        return {spec: OPPONENTS.get(spec, ("yours", "as you named it")) for spec in offered}
 
     def _may_seat(self, specs: Sequence[str]) -> bool:
         return all(spec in BUILT_IN or spec in self._named for spec in specs)
@@ -198,7 +177,7 @@ class Session:
             "opponents": [(s, name_of(s), *about) for s, about in self._opponents().items()],
             "usual": first_opponent(rules),
             "modes": _modes_by_players(rules),
-            "difficulties": DIFFICULTIES,
+            "difficulties": si.DIFFICULTIES,
             "present": dict(zip(_SETUP, present, strict=True)),
         }
 
@@ -216,7 +195,7 @@ class Session:
         chronicle.play(move)
         self._change(replace(self.save, chronicle=chronicle))
         for rival in self._rivals.values() if self.game.done else ():
-            rival.finish(self.game)
+            rival.finish(chronicle)
 
     def _change(self, save: Save) -> None:
         if not self._written:  # another table may have taken the name since this one opened
@@ -224,7 +203,7 @@ class Session:
         save.write()
         self.save, self._written = save, True
         self.version = secrets.token_hex(8)  # new with every change, to tell a stale page
-        self._rounds_read = min(self._rounds_read, _round(self.game))
+        self._rounds_read = min(self._rounds_read, round_of(self.game))
 
     def _why_no_undo(self) -> str | None:
         if self.game.done or not (own := self._own_moves()):
@@ -251,10 +230,6 @@ def first_opponent(rules: Rules) -> str:
     return "equilibrium" if advice.is_quickly_solved(rules) else "greedy"
 
 
-def _round(game: Game) -> int:
-    return int(Observation(game.rules, game.observe()).round[0])
-
-
 def _changed(rules: Rules, players: int, mode: str, difficulty: str) -> Rules:
     reveal, face_up = (
         [seat for seat in range(players) if seat in seats]
@@ -267,7 +242,7 @@ def _changed(rules: Rules, players: int, mode: str, difficulty: str) -> Rules:
 def _modes_by_players(rules: Rules) -> dict[int, list[str]]:
     """The games that these components suffice for."""
     modes: dict[int, list[str]] = {}
-    for players, mode in product(range(1, model.MAX_SEATS + 1), MODES):
+    for players, mode in product(range(1, model.MAX_SEATS + 1), si.MODES):
         with suppress(InvalidInput):
             _changed(rules, players, mode, rules.difficulty)
             modes.setdefault(players, []).append(mode)

@@ -101,7 +101,7 @@ def test_the_review_and_advise_give_the_same_reasons_by_default(
     moves = {entry["move"]: entry for entry in advice["moves"]}
     assert (advice["worlds"], listed[:3]) == (WORLDS, list(moves)[:3])
     for column, move in enumerate((advice["played"], listed[0])):
-        effect, points, houses, lead, chance = (row[column] for row in rows)
+        chance, points, houses, lead, effect = (row[column] for row in rows)
         assert effect == moves[move]["effect"]
         assert chance.startswith(f"{moves[move]['win_chance']:.0%}")
         line = " +".join(map(re.escape, (chance, points, houses, lead)))

@@ -4,6 +4,8 @@ import json
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -314,7 +316,7 @@ def test_a_game_with_other_players_goes_on_in_a_new_file_and_in_no_tally(open_se
     shelve("newer", story, "retrained.py:Bot", seat=1)
 
     visitor = Visitor(open_session("retrained.py:Bot", resume))
-    assert "has other players, so the game goes on in games/game-2.json" in capsys.readouterr().err
+    assert "players, so the game goes on in games/game-2.json" in capsys.readouterr().err
     while not visitor.session.game.done:
         visitor.move()
     assert Path("games/game.json").read_text() == before
@@ -407,3 +409,23 @@ def test_a_player_with_memory_follows_an_undo_and_gives_no_hints(open_session):
     assert Path("history").read_text() == f"all {made + 1}"
     with pytest.raises(si.InvalidInput, match="has memory, so it can play games but not judge"):
         open_session("greedy", "--hints=diarist.py:Diarist")
+
+
+ENDLESS_REVIEW = """
+import sys, time
+from small_islands_app.table import saves, server
+
+def review(chronicle, adviser, worlds, report):
+    while True:
+        report(0, "Going on for ever")
+        time.sleep(0.01)
+
+server.review = review
+server.Reviews("random").begin("key", saves.read(sys.argv[1]))
+"""
+
+
+@pytest.mark.slow
+def test_a_review_does_not_keep_the_program_from_ending():
+    sample = DATA / "formats" / "saved-game-2.json"
+    subprocess.run([sys.executable, "-c", ENDLESS_REVIEW, sample], check=True, timeout=120)

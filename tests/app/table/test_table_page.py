@@ -319,9 +319,8 @@ CONTROLS = """() => [...document.querySelectorAll("button, a, summary, .target, 
   .map(([e, { x, y }]) => [e.dataset.id ?? "", x, y, !!e.closest("#bar"), !!e.dataset.move])"""
 
 
-@pytest.mark.parametrize("size", [DESKTOP, UPRIGHT], ids=["desktop", "phone"])
-def test_only_the_bar_makes_moves_and_picking_moves_nothing(size, page, sit):
-    page.set_viewport_size(size)
+def test_only_the_bar_makes_moves_and_picking_moves_nothing(page, sit):
+    page.set_viewport_size(UPRIGHT)  # where most lines wrap
     story, bars = careless_game(short_rules(2), seed=1), []
     landing = first(story, lambda game: any(m.startswith("ship") for m in game.legal_moves()))
     phases = [first(story, lambda g, p=p: g.phase == p) for p in ("choose", "place", "house")]
@@ -431,3 +430,18 @@ def test_a_review_from_the_page_shows_progress_while_the_server_answers(page, si
     with page.expect_popup() as opened:
         page.get_by_role("link", name="Open the review").click()
     expect(opened.value.locator("#review h2")).to_have_text("Review by greedy")
+
+
+def test_the_tiny_game_is_against_its_solution_with_the_cards_and_the_rivals_turn_in_sight(
+    page, sit
+):
+    person = sit("--components=tiny-1", "--seed=3").wait()
+    assert person.session.save.seating.names == ["human", "equilibrium"]
+    expect(page.locator("#decks .card:visible")).to_have_count(4)
+    for _ in range(3):
+        person.play(person.session.game.legal_moves()[-1])
+    lines = page.locator("#latest div")
+    assert [line.get_attribute("title") for line in lines.all()] == person.moves[3:] != []
+    person.click("#new")
+    expect(page.locator("select[name=White]")).to_have_value("equilibrium (perfect)")
+    assert not re.search("solo|Advanced", page.text_content("#choices"))

@@ -5,6 +5,7 @@ import { art, byId, drawing, fill, html, svg } from "./dom.js";
 import { coordinates } from "./moves.js";
 
 const TILE = 100;
+const NOTE = 80; // pixels at the bottom that a note may cover
 const SQUARE = "M4 4H96V96H4Z";
 
 const at = (x, y) => `translate(${x * TILE} ${-y * TILE})`;
@@ -167,7 +168,7 @@ export class Board {
         const [across, down] = [cell.left + TILE / 2, cell.top + TILE / 2];
         return across < left || across > right || down < top || down > bottom;
       });
-    const low = this.#focus && square(coordinates(this.#focus)).top + TILE / 2 > (top + bottom) / 2;
+    const low = this.#focus && (bottom - square(coordinates(this.#focus)).bottom) * scale < NOTE;
     byId("island").classList.toggle("high", Boolean(low));
     fill(byId("beyond"), beyond.length > 0 && `${beyond.length} more lit: drag, or press Fit`);
   }

@@ -102,7 +102,7 @@ function savedGame({ key, file, modified, against, since, rules, outcome, result
   return html(
     "li",
     {},
-    html("b", {}, `${result} against ${against.join(", ")}`),
+    html("b", {}, `${result} against ${against.map(([name]) => name).join(", ")}`),
     paragraphs(
       `${rules}. ${when}, ${file}.`,
       since > 0 && `These players sat down at move ${since + 1}, so the tally leaves it out.`,

@@ -155,7 +155,7 @@ function draw() {
   step = presentStep();
   screen.drawHeader(state, mayHint());
   screen.drawBar(step, mayPlay() ? play : null, draft.move);
-  screen.drawStep(step, hints());
+  screen.drawStep(state, step, hints());
   screen.drawBoard(board, state.frame, step, draft.move);
   byId("step").ariaBusy = queue.length > 0 || agentsTurn();
   if (focused) document.querySelector(`[data-id="${CSS.escape(focused)}"]`)?.focus();

@@ -89,10 +89,10 @@ function sideBySide({ agent, worlds }, frame, pair, measured) {
   const effects = pair.map(({ effect }) => effect);
   const { loss } = measured?.played ?? {};
   const rows = measured && [
+    figures("Chance to win", ({ chance }) => `${percent(chance.mean)} ${range(chance)}`),
     figures("Points this round", (move) => decimal(move.round_points, 1)),
     figures("Houses left", (move) => decimal(move.houses_left, 1)),
     figures("Final lead", (move) => decimal(move.lead, 1, "always").replace(/^-(0.0)$/, "+$1")),
-    figures("Chance to win", ({ chance }) => `${percent(chance.mean)} ${range(chance)}`),
   ];
   const head = line("", ["Played", `${agent}'s choice`], "th");
   return [
@@ -101,8 +101,8 @@ function sideBySide({ agent, worlds }, frame, pair, measured) {
       { id: "compared" },
       head,
       line("Move", moves),
-      line("For its card", effects),
       rows,
+      line("For its card", effects),
     ),
     paragraphs(
       measured &&

@@ -1,7 +1,7 @@
 // Drawing the live table, from the server's `state` and the present `step`: a phase of phases.js,
 // or one of the pauses below.
 
-import { art, byId, fill, html, paragraphs, row, svg } from "./dom.js";
+import { byId, fill, html, paragraphs, row, svg } from "./dom.js";
 import { afterGame } from "./games.js";
 import { capital, counted, describe, parse, places } from "./moves.js";
 import { card, choiceList, decks, pastRounds, roundSummary } from "./panels.js";
@@ -82,8 +82,24 @@ export function drawBar({ title, verb, move, mayPass }, play, hinted) {
   );
 }
 
-export function drawStep(step, hints) {
-  fill(byId("step"), step.controls, hints, step.more, paragraphs(step.help));
+const logLine = (frame, player, move, lastRound) =>
+  html("div", { title: move }, seatIcon(frame.players[player]), describe(move, lastRound));
+
+/** What the rivals did since the person's last move. */
+function latest({ frame, log }) {
+  const own = log.findLastIndex((told) => told.seat === frame.observer);
+  const lines = [
+    ...(log[own]?.automaton ?? []).map((move) => [1, move]),
+    ...log.slice(own + 1).map((told) => [told.seat, told.move]),
+  ]
+    .filter(([, move]) => !move.startsWith("choose"))
+    .map(([player, move]) => logLine(frame, player, move));
+  return lines.length > 0 && html("div", { id: "latest" }, lines);
+}
+
+export function drawStep(state, step, hints) {
+  const after = step.verb && latest(state);
+  fill(byId("step"), step.controls, hints, step.more, paragraphs(step.help), after);
   options().forEach((option, n) => option.append(html("kbd", {}, OPTION_KEYS[n]?.toUpperCase())));
 }
 
@@ -142,14 +158,12 @@ let logged = []; // the lines that the log shows
 
 export function drawLog({ game, frame, log, savedIn, undos, since }) {
   const isChoice = (told) => told?.move.startsWith("choose");
-  const roundBegan = log.findLastIndex((told, n) => isChoice(told) && !isChoice(log[n - 1]));
-  const line = (player, move, lastRound) =>
-    html("div", { title: move }, seatIcon(frame.players[player]), describe(move, lastRound));
+  const starts = [...log.keys()].filter((n) => isChoice(log[n]) && !isChoice(log[n - 1]));
+  const roundBegan = starts[frame.rounds.length - (frame.phase === "over")] ?? Infinity;
   const entry = ({ seat: player, move, automaton }, n) => {
-    const lastRound =
-      art.rules.rounds === 1 || (frame.lastRound && logged.length + n >= roundBegan);
-    const answers = automaton.map((own) => line(1, own));
-    return html("li", {}, line(player, move, lastRound), answers);
+    const lastRound = frame.lastRound && logged.length + n >= roundBegan;
+    const answers = automaton.map((own) => logLine(frame, 1, own));
+    return html("li", {}, logLine(frame, player, move, lastRound), answers);
   };
   // The newest line is the first. Only new ones are drawn, as a game has hundreds.
   const lines = log.map((told) => JSON.stringify([game, told]));
