@@ -15,7 +15,7 @@ from numba.core import event
 from torch import nn
 
 from small_islands_agents.fingerprints import Identity
-from small_islands_agents.network import Network, save_agent
+from small_islands_agents.network import Network, Shape, save_agent
 from small_islands_agents.network.model import seeded
 from small_islands_agents.workers import AUTO, Workers, usable_workers
 from small_islands_env import InvalidInput
@@ -32,6 +32,7 @@ from small_islands_train.runs.team import Group, Learner, Team
 Callback = Callable[[dict[str, float]], object]
 
 _ROWS = 10  # of curves.csv, in a run without evaluations
+_COMPILING = "numba:compiler_lock"  # the event also covers loading from the cache
 
 
 class Run:
@@ -89,12 +90,11 @@ class Run:
             earlier versions of the network.
         """
         recipe, shape = self._recipe, getattr(network, "shape", None)
-        idle = dict.fromkeys(SHAPE_KEYS, "the network has a shape of its own")
-        idle = {k: why for k, why in idle.items() if getattr(shape, k, 0) != getattr(recipe, k)}
-        idle["address"] = idle["workers"] = "this algorithm runs in one process"
-        for key, why in idle.items():
-            if getattr(recipe, key) not in (Recipe.model_fields[key].default, 1, AUTO):
-                raise InvalidInput(f"{key}: would be ignored: {why}")
+        if recipe.address or recipe.workers not in (0, 1, AUTO):
+            raise InvalidInput("workers: would be ignored: this algorithm runs in one process")
+        for key in SHAPE_KEYS:
+            if getattr(recipe, key) not in (getattr(Shape, key), getattr(shape, key, None)):
+                raise InvalidInput(f"{key}: would be ignored: the network has a shape of its own")
         parts = {"network": checks.instance(network, "network", nn.Module), **parts}
         if self._restored:
             checkpoint.restore(parts, self._restored)
@@ -173,11 +173,8 @@ class Run:
             self._show(description=evaluation.headline(recipe, figures))
         clock = {"steps": self.steps, "seconds": self._seconds}
         for row in reached:
-            planned = {
-                "steps": recipe.steps * row // rows or self.steps,
-                "actual_steps": self.steps,
-            }
-            self._curves.add_row(figures | clock | planned)
+            planned = recipe.steps * row // rows or self.steps
+            self._curves.add_row(figures | clock | {"steps": planned, "actual_steps": self.steps})
         self._show(completed=self.progress)
         answer = self._callback and self._callback(figures | clock | {"iteration": self.iteration})
         if isinstance(answer, bool | np.bool_) and answer:
@@ -214,10 +211,8 @@ class Run:
 
     def _save_agent(self, file: Path) -> None:
         recipe, (skills, partner) = self._recipe, self._recipe.learned_skills
-        roles: dict[str, Any] = {"skills": skills, "partner": partner}
-        save_agent(
-            file, self._network(), recipe.setups, any_components=recipe.any_components, **roles
-        )
+        save = partial(save_agent, file, self._network(), recipe.setups)
+        save(skills=skills, partner=partner, any_components=recipe.any_components)
 
     def _carry_out(self, quiet: bool) -> Outcome:
         """Run the algorithm, and then the final matches while its workers are still there."""
@@ -225,11 +220,7 @@ class Run:
         with ExitStack() as self._cleanup, progress_bar(quiet, "Training") as bar:
             self._show = partial(bar.update, bar.add_task("", total=1))
             self._show(completed=self.progress)
-            with (
-                event.install_listener("numba:compiler_lock", self._clock),
-                self._stopping_gently(),
-            ):
-                self._learn()
+            self._learn()
             stopped_by = None if self._is_finished else self._stopped_by
             matches = {}
             if not stopped_by:
@@ -255,7 +246,8 @@ class Run:
     def _learn(self) -> None:
         learn, _ = algorithm(self._recipe.algorithm)
         try:
-            learn(self._recipe, self)
+            with event.install_listener(_COMPILING, self._clock), self._stopping_gently():
+                learn(self._recipe, self)
         except BaseException:
             if self._last_whole:
                 self._rescue()

@@ -143,16 +143,15 @@ class Team(Workers):
     def as_completed(
         self, function: Callable[..., Answer], tasks: Iterable[Any], *shared: Any
     ) -> Iterator[tuple[int, Callable[[], Answer]]]:
-        """The members share the tasks, from the last: a match's chunks grow, so they end even."""
+        """The members share the tasks, from the last: a match's batches grow, so they end even."""
         numbered, answers = list(enumerate(tasks)), dict[int, Answer]()
-        request = cloudpickle.dumps((function, shared)) if self.count > 1 else b""
 
         def attempt() -> None:
             waiting = iter([pair for pair in reversed(numbered) if pair[0] not in answers])
 
             def hand_out(link: Link) -> None:
                 for number, task in waiting:
-                    link.send((_do_task, (request, task)))
+                    link.send((lambda _, *given: function(*given), (task, *shared)))
                     answers[number] = link.receive()
 
             with ThreadPoolExecutor(len(self._links) + 1) as threads, self._disbanding_on_error():
@@ -270,8 +269,3 @@ def _take_part(
     return answer, {
         k: t.detach().clone() for k, t in learner.state().items() if k.startswith(prefix)
     }
-
-
-def _do_task(_: Learner, request: bytes, task: object) -> object:
-    function, shared = pickle.loads(request)
-    return function(task, *shared)
