@@ -21,7 +21,7 @@ from small_islands_train import train
 from small_islands_train.runs import training
 from small_islands_train.runs.checkpoint import Header
 from small_islands_train.runs.folder import RunFolder
-from support import DATA
+from support import DATA, ROOT
 from toy_training import PPO, contents, rows, same_weights, toy, write_recipe
 
 FAULTY = """
@@ -294,3 +294,19 @@ def test_an_algorithm_may_end_of_its_own_accord_and_its_optimizer_is_restored(mo
     assert toy("r", changes).steps == 3
     last = toy("r", changes, resume=True).curves[-1]
     assert (last["actual_steps"], last["adam"], last["kept"]) == (6, 2, 2)
+
+
+@pytest.mark.slow
+def test_the_example_algorithm_approaches_equilibrium_and_resumes_exactly(tmp_path, monkeypatch):
+    def run(name, steps, **options):
+        options |= {"quiet": True, "callback": lambda figures: figures["steps"] >= steps}
+        return train("examples/own_algorithm.toml", tmp_path / name, sizes, **options)
+
+    monkeypatch.chdir(ROOT)
+    assert len(Path("examples/own_algorithm.py").read_text().splitlines()) <= 120
+    sizes = {"reservoir": 4_000, "keep_every": 5_000, "evaluations": 20, "evaluation_games": 2}
+    first, *_, last = (row["evaluation/nash_conv"] for row in run("alone", 20_000).curves)
+    assert last < first - 0.2
+    run("stopped", 2_000)
+    resumed = run("stopped", 5_000, resume=True).folder
+    assert same_weights(resumed, RunFolder(tmp_path / "alone").all_kept[0])

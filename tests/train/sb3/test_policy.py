@@ -135,11 +135,12 @@ def test_the_pool_refuses_a_wrong_share(share):
 def test_fitting_the_win_value_lowers_its_error_and_leaves_the_policy(positions):
     class AlwaysWins(SmallIslandsVecEnv):
         def step_wait(self):
-            *outcome, infos = super().step_wait()
-            return *outcome, [info | {"win": 1.0} for info in infos]
+            *outcome, ended, infos = super().step_wait()
+            won = [{"win": float(end), "TimeLimit.truncated": False} for end in ended]
+            return *outcome, ended, [info | win for info, win in zip(infos, won, strict=True)]
 
     model = small_model()
-    model.set_env(AlwaysWins(8))
+    model.set_env(AlwaysWins(8, max_episode_steps=4))
     model.lr_schedule = lambda _: 0.0
     agent = NetworkAgent(model.policy.network, RULES)
     log_probs, values = agent.evaluate(*positions)

@@ -56,6 +56,18 @@ class Link:
         with self._watched():
             return pickle.load(self._reader)
 
+    def send_tensor(self, tensor: Tensor) -> None:
+        with self._watched():
+            self._socket.sendall(tensor.contiguous().numpy(force=True).data)
+
+    def receive_like(self, tensor: Tensor) -> Tensor:
+        """What `send_tensor` sent. Gradients travel often, and pickling would copy them twice."""
+        received = torch.empty(tensor.shape, dtype=tensor.dtype)
+        with self._watched():
+            if self._reader.readinto(received.numpy().data) < received.nbytes:
+                raise EOFError
+        return received.to(tensor.device)
+
     def close(self) -> None:
         self._hang_up()
         self._reader.close()
@@ -89,15 +101,14 @@ class Group:
         """It may overwrite `tensor`."""
         for link in self._links:
             if self.rank:
-                link.send(tensor.numpy(force=True))
+                link.send_tensor(tensor)
             else:
-                tensor += torch.from_numpy(link.receive()).to(tensor.device)
+                tensor += link.receive_like(tensor)
         return self._from_first(tensor)
 
     def copy_from_first(self, tensors: Sequence[Tensor]) -> None:
         """Unlike processors round differently, and the members' weights must not drift apart."""
-        if self.size > 1:
-            floats = [tensor for tensor in tensors if tensor.is_floating_point()]
+        if self.size > 1 and (floats := [t for t in tensors if t.is_floating_point()]):
             flat = self._from_first(torch.cat([tensor.flatten() for tensor in floats]))
             parts = torch.split(flat, [tensor.numel() for tensor in floats])
             for tensor, part in zip(floats, parts, strict=True):
@@ -105,9 +116,9 @@ class Group:
 
     def _from_first(self, tensor: Tensor) -> Tensor:
         if self.rank:
-            return torch.from_numpy(self._links[0].receive()).to(tensor.device)
+            return self._links[0].receive_like(tensor)
         for link in self._links:
-            link.send(tensor.numpy(force=True))
+            link.send_tensor(tensor)
         return tensor
 
 

@@ -100,7 +100,8 @@ class FitWinValue(BaseCallback):
 
     def _on_step(self) -> bool:
         seats, infos = _policy(self.model).rules.seats, self.locals["infos"]
-        shares = np.array([info.get("win", np.nan) for info in infos], np.float32)
+        cut = np.array([info.get("TimeLimit.truncated", False) for info in infos])
+        shares = np.where(self.locals["dones"] & ~cut, [info["win"] for info in infos], np.nan)
         self._outcomes.append((shares * seats - 1) / (seats - 1))
         return True
 
