@@ -3,12 +3,14 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from small_islands_agents.arena import matches
 from small_islands_agents.arena.playing import Contestant
-from small_islands_agents.fingerprints import Identity
+from small_islands_agents.fingerprints import Identity, text_hash
+from small_islands_agents.loading import names_code
 from small_islands_env import InvalidInput, Rules
 from small_islands_env._plumbing import checks, files
 from small_islands_env._plumbing.validation import Table, by, validate
@@ -26,6 +28,8 @@ class Member(Table):
         """One that cannot be loaded as it was keeps its games, but plays no more."""
         cause = "it has changed since it joined" if self.spec else "it was given as a Python object"
         try:
+            if self.spec and names_code(self.spec) and not _mark_of(self.spec).exists():
+                raise InvalidInput("it is code that you have not named on this machine")
             found = self.spec and Contestant.of(self.spec, rules, self.name)
             if found and found.identity.fingerprint == self.fingerprint:
                 return found
@@ -50,9 +54,17 @@ class Pool(Table):
         members = {member.name: member for member in self.agents}
         for each in new:
             spec = each.identity.name if isinstance(each.spec, str | os.PathLike) else None
+            if spec and names_code(spec):
+                with suppress(InvalidInput):  # then it must be named again
+                    files.write_whole(_mark_of(spec), "")
             members[each.name] = Member(**each.who._asdict(), spec=spec)
         names = sorted(members, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name))
         return self.model_copy(update={"agents": tuple(members[name] for name in names)})
+
+
+def _mark_of(spec: str) -> Path:
+    """Kept apart from any ladder, so that somebody else's cannot make code run."""
+    return Path(os.path.expanduser("~/.cache/small-islands/named-code"), text_hash(spec))
 
 
 def read_pool(file: Path, asked: Mapping[str, Any]) -> Pool:

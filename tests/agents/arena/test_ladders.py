@@ -27,6 +27,11 @@ def no_plots(monkeypatch):
     monkeypatch.setattr(Ladder, "plot", lambda self: b"")
 
 
+@pytest.fixture(autouse=True)
+def home(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+
+
 @pytest.fixture
 def pairs(monkeypatch):
     """The names in each batch of games that is really played."""
@@ -38,6 +43,18 @@ def pairs(monkeypatch):
 
     monkeypatch.setattr(SavingAgents, "__init__", noting)
     return played
+
+
+def test_a_ladder_from_elsewhere_runs_no_code_until_it_is_named(monkeypatch):
+    agents.ladder("theirs", ["random", "bot:Bot"], SMALL, 2)
+    monkeypatch.setenv("HOME", str(Path("another-home").absolute()))
+    Path("bot.py").write_text("open('ran', 'w').close()\n" + Path("bot.py").read_text())
+    assert len(agents.ladder("theirs").ratings) == 2
+    with pytest.raises(si.InvalidInput, match="code that you have not named"):
+        agents.ladder("theirs", ["greedy"])
+    assert not Path("ran").exists()
+    assert len(agents.ladder("theirs", ["greedy", "bot:Bot"]).ratings) == 3
+    assert Path("ran").exists()
 
 
 def test_a_sixth_agent_plays_five_pairs_and_gives_the_ladder_of_one_go(pairs):
