@@ -1,4 +1,4 @@
-"""Write docs/api.md from the `__all__` of the modules that architecture.md lists as public.
+"""Write docs/api.md from the `__all__` of the modules that contributing.md lists as public.
 
 Run it as `python docs/make_api.py`. Definitions are quoted from the source without their code, so
 their comments on shapes stay.
@@ -12,7 +12,7 @@ from pathlib import Path
 
 PAGE = Path(__file__).with_name("api.md")
 FOLDERS = [PAGE.parents[1] / folder for folder in (".", "agents", "train")]
-PUBLIC = PAGE.with_name("architecture.md").read_text("utf-8").partition("## Public modules")[2]
+PUBLIC = PAGE.with_name("contributing.md").read_text("utf-8").partition("## Public modules")[2]
 HEAD = """# API reference
 
 <!-- fmt:off -->
