@@ -80,7 +80,9 @@ def private_uses(tree, shared=()):
         elif owner not in ("self", "parser") and node.attr in private_members("small_islands_env"):
             yield ast.unparse(node)
     for dotted in used:
-        if dotted.partition(".")[0] in PACKAGES and not (is_public(dotted) or dotted.startswith(shared)):
+        if dotted.partition(".")[0] in PACKAGES and not (
+            is_public(dotted) or dotted.startswith(shared)
+        ):
             yield dotted
 
 
