@@ -89,6 +89,7 @@ class PPORecipe(Recipe):
     value_weight: Number = Field(0.5, ge=0, le=100)
     moves_kept: Number = Field(12.0, ge=1, le=10**9)  # of a position, for the update
     samples_kept: Number = Field(1.0, ge=0.01, le=1)  # the share that the update learns from
+    skip_forced: Annotated[bool, by(checks.flag)] = False  # positions with one legal move
 
     conceal: Number = Field(0.0, ge=0, le=1_000)  # points of margin charged for a bit given away
     observer: str = ""  # a belief file or "champion", from which the learner's observer starts
