@@ -25,7 +25,7 @@ CHANGES += ["opponents=[past]", "snapshot_every=5"]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=10)
-    parser.add_argument("--steps", type=int, default=60_000)
+    parser.add_argument("--steps", type=int, default=20_000)
     parser.add_argument("--workers", type=int, default=2)
     arguments = parser.parse_args()
     changes = [*CHANGES, f"steps={arguments.steps}", f"workers={arguments.workers}"]

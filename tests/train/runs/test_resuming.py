@@ -68,6 +68,9 @@ def test_another_shipped_recipe_is_refused_and_one_that_a_release_retuned_is_not
     with pytest.raises(si.InvalidInput, match="clip cannot change"):
         train("placement", "r", resume=True)
     monkeypatch.setattr(resuming, "RELEASE", "99")
+    known["quick"] = ROOT / "configs" / "quick.toml"
+    with pytest.raises(si.InvalidInput, match="skills cannot change"):
+        train("quick", "r", resume=True)
     train("placement", "r", resume=True, quiet=True)
     assert load_recipe("r/recipe.toml").clip != 0.123
 

@@ -33,7 +33,7 @@ def continued(
     stored: RecipeFile, origin: Content, named: RecipeFile, changes: Content
 ) -> tuple[Recipe, Content]:
     """The run's recipe with the changes and the named file's edits, and its origin from now on."""
-    content, overridden = dict(stored.content), stored.content.get("overridden", named.content)
+    content, overridden = dict(stored.content), stored.content.get("overridden", ())
     champion, now = origin.get("champion") or champion_of(stored.content), origin_of(named)
     if named.content == stored.content:
         now = {**origin, "champion": now["champion"]}
@@ -42,8 +42,12 @@ def continued(
             content.pop(removed, None)
         edited = (key for key, hashed in now["keys"].items() if hashed != origin["keys"].get(key))
         content |= {key: named.content[key] for key in edited}
-    else:
-        content |= {key: value for key, value in lasting(named).items() if key not in overridden}
+    elif "overridden" in content:  # an earlier release's run; the first did not note even this
+        content = {
+            k: v for k, v in content.items() if k in overridden or isinstance(v, int | float)
+        }
+        content |= {k: v for k, v in lasting(named).items() if k not in overridden}
+        content["overridden"] = overridden
 
     first = {"features_version": 1} if "features_version" not in stored.content else {}
     before = replace(stored, content=first | pinned(stored.content, champion)).changed({})
