@@ -74,10 +74,12 @@ def private_uses(tree, shared=()):
         owner = ast.unparse(node.value)
         if owner in imported:
             used.add(f"{imported[owner]}.{node.attr}")
-        elif node.attr in ("lookup", "records"):
+        elif node.attr == "lookup":
             if owner.endswith("seen"):
                 yield ast.unparse(node)
-        elif owner not in ("self", "parser") and node.attr in private_members("small_islands_env"):
+        elif owner not in ("self", "super()", "parser") and node.attr in private_members(
+            "small_islands_env"
+        ):
             yield ast.unparse(node)
     for dotted in used:
         if dotted.partition(".")[0] in PACKAGES and not (

@@ -1,7 +1,7 @@
 """The solo automaton's choices."""
 
+from small_islands_env._plumbing.jit import rule, wide
 from small_islands_env.compiled import board, legal, scoring, supply
-from small_islands_env.compiled.jit import rule, wide
 from small_islands_env.compiled.records import Record
 from small_islands_env.engine.constants import SIZE
 

@@ -1,6 +1,6 @@
 """The board and its islands."""
 
-from small_islands_env.compiled.jit import rule, wide
+from small_islands_env._plumbing.jit import rule, wide
 from small_islands_env.compiled.machine import RUN, find
 from small_islands_env.compiled.records import Record
 from small_islands_env.engine.constants import FITS_NOTHING, SEA, SHIP_CLASH, SIZE, STEPS

@@ -3,8 +3,8 @@
 Where the NumPy engine puts a stage off for `later`, a function here returns that stage's code.
 """
 
+from small_islands_env._plumbing.jit import rule
 from small_islands_env.compiled import automaton, board, legal, scoring, supply
-from small_islands_env.compiled.jit import rule
 from small_islands_env.compiled.records import Record
 from small_islands_env.engine.constants import (
     ALL_SHIPS,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from small_islands_env._plumbing.jit import kernel, rule, wide
 from small_islands_env.compiled import legal, moves, observing, opening
-from small_islands_env.compiled.jit import kernel, rule, wide
 from small_islands_env.compiled.machine import CACHE_LINE, prefetch
 from small_islands_env.compiled.records import Record
 from small_islands_env.engine.actions import DEAL

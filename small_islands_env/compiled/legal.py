@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from small_islands_env._plumbing.jit import rule, wide
 from small_islands_env.compiled import scoring
-from small_islands_env.compiled.jit import rule, wide
 from small_islands_env.compiled.machine import RUN, clear, flag, nonzero_bits, trailing_zeros
 from small_islands_env.compiled.records import Record
 from small_islands_env.engine import constants

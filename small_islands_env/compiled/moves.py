@@ -1,8 +1,8 @@
 """One step of one game. Each phase's move returns the stage that follows it."""
 
+from small_islands_env._plumbing.jit import rule, wide
 from small_islands_env.compiled import board, flow, legal, scoring, supply
 from small_islands_env.compiled.flow import ALLOW_PLACING, FIND_BUILDER, MOVE_AWAITED
-from small_islands_env.compiled.jit import rule, wide
 from small_islands_env.compiled.records import Record
 from small_islands_env.engine import actions, constants
 from small_islands_env.engine.actions import PAIRS

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from small_islands_env.compiled.jit import rule, wide
+from small_islands_env._plumbing.jit import rule, wide
 from small_islands_env.compiled.machine import copy
 from small_islands_env.compiled.records import Record
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from small_islands_env._plumbing.jit import without_bools
 from small_islands_env.compiled.machine import CACHE_LINE
 from small_islands_env.components.model import DECKS
 from small_islands_env.engine.actions import KINDS, Actions
@@ -63,16 +64,6 @@ def dtypes(capacity: Capacity) -> tuple[DType, DType, DType]:
     mask["all"] = (np.dtype((np.uint8, (actions.size,))), 0)
     seen = _as_bytes(observation_dtype(capacity))
     return np.dtype(cast(Any, game)), np.dtype(cast(Any, mask)), np.dtype(cast(Any, seen))
-
-
-@cache
-def without_bools(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """The same layout with bytes in their place: Numba has no arrays of bools within a record."""
-    if dtype.subdtype:
-        return np.dtype((without_bools(dtype.base), dtype.shape))
-    if dtype.names:
-        return np.dtype([(name, without_bools(dtype[name])) for name in dtype.names], align=True)
-    return np.dtype(np.uint8) if dtype == np.bool_ else dtype
 
 
 def _as_bytes(dtype: DType) -> dict[str, Any]:

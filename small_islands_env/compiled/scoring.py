@@ -1,7 +1,7 @@
 """What missions ask and rewards pay; houses, discovery tokens, ships' ports, and who wins."""
 
+from small_islands_env._plumbing.jit import rule, wide
 from small_islands_env.compiled import board
-from small_islands_env.compiled.jit import rule, wide
 from small_islands_env.compiled.records import Record
 from small_islands_env.engine.constants import HOUSES, SIZE, SPOTS, TEMPLE
 from small_islands_env.typing import Array

@@ -1,6 +1,6 @@
 """Moving tiles and cards between the pile, the market, the decks and the hands."""
 
-from small_islands_env.compiled.jit import rule, wide
+from small_islands_env._plumbing.jit import rule, wide
 from small_islands_env.compiled.records import Record
 from small_islands_env.engine.constants import HAND, HIDDEN_TILE
 from small_islands_env.typing import Array

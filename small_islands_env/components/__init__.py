@@ -8,7 +8,6 @@ from small_islands_env.components.generator import (
 from small_islands_env.components.knobs import KNOBS
 from small_islands_env.components.load import BUILT_IN, load_components, save_components
 from small_islands_env.components.model import (
-    DECKS,
     SYMBOLS,
     TOKENS,
     Card,
@@ -21,7 +20,6 @@ from small_islands_env.components.model import (
 
 __all__ = [
     "BUILT_IN",
-    "DECKS",
     "FAMILIES",
     "GENERATOR_VERSION",
     "KNOBS",

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from small_islands_env._plumbing import checks
 from small_islands_env._plumbing.checks import InvalidInput
-from small_islands_env.compiled.records import without_bools
+from small_islands_env._plumbing.jit import without_bools
 from small_islands_env.components.model import MAX_DECK
 from small_islands_env.engine.actions import KINDS
 from small_islands_env.engine.constants import MAX_SEATS

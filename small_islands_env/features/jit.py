@@ -5,8 +5,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from small_islands_env.compiled import jit
-from small_islands_env.compiled.jit import F, wide
+from small_islands_env._plumbing import jit
+from small_islands_env._plumbing.jit import F, wide
 from small_islands_env.compiled.records import Record
 
 __all__ = ["Record", "inlined", "inner", "kernel", "single", "unsigned", "wide"]

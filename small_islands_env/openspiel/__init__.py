@@ -7,6 +7,6 @@ from small_islands_env._plumbing import extras as _extras
 
 _extras.require("openspiel", "The OpenSpiel game", "pyspiel")
 
-from small_islands_env.openspiel.bridges import load_game, to_game, to_policy
+from small_islands_env.openspiel.bridges import InformationSet, load_game, to_game, to_policy
 
-__all__ = ["load_game", "to_game", "to_policy"]
+__all__ = ["InformationSet", "load_game", "to_game", "to_policy"]

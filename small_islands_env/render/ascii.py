@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from small_islands_env.components import DECKS, SYMBOLS, Components, Tile
+from small_islands_env.components.model import DECKS, SYMBOLS, Components, Tile
 from small_islands_env.render import words
 from small_islands_env.render.board import Board, Face, Mark, span
 from small_islands_env.render.position import Player, Position

@@ -7,9 +7,8 @@ import numpy as np
 
 from small_islands_agents.baselines import greedy
 from small_islands_env import Observation, Rules, layout, model
-from small_islands_env.compiled import jit
-from small_islands_env.compiled.jit import wide
-from small_islands_env.compiled.records import without_bools
+from small_islands_env._plumbing import jit
+from small_islands_env._plumbing.jit import wide, without_bools
 from small_islands_env.components import TOKENS, Mission, Reward
 from small_islands_env.model import MIN_ISLAND_SIZE, Count, Kind, Moves
 from small_islands_env.typing import Array

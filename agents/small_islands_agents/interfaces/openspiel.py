@@ -17,7 +17,7 @@ def from_openspiel(make_bot: Callable[[Any, int, int], Any], reward: str = "win"
     reward: what that game's `returns()` are: "win" or "margin".
     """
     from small_islands_env import openspiel
-    from small_islands_env.openspiel.bridges import InformationSet
+    from small_islands_env.openspiel import InformationSet
 
     if not callable(make_bot):
         raise InvalidInput(

@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from small_islands_env.compiled.jit import kernel
+from small_islands_env._plumbing.jit import kernel
 from small_islands_env.typing import Array
 
 BLOCK = 80  # columns that are summed at a time: ten of AVX2's sixteen registers

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 SOURCE = """
-from small_islands_env.compiled.jit import kernel
+from small_islands_env._plumbing.jit import kernel
 
 @kernel
 def twice(number):

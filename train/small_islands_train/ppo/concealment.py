@@ -6,8 +6,7 @@ import torch
 from small_islands_agents.beliefs.model import BeliefNetwork
 from small_islands_agents.network.model import MARGIN_UNIT
 from small_islands_env import Observation
-from small_islands_env.model import MAX_SEATS, in_turns
-from small_islands_env.model.history import SPENDING, moment, now
+from small_islands_env.model import MAX_SEATS, in_turns, moment, now
 from small_islands_train.beliefs.fitting import MINIBATCH
 from small_islands_train.beliefs.rounds import Rounds
 from small_islands_train.optimizer import Trainable
@@ -36,7 +35,8 @@ class Observer(Trainable):
         players = decisions.players
         for rounds in parts:
             seen = Observation(rounds.rules, decisions.observations)
-            moments = np.where(in_turns(seen.phase), now(seen), moment(seen.clock, SPENDING))
+            end_of_turn = moment(seen.clock, 2)
+            moments = np.where(in_turns(seen.phase), now(seen), end_of_turn)
             keys = players * _MOMENTS + moments
             order = keys.argsort(kind="stable")
             leaks = rounds.leaks(rounds.log_loss(rounds.read_by(self.network)).numpy())

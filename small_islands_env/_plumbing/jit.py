@@ -7,6 +7,7 @@ callers. Only a kernel is ever run, so a rule is only translated, and its kernel
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
@@ -17,7 +18,7 @@ from numba.core.compiler import Compiler, DefaultPassBuilder
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
-from small_islands_env.compiled.cache import KernelCache
+from small_islands_env._plumbing.kernel_cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -56,6 +57,16 @@ def kernel(function: F, **options: object) -> F:
     compiled = _Kernel(function, {}, options, pipeline_class=_Pipeline)
     compiled._cache = KernelCache(function)
     return cast(F, compiled)
+
+
+@cache
+def without_bools(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The same layout with bytes in their place: Numba has no arrays of bools within a record."""
+    if dtype.subdtype:
+        return np.dtype((without_bools(dtype.base), dtype.shape))
+    if dtype.names:
+        return np.dtype([(name, without_bools(dtype[name])) for name in dtype.names], align=True)
+    return np.dtype(np.uint8) if dtype == np.bool_ else dtype
 
 
 class _Rule(CPUDispatcher):

@@ -76,9 +76,11 @@ class KernelCache(NullCache):
 @cache
 def _code(folder: Path) -> bytes:
     """A checksum of the source that a kernel in this folder may be made of."""
-    here = Path(__file__).parent
-    sources = [*sorted(folder.glob("*.py")), *sorted({*here.glob("*.py")} - {Path(__file__)})]
-    sources += [here.parent / "engine" / name for name in ("actions.py", "constants.py")]
+    env = Path(__file__).parents[1]
+    sources = [*sorted(folder.glob("*.py")), *sorted(env.glob("compiled/*.py"))]
+    sources += [
+        env / name for name in ("_plumbing/jit.py", "engine/actions.py", "engine/constants.py")
+    ]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources if path.exists())).digest()
 
 
