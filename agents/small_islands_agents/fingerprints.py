@@ -152,7 +152,7 @@ def is_users(file: str | None) -> bool:
 def _library_folders() -> list[Path]:
     ours = [find_spec(f"small_islands_{name}") for name in ("env", "agents", "train", "app")]
     folders = [Path(spec.origin).parent for spec in ours if spec and spec.origin]
-    return [Path(folder).resolve() for folder in (*_LIBRARIES, *folders)]
+    return [folder.resolve() for folder in (*map(Path, _LIBRARIES), *folders)]
 
 
 def source_files(module: ModuleType) -> set[Path]:
