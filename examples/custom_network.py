@@ -17,6 +17,7 @@ from small_islands_env.features import CONTEXT, ISLAND, MOVE, Features, width
 class Attentive(nn.Module):
     view = "features"  # `forward` gets `Features` whose arrays are tensors
     independent_moves = True  # no logit depends on other moves, so the update may skip some
+    features_version = 1  # it reads none of the newer columns
 
     def __init__(self, size: int = 32, heads: int = 4) -> None:
         super().__init__()

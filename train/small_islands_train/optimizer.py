@@ -56,10 +56,15 @@ class Trainable:
             return {at: part.view_as(weight) for (at, weight), part in parts}
 
         gradients, changes = by_weight(mean), by_weight(change := torch.zeros_like(mean))
-        if share := [(changes[at], gradients[at], state) for at, state in self._moments.items()]:
-            soap_step(*zip(*share, strict=True), rate=rate)
-        with torch.no_grad():
-            torch._foreach_add_(weights, list(by_weight(self.group.sum(change)).values()))
+        if share := self._moments:
+            soap_step(
+                [changes[at] for at in share],
+                [gradients[at] for at in share],
+                [*share.values()],
+                rate,
+            )
+        for at, part in by_weight(self.group.sum(change)).items():
+            self._weights[at].detach().add_(part)
 
     def sections(self) -> dict[str, Tensors]:
         """For a checkpoint."""

@@ -1,6 +1,5 @@
 """The loop: collect, advantages, loss, step. Every worker runs it on its own games."""
 
-import traceback
 from collections import deque
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -11,16 +10,14 @@ import torch
 from torch import Tensor, nn
 
 from small_islands_agents import load
-from small_islands_agents.factories import describe
 from small_islands_agents.network.architectures import sample_output
 from small_islands_agents.network.model import Output, seeded
 from small_islands_env import Batch, InvalidInput
-from small_islands_env._plumbing import checks
 from small_islands_env.typing import Array
 from small_islands_train.optimizer import Trainable, section
 from small_islands_train.ppo.advantages import Estimates, estimate
 from small_islands_train.ppo.concealment import Observer
-from small_islands_train.ppo.loss import Minibatch, draw, ppo_terms
+from small_islands_train.ppo.loss import Minibatch, draw, own_terms, ppo_terms
 from small_islands_train.ppo.rollout import Rollout
 from small_islands_train.ppo.samples import Segment
 from small_islands_train.ppo.settings import PAST, PPORecipe
@@ -58,10 +55,8 @@ class Learner:
             if recipe.conceal:
                 reader = recipe.new_observer(fresh=not state)
                 self.observer = Observer(reader, recipe.conceal, group, state)
-            games = section(state, f"worker {group.rank}/rollout")
-            self.rollout = Rollout(
-                recipe, self.network, group.rank, group.size, games, self.observer
-            )
+            place, games = (group.rank, group.size), section(state, f"worker {group.rank}/rollout")
+            self.rollout = Rollout(recipe, self.network, *place, games, self.observer)
         except (KeyError, RuntimeError):
             raise InvalidInput("checkpoint: its tensors do not fit the run's recipe") from None
         if group.rank:  # on a cold cache, the workers compile different code at the same time
@@ -110,9 +105,8 @@ class Learner:
         if buffers := [b for b in self.network.buffers() if b.is_floating_point()]:
             group.copy_from_first(buffers)  # as of batch normalization
         if self.magnet:
-            for name, weights in self.magnet.state_dict().items():
-                if weights.is_floating_point():
-                    weights.lerp_(self.network.state_dict()[name], recipe.magnet_rate)
+            for slow, fast in zip(self.magnet.parameters(), self.network.parameters(), strict=True):
+                slow.detach().lerp_(fast.detach(), recipe.magnet_rate)
         return statistics
 
     def terms(self, minibatch: Minibatch, outputs: Output) -> dict[str, Tensor]:
@@ -122,21 +116,7 @@ class Learner:
             with torch.no_grad():
                 magnet = minibatch.inputs.run(self.magnet).log_probs
             terms["magnet_kl"] = minibatch.divergence(outputs.log_probs, magnet)
-        if self.own_loss:
-            try:
-                own = self.own_loss(minibatch, outputs)
-            except Exception as error:
-                line = traceback.extract_tb(error.__traceback__)[:2][-1].lineno
-                raise InvalidInput(f"loss: line {line} raised {describe(error)}") from error
-            for name, term in checks.mapping(own, "loss: what it returns").items():
-                if not isinstance(term, Tensor) or term.shape not in ((), minibatch.chosen.shape):
-                    found = list(term.shape) if isinstance(term, Tensor) else type(term).__name__
-                    wanted = "a tensor with one number, or one for each decision"
-                    raise InvalidInput(f"loss: {checks.show(name)} must be {wanted}, not {found}")
-                if not term.isfinite().all():
-                    raise InvalidInput(f"loss: {checks.show(name)} is not finite")
-            terms |= own
-        return terms
+        return terms | (own_terms(self.own_loss, minibatch, outputs) if self.own_loss else {})
 
     def state(self) -> dict[str, Tensor]:
         sections = self.policy.sections() | (self.observer.sections() if self.observer else {})

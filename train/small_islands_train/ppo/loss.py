@@ -1,5 +1,7 @@
 """Minibatches, and the terms of the loss."""
 
+import traceback
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -7,9 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from small_islands_agents.network import Inputs
-from small_islands_agents.network.model import Output
-from small_islands_env import Rules
+from small_islands_agents.factories import describe
+from small_islands_agents.network import Inputs, Output
+from small_islands_env import InvalidInput, Rules
+from small_islands_env._plumbing import checks
 from small_islands_env.typing import Array, Bytes, Index
 from small_islands_train.ppo.advantages import Estimates
 from small_islands_train.ppo.samples import Segment, select
@@ -80,6 +83,25 @@ def ppo_terms(minibatch: Minibatch, outputs: Output, clip: float) -> dict[str, T
         "prior_kl": minibatch.divergence(outputs.log_probs, minibatch.priors),
         "kl": (ratio - 1 - log_ratio).detach(),  # from the policy that played; only logged
     }
+
+
+def own_terms(
+    loss: Callable[..., object], minibatch: Minibatch, outputs: Output
+) -> dict[str, Tensor]:
+    """What a user's `loss` returns, checked."""
+    try:
+        terms = loss(minibatch, outputs)
+    except Exception as error:
+        line = traceback.extract_tb(error.__traceback__)[:2][-1].lineno
+        raise InvalidInput(f"loss: line {line} raised {describe(error)}") from error
+    for name, term in (terms := checks.mapping(terms, "loss: what it returns")).items():
+        if not isinstance(term, Tensor) or term.shape not in ((), minibatch.chosen.shape):
+            found = list(term.shape) if isinstance(term, Tensor) else type(term).__name__
+            wanted = "a tensor with one number, or one for each decision"
+            raise InvalidInput(f"loss: {checks.show(name)} must be {wanted}, not {found}")
+        if not term.isfinite().all():
+            raise InvalidInput(f"loss: {checks.show(name)} is not finite")
+    return dict(terms)
 
 
 def draw(

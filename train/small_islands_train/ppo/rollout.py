@@ -1,7 +1,7 @@
 """Rollouts of fixed width: games stay in flight, and each iteration cuts a segment from them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import groupby
 from typing import cast
 
@@ -25,7 +25,7 @@ from small_islands_train.ppo.samples import Decisions, Positions, Segment, joine
 from small_islands_train.ppo.settings import OWN_SET, PPORecipe
 from small_islands_train.ppo.statistics import Statistics
 
-_MOST_STORED = 3_000_000  # moves of an iteration; the features of more would fill gigabytes
+_MOST_STORED = 4_000_000  # moves of an iteration; the features of more would fill gigabytes
 
 
 class Rollout:
@@ -67,7 +67,7 @@ class Rollout:
         compiles = self.recipe.device == "cpu" and Compiled.fits(self.network)
         self._compiled = Compiled(cast(Network, self.network)) if compiles else None
         self._deal(iteration, rng)
-        snapshot = past[rng.integers(len(past))] if past else self.network
+        snapshot = past[int(rng.integers(len(past)))] if past else self.network
         for number in dict.fromkeys(self._sets.tolist()):
             batches = [g for g, n in zip(self._games, self._sets, strict=True) if g and n == number]
             for games in batches:
@@ -76,15 +76,11 @@ class Rollout:
         return segments
 
     def state(self) -> dict[str, Tensor]:
-        tables: dict[str, object] = {
-            f"games {at}": g.ledger for at, g in enumerate(self._games) if g
-        }
-        if not tables:
+        if not any(self._games):
             return {}
-        tables |= {f"waiting {number}": decisions for number, decisions in self._waiting.items()}
-        arrays = {
-            f"{name}/{key}": a for name, table in tables.items() for key, a in vars(table).items()
-        }
+        tables = [(f"games {at}", vars(g.ledger)) for at, g in enumerate(self._games) if g]
+        tables += [(f"waiting {number}", vars(part)) for number, part in self._waiting.items()]
+        arrays = {f"{name}/{key}": array for name, table in tables for key, array in table.items()}
         arrays |= {"place": np.array(self._place), "sets": self._sets}
         return {key: torch.tensor(array) for key, array in arrays.items()}
 
@@ -108,16 +104,15 @@ class Rollout:
                 continue
             self._sets[together] = number = recipe.draw_set(rng)
             for at in together:
-                rules = recipe.with_set(self._shares[at].rules, number)
-                ledger = Ledger.new(
-                    recipe, rules, iteration * recipe.width + self._shares[at].slots, rng
-                )
+                _, setup, slots = self._shares[at]
+                rules = recipe.with_set(setup, number)
+                ledger = Ledger.new(recipe, rules, iteration * recipe.width + slots, rng)
                 self._games[at] = Games(recipe, rules, ledger, self.network)
 
     def _play(self, number: int, batches: list[Games], rng: Generator) -> list[Segment]:
         """These games share their components, so one call of the network serves them all."""
         rules, wanted = batches[0].rules, self.recipe.segment * sum(len(g.batch) for g in batches)
-        stores = wanted * min(self._moves_kept, 400) <= _MOST_STORED
+        stores = wanted * min(self._moves_kept, 100) <= _MOST_STORED
         steps: list[tuple[Decisions, Features | None]] = []
         if waiting := self._waiting.pop(number, None):
             view = waiting.inputs(self.network, rules).view if stores else None
@@ -194,7 +189,7 @@ class Rollout:
         position, logits = inputs.position[kept], log_probs[kept] - log_keep
         counts, chosen = np.bincount(position), kept.searchsorted(chosen)
         decisions = Decisions(
-            **vars(asked) | {"move_counts": counts, "actions": inputs.action[kept]},
+            **vars(replace(asked, move_counts=counts, actions=inputs.action[kept])),
             priors=inputs.prior[kept] - log_keep,
             chosen=chosen - (counts.cumsum() - counts),
             log_probs=logits[chosen] - np.log(np.bincount(position, np.exp(logits)), dtype="f4"),

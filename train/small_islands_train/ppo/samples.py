@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from torch import nn
@@ -67,7 +67,7 @@ class Segment:
 def joined(parts: Sequence[Table]) -> Table:
     """One dataclass of arrays from several."""
     columns = ([getattr(part, key.name) for part in parts] for key in fields(parts[0]))
-    return parts[0] if len(parts) == 1 else type(parts[0])(*map(np.concatenate, columns))
+    return cast(Table, type(parts[0])(*map(np.concatenate, columns))) if parts[1:] else parts[0]
 
 
 def select(features: Features, positions: Index, moves: Index, position: Index) -> Features:
