@@ -95,7 +95,7 @@ class Bench:
 
     def memory(self, seed: int) -> dict[str, float]:
         """Of one worker with ten times the usual games, in each quarter of a run."""
-        changes = {"seed": seed, "games": 2_560, "steps": 1_300_000, "workers": 1, "minutes": 0}
+        changes = {"seed": seed, "games": 5_120, "steps": 2_600_000, "workers": 1, "minutes": 0}
         sizes = self.train(f"memory-{seed}", "quick", changes | UNMEASURED)["megabytes"]
         quarters = (sizes[len(sizes) * q // 4 : len(sizes) * (q + 1) // 4] for q in range(4))
         return {f"MB in quarter {q}": max(part) for q, part in enumerate(quarters, 1)}
