@@ -43,7 +43,11 @@ def test_it_learns_to_beat_random_play(tmp_path):
 
 
 def test_nash_learns_to_be_less_exploitable(tmp_path):
-    run("nash", tmp_path, {"steps": 30_000, "games": 128})
+    run(
+        "nash",
+        tmp_path,
+        {"steps": 20_000, "games": 128, "segment": 4, "minibatch": 256, "magnet_rate": 0.5},
+    )
     rules = si.Rules(components="tiny-1")
     assert (
         agents.nash_conv(f"{tmp_path},sample=true", rules) < agents.nash_conv("random", rules) / 2
@@ -51,7 +55,7 @@ def test_nash_learns_to_be_less_exploitable(tmp_path):
 
 
 def test_the_magnet_holds_the_policy_back(tmp_path):
-    held = {"steps": 4_000, "games": 32, "minibatch": 64, "magnet_rate": 0}
+    held = {"steps": 2_000, "games": 32, "minibatch": 64, "magnet_rate": 0}
     weak, strong = (run("nash", tmp_path / str(m), held | {"magnet": m})[-1] for m in (1e-6, 10))
     assert strong["update/magnet_kl"] < weak["update/magnet_kl"] / 5
 
