@@ -151,7 +151,7 @@ def _readable_parts(agent: Any, name: str, weight: float = 1) -> list[tuple[floa
 def _strategy(agent: Any, choices: Choices, rules: Rules, advance: Callable[[], None]) -> Array:
     if isinstance(agent, BestResponse):
         first = agent.table.first[agent.table.find(choices.recall)[0]]
-        return np.r_[1.0, agent.table.probability[runs(first, choices.count)]]
+        return np.append(1.0, agent.table.probability[runs(first, choices.count)])
     strategy = np.ones(len(choices.action))
     for sequences, observations, masks in choices.positions(layout(rules).action_size):
         given = to_numpy(agent.probabilities(observations, masks.copy()), "its probabilities")
