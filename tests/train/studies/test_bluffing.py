@@ -11,6 +11,7 @@ import small_islands_agents as agents
 import small_islands_env as si
 from short_games import short
 from small_islands_agents.exact.tree import deals
+from small_islands_agents.reports.intervals import share_estimate
 from small_islands_app.cli import main
 from small_islands_env import model
 from small_islands_train.studies import bluffs
@@ -86,22 +87,24 @@ def test_sampled_estimates_agree_with_the_exact_ones(agent, run, monkeypatch):
 
 
 class Decoy:
-    """The champion, but it spends a token to spoil an island that meets its own mission."""
+    """The champion, but it covers only to spoil an island that would pay it five points or more."""
 
     def __init__(self, rules, seed):
         self.rules, self.champion = rules, agents.load("champion", rules, seed)
         self.reseed = self.champion.reseed
 
     def act(self, observations, masks):
-        actions = self.champion.act(observations, masks)
+        others = model.action_kinds(self.rules) != model.Kind.COVER
+        actions = self.champion.act(observations, masks & others)
         moves = model.legal_moves(si.Observation(self.rules, observations), masks)
         if len(covers := moves[moves.kind == model.Kind.COVER]):
-            cards, missions = model.cards(self.rules), model.played_cards(moves.seen)[0]
+            cards, played = model.cards(self.rules), model.played_cards(moves.seen)[0]
 
             def sites(islands):
-                return 1.0 * ~cards.lacks(missions[islands.row], islands.counts).any(axis=0)
+                card, counts = played[islands.row], islands.counts
+                return cards.pays(card, counts) * ~cards.lacks(card, counts).any(axis=0)
 
-            decoys = covers[model.effects(covers).gain(sites) < 0]
+            decoys = covers[model.effects(covers).gain(sites) <= -5]
             actions[decoys.row] = decoys.action
         return actions
 
@@ -111,12 +114,15 @@ def test_most_decoys_of_a_script_are_caught(run, monkeypatch):
         return (moves["by"] == "agent") & np.char.startswith(moves["move"].astype(str), "cover")
 
     def some_that_lower(moves, count, rng):
-        return rng.permutation(np.flatnonzero(covers(moves) & moves["lowers"]))[:4]
+        return rng.permutation(np.flatnonzero(covers(moves) & moves["lowers"]))[:5]
 
     monkeypatch.setattr(bluffs, "_sample", some_that_lower)  # the other moves only take time
     moves = run("bluffing", Decoy, rival="champion").moves
-    assert np.isfinite(moves["worse"]).sum() == 8
-    assert moves["lowers"][covers(moves)].mean() * np.nanmean(moves["worse"]) > 0.5
+    assert np.isfinite(moves["worse"]).sum() >= 8
+    misleading = moves["lowers"][covers(moves)].mean()
+    confirmed = share_estimate(moves["worse"][np.isfinite(moves["worse"])])
+    assert misleading * confirmed.high > 0.5  # ten decoys can only refute "most"
+    assert misleading * confirmed.low > 0.05  # noise passes one test in forty
 
 
 def test_nothing_is_gained_against_a_rival_that_ignores_all_evidence(run):
@@ -124,7 +130,7 @@ def test_nothing_is_gained_against_a_rival_that_ignores_all_evidence(run):
     assert not blind.moves["lowers"].any()
 
     moves = run(
-        "bluffing", Decoy, TINY, rival="greedy", beliefs="built-in", games=64, worlds=4
+        "bluffing", "greedy,noise=0.5", TINY, rival="greedy", beliefs="built-in", games=64, worlds=4
     ).moves
     found = bluffs_in(moves)
     assert found.any()

@@ -246,6 +246,6 @@ def test_an_agents_own_files_are_not_written_over(run, capsys):
     with pytest.raises(si.InvalidInput, match="is read by this command"):
         train_beliefs("hidden", weights)
     assert main(["beliefs", "hidden", "--out", weights]) == 2
-    Path("leakage.json").write_text(json.dumps(standard_content()))
+    shutil.copy(DATA / "cases" / "two-islands.toml", "leakage.json")
     assert main(["study", "leakage", "random", "--components", "leakage.json", "--out", "."]) == 2
     assert capsys.readouterr().err.count("is read by this command") == 2
