@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from small_islands_agents.arena.playing import Contestant, Plan
+from small_islands_agents.arena.playing import AgentFailed, Contestant, Plan
 from small_islands_agents.arena.store import Store, ranges_in
 from small_islands_agents.fingerprints import playing
 from small_islands_agents.loading import Spec
@@ -152,4 +152,5 @@ def _note_the_stop(name: str, job: Job, stop: BaseException) -> None:
         with suppress(InvalidInput):  # the stop itself is the news
             file = beside_finished(job.folder / f"{name}.json", stop)
             files.write_whole(file, json.dumps(report.to_dict(), indent=1) + "\n")
-        stop.add_note(f"the same command with --resume goes on from {job.folder}")
+        if isinstance(stop, AgentFailed | KeyboardInterrupt):
+            stop.add_note(f"the same command with --resume goes on from {job.folder}")
