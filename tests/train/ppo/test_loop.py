@@ -46,7 +46,7 @@ def test_nash_learns_to_be_less_exploitable(tmp_path):
     run(
         "nash",
         tmp_path,
-        {"steps": 20_000, "games": 128, "segment": 4, "minibatch": 256, "magnet_rate": 0.5},
+        {"steps": 40_000, "games": 128, "segment": 8, "minibatch": 256, "magnet_rate": 0.5},
     )
     rules = si.Rules(components="tiny-1")
     assert (
@@ -58,6 +58,12 @@ def test_the_magnet_holds_the_policy_back(tmp_path):
     held = {"steps": 2_000, "games": 32, "minibatch": 64, "magnet_rate": 0}
     weak, strong = (run("nash", tmp_path / str(m), held | {"magnet": m})[-1] for m in (1e-6, 10))
     assert strong["update/magnet_kl"] < weak["update/magnet_kl"] / 5
+
+
+def test_the_barrier_keeps_all_moves_in_play(tmp_path):
+    short = {"steps": 2_000, "games": 32, "minibatch": 64, "magnet": 1e-6}
+    weak, strong = (run("nash", tmp_path / str(b), short | {"barrier": b})[-1] for b in (1e-6, 5))
+    assert strong["entropy/bonus"] > 1 > weak["entropy/bonus"]  # even play has about 1.2
 
 
 @pytest.mark.parametrize(

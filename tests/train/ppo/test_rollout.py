@@ -68,16 +68,6 @@ def test_the_width_stays_while_games_end_and_begin(rollout):
     assert all(np.sign(margin) == win for win, margin in outcomes.values())
 
 
-def test_forced_moves_can_be_skipped(one_game):
-    (segment,), game, moves = one_game(components="tiny-1", skip_forced=True)
-    choices = []
-    for action in moves:
-        choices += list(game.observe()[game.mask().sum(axis=1) > 1])
-        game.step([action])
-    assert 0 < len(choices) < len(moves)
-    assert np.array_equal(segment.decisions.observations, choices)
-
-
 def test_the_first_segment_has_every_stage_of_the_game(rollout):
     (segment,) = rollout(games=16, segment=2).collect(0)
     assert set(seen_in(segment).round) == {0, 1, 2, 3}

@@ -96,17 +96,13 @@ class Games:
             if self._learned[PLACEMENT]:
                 asked[self._hand_over(left)] = True
             rows, actions = np.divmod(np.flatnonzero(self._masks), self._masks.shape[1])
-        counts = np.bincount(rows, minlength=len(batch))
-        if self.recipe.skip_forced:
-            forced = (asked & (counts == 1))[rows]
-            self._actions[rows[forced]], asked[rows[forced]] = actions[forced], False
         self._asked = games = np.flatnonzero(asked)
         return Positions(
             players=(self._numbers() * MAX_SEATS + seats)[games],
             observations=self._now.observations[games],
             privileged_cards=self._rivals_cards(games),
             margins=(margins(batch.scores)[games, seats[games]] / MARGIN_UNIT).astype(np.float32),
-            move_counts=counts[games],
+            move_counts=np.bincount(rows, minlength=len(batch))[games],
             actions=actions[asked[rows]],
         )
 

@@ -74,6 +74,7 @@ class Learner:
             "value": recipe.value_weight,
             "prior_kl": np.interp(progress, (0, 1), (recipe.entropy, recipe.final_entropy)),
             "magnet_kl": recipe.magnet,
+            "barrier": recipe.barrier,
         }
         if PAST in recipe.opponents and iteration % recipe.snapshot_every == 0:
             self.past.append(deepcopy(self.network))
@@ -116,6 +117,9 @@ class Learner:
             with torch.no_grad():
                 magnet = minibatch.inputs.run(self.magnet).log_probs
             terms["magnet_kl"] = minibatch.divergence(outputs.log_probs, magnet)
+        if self.recipe.barrier:  # unlike the divergences, it still pulls on a very unlikely move
+            moves = torch.bincount(minibatch.position)
+            terms["barrier"] = -minibatch.totals(outputs.log_probs) / moves
         return terms | (own_terms(self.own_loss, minibatch, outputs) if self.own_loss else {})
 
     def state(self) -> dict[str, Tensor]:

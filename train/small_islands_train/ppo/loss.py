@@ -62,10 +62,13 @@ class Minibatch:
             privileged_cards=tensor(decisions.privileged_cards).long(),
         )
 
+    def totals(self, by_move: Tensor) -> Tensor:
+        """[B] Sums [M] over each decision's moves."""
+        return torch.zeros_like(self.advantages).index_add(0, self.position, by_move)
+
     def divergence(self, log_probs: Tensor, reference: Tensor) -> Tensor:
         """[B] The KL divergence of a policy [M] from another [M]."""
-        by_move = log_probs.exp() * (log_probs - reference)
-        return torch.zeros_like(self.advantages).index_add(0, self.position, by_move)
+        return self.totals(log_probs.exp() * (log_probs - reference))
 
 
 def ppo_terms(minibatch: Minibatch, outputs: Output, clip: float) -> dict[str, Tensor]:

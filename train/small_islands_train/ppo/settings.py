@@ -81,6 +81,7 @@ class PPORecipe(Recipe):
     final_entropy: Number = Field(0.005, ge=0, le=10)
     magnet: Number = Field(0.0, ge=0, le=100)  # of the KL divergence from an earlier self
     magnet_rate: Number = Field(0.02, ge=0, le=1)  # how far that follows in an iteration
+    barrier: Number = Field(0.0, ge=0, le=10)  # of the log barrier, which keeps all moves in play
     clip: Number = Field(0.2, ge=0, le=10)
     gae_lambda: Number = Field(0.8, ge=0, le=1)  # per move of the same seat; there is no discount
     value_lambda: Number = Field(0.9, ge=0, le=1)  # the same, for the values' targets
@@ -89,7 +90,6 @@ class PPORecipe(Recipe):
     value_weight: Number = Field(0.5, ge=0, le=100)
     moves_kept: Number = Field(12.0, ge=1, le=10**9)  # of a position, for the update
     samples_kept: Number = Field(1.0, ge=0.01, le=1)  # the share that the update learns from
-    skip_forced: Annotated[bool, by(checks.flag)] = False  # positions with one legal move
 
     conceal: Number = Field(0.0, ge=0, le=1_000)  # points of margin charged for a bit given away
     observer: str = ""  # a belief file or "champion", from which the learner's observer starts
