@@ -176,7 +176,8 @@ class Search:
     def _believed(self, observations: Bytes, needed: Bools) -> Array | None:
         if self.beliefs.name == "uniform" or self.rules.solo or not needed.any():
             return None  # `imagine` then also counts the cards that rivals may have kept
-        return np.take(self.beliefs.predict(observations[needed]), needed.cumsum() - 1, axis=0)
+        believed: Array = self.beliefs.predict(observations[needed])[needed.cumsum() - 1]
+        return believed
 
     def _stage(
         self,
