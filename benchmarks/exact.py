@@ -26,7 +26,7 @@ def timed(call):
 def beside_openspiel(rules):
     """Both keep the tree from their first call."""
     game = openspiel.load_game(rules)
-    ours = partial(agents.nash_conv, "random", rules)
+    ours = partial(agents.nash_conv, agents.load("random", rules), rules)
     theirs = partial(exploitability.nash_conv, game, policy.UniformRandomPolicy(game))
     for label, repeats in (("first call", 1), ("later calls", 9)):
         pairs = [(timed(ours)[1], timed(theirs)[1]) for _ in range(repeats)]

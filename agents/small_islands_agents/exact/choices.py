@@ -81,17 +81,18 @@ class Choices:
     def sequences(self, states: Index) -> Index:
         return runs(self.first[states], self.count[states])
 
-    def positions(self, actions: int) -> Iterator[tuple[Index, Bytes, Bools]]:
-        """Batches of the states with a choice: their sequences, observations and masks."""
+    def positions(self, actions: int) -> Iterator[tuple[Bytes, Bools, Index, Index]]:
+        """The states with a choice, in batches: observations, masks, moves' rows and sequences."""
         for states, packed in self.observations:
             sequences, masks = self.sequences(states), np.zeros((len(states), actions), np.bool_)
-            masks[np.arange(len(states)).repeat(self.count[states]), self.action[sequences]] = True
-            yield sequences, packed.unpack(), masks
+            rows = np.arange(len(states)).repeat(self.count[states])
+            masks[rows, self.action[sequences]] = True
+            yield packed.unpack(), masks, rows, sequences
 
     def totals(self, amounts: Array) -> Array:
         """[S] For each sequence, the sum of the amounts [S] in its state."""
-        sums = np.add.reduceat(amounts, np.r_[0, self.first[:-1]])
-        totals: Array = sums.repeat(np.r_[1, self.count])
+        starts, counts = self._runs
+        totals: Array = np.add.reduceat(amounts, starts).repeat(counts)
         return totals
 
     def normalized(self, weights: Array) -> Array:
@@ -102,9 +103,8 @@ class Choices:
 
     def best(self, values: Array) -> Array:
         """The strategy that makes each state's first move of the highest value [S]."""
-        states = np.arange(len(self.count) + 1).repeat(np.r_[1, self.count])
-        strategy = np.zeros(len(values))
-        strategy[np.lexsort((-values, states))[np.r_[0, self.first[:-1]]]] = 1
+        (starts, counts), strategy = self._runs, np.zeros(len(values))
+        strategy[np.lexsort((-values, starts.repeat(counts)))[starts]] = 1
         return strategy
 
     def plan(self, strategy: Array) -> Array:
@@ -126,6 +126,11 @@ class Choices:
                 worth = np.add.reduceat(values[sequences] * strategy[sequences], starts)
             np.add.at(values, self.parent[states], worth)
         return values
+
+    @cached_property
+    def _runs(self) -> tuple[Index, Index]:
+        """[1 + I] `first` and `count`, with sequence 0 as a state of its own."""
+        return np.r_[0, self.first[:-1]], np.r_[1, self.count]
 
     @cached_property
     def _depths(self) -> list[tuple[slice, slice, Index]]:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -17,7 +17,7 @@ from small_islands_agents.interfaces.agent import to_numpy
 from small_islands_agents.loading import Spec, load, name_of
 from small_islands_env import InvalidInput, Rules, layout
 from small_islands_env._plumbing import checks
-from small_islands_env._plumbing.progress import progress_bar
+from small_islands_env._plumbing.progress import progress_bar, tracked
 from small_islands_env.envs import NamedAgent
 from small_islands_env.typing import Array
 
@@ -124,12 +124,12 @@ def _plans_of(spec: Spec, rules: Rules, quiet: bool) -> tuple[Tree, Plans]:
     parts = _readable_parts(load(spec, rules), name := name_of(spec))
     tree = tree_of(rules, quiet=quiet)
     plans = [np.zeros(len(choices.action)) for choices in tree.seats]
-    with progress_bar(quiet, "Asking the agent") as bar, naming_failures():
-        task = bar.add_task("", total=len(parts) * sum(len(c.observations) for c in tree.seats))
-        for (weight, agent), (seat, choices) in itertools.product(parts, enumerate(tree.seats)):
-            with NamedAgent(name, agent).blamed():
-                strategy = _strategy(agent, choices, rules, lambda: bar.advance(task))
-            plans[seat] += weight * choices.plan(strategy)
+    for (weight, agent), (seat, choices) in itertools.product(parts, enumerate(tree.seats)):
+        batches = choices.positions(layout(rules).action_size)
+        if not quiet:
+            batches = tracked(batches, len(choices.observations), f"Asking for seat {seat}")
+        with naming_failures(), NamedAgent(name, agent).blamed():
+            plans[seat] += weight * choices.plan(_strategy(agent, choices, batches))
     return tree, plans
 
 
@@ -148,17 +148,16 @@ def _readable_parts(agent: Any, name: str, weight: float = 1) -> list[tuple[floa
     return [(weight, agent)]
 
 
-def _strategy(agent: Any, choices: Choices, rules: Rules, advance: Callable[[], None]) -> Array:
+def _strategy(agent: Any, choices: Choices, batches: Iterable[Any]) -> Array:
     if isinstance(agent, BestResponse):
         first = agent.table.first[agent.table.find(choices.recall)[0]]
         return np.append(1.0, agent.table.probability[runs(first, choices.count)])
     strategy = np.ones(len(choices.action))
-    for sequences, observations, masks in choices.positions(layout(rules).action_size):
-        given = to_numpy(agent.probabilities(observations, masks.copy()), "its probabilities")
+    for observations, masks, rows, sequences in batches:
+        given = to_numpy(agent.probabilities(observations, masks), "its probabilities")
         if given.shape != masks.shape or given.dtype.kind not in "buif":
             raise InvalidInput(f"probabilities must return numbers of shape {list(masks.shape)}")
-        strategy[sequences] = given.ravel()[np.flatnonzero(masks)]
-        advance()
+        strategy[sequences] = given[rows, choices.action[sequences]]
     if not ((strategy >= 0) & (abs(choices.totals(strategy) - 1) < 1e-3)).all():
         raise InvalidInput("probabilities must be 0 or more, and sum to 1 over the legal moves")
     return choices.normalized(strategy)
