@@ -25,7 +25,7 @@ from small_islands_train.ppo.samples import Decisions, Positions, Segment, joine
 from small_islands_train.ppo.settings import OWN_SET, PPORecipe
 from small_islands_train.ppo.statistics import Statistics
 
-_MOST_STORED = 4_000_000  # moves of an iteration; the features of more would fill gigabytes
+_MOST_STORED = 1_900_000  # moves of an iteration; the features of more would fill gigabytes
 
 
 class Rollout:
