@@ -30,7 +30,9 @@ for number in range(len(pool.names), arguments.rounds + 1):
         "opponent_weights": list(pool.mixture.values()),
         "opponent_share": 1.0,
         "steps": arguments.steps,
-        "magnet": 0,  # the recipe is for tiny-1; a best response needs no pull towards its past
+        "components": "tiny-1",
+        "margin_weight": 0,  # only winning counts
+        "win_weight": 1,
         "games": 128,  # many small updates, as the games are short
         "segment": 8,
         "minibatch": 256,
@@ -39,7 +41,7 @@ for number in range(len(pool.names), arguments.rounds + 1):
         "final_games": 0,
     }
     run = arguments.out / f"response-{number}"
-    outcome = train("nash", run, best_response, resume=run.exists(), quiet=True)
+    outcome = train("quick", run, best_response, resume=run.exists(), quiet=True)
     if outcome.stopped_by:
         raise SystemExit("Stopped, and saved.")
     pool = agents.ladder(folder, [outcome.agent], backend="numba")

@@ -305,8 +305,10 @@ def _code_parts(code: ModuleType | CodeType | FunctionType | type) -> Iterable[o
     installed = file and (file.startswith("<frozen") or not is_users(file))
     name: tuple[object, ...] = (code.__qualname__,)
     if installed:  # ours has `conduct` to say when its play changes
-        ours = str(code.__module__).startswith("small_islands_")
-        name += code.__module__, getattr(code, "conduct", 1) if ours else file_hash(Path(file))
+        # A wrapper, such as a dataclass's `__repr__`, takes the `__module__` of what it wraps.
+        module = code.__module__ if isinstance(code, type) else code.__globals__.get("__name__")
+        ours = str(module).startswith("small_islands_")
+        name += module, getattr(code, "conduct", 1) if ours else file_hash(Path(file))
     if isinstance(code, type):
         if installed and "<locals>" not in code.__qualname__:
             return name

@@ -17,6 +17,7 @@ from small_islands_agents.beliefs.features import (
 )
 from small_islands_agents.interfaces.belief_model import LEARNED, Beliefs
 from small_islands_agents.network.files import fit_tensors, read_tensors, write_tensors
+from small_islands_agents.network.model import seeded
 from small_islands_env import InvalidInput, Observation, Rules, model
 from small_islands_env._plumbing import checks, files
 from small_islands_env.typing import Array, Bytes
@@ -124,7 +125,8 @@ def load_belief_network(source: files.PathLike, rules: Rules) -> BeliefNetwork:
             )
         if rules.mode not in {setup.mode for setup in known}:
             raise InvalidInput(f"these beliefs have seen no game in {rules.mode} mode")
-        network = BeliefNetwork()
+        with seeded(None):
+            network = BeliefNetwork()
         fit_tensors(network, weights)
         if network.temperature <= 0:
             raise InvalidInput("the tensor 'temperature' must be above 0")

@@ -158,9 +158,10 @@ def _strategy(agent: Any, choices: Choices, batches: Iterable[Any]) -> Array:
         if given.shape != masks.shape or given.dtype.kind not in "buif":
             raise InvalidInput(f"probabilities must return numbers of shape {list(masks.shape)}")
         strategy[sequences] = given[rows, choices.action[sequences]]
-    if not ((strategy >= 0) & (abs(choices.totals(strategy) - 1) < 1e-3)).all():
+    totals = choices.totals(strategy)
+    if not ((strategy >= 0) & (abs(totals - 1) < 1e-3)).all():
         raise InvalidInput("probabilities must be 0 or more, and sum to 1 over the legal moves")
-    return choices.normalized(strategy)
+    return strategy / totals
 
 
 class _Solver:

@@ -10,6 +10,10 @@ from small_islands_env import InvalidInput, Rules, layout
 from small_islands_env._plumbing import checks
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
+# Once it has freed so large a block, glibc keeps smaller ones. Otherwise it hands every batch's
+# arrays back to the system, and getting them again takes a third of a move's time.
+np.empty(30_000_000, np.uint8)
+
 
 @runtime_checkable
 class Agent(Protocol):

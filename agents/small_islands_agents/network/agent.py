@@ -21,10 +21,6 @@ CHUNK = 256  # positions; more would no longer be quicker
 _COLD = 1e-5  # a temperature at which chance only settles ties, such as cells that are alike
 _NO_MOVES = np.zeros(0, np.intp)
 
-# Once it has freed so large a block, glibc keeps smaller ones. Otherwise it hands every chunk's
-# arrays back to the system, and getting them again takes a third of a move's time.
-np.empty(30_000_000, np.uint8)
-
 
 class NetworkAgent:
     """Plays the likeliest move of its likeliest intention.

@@ -59,8 +59,10 @@ def test_a_plain_match_imports_nothing_heavy():
     code = (
         "import sys; from small_islands_app.cli import main; main([]);"
         "assert 'numpy' not in sys.modules;"
+        "assert main('arena random random --games 2'.split()) == 0;"
+        "assert 'numba' not in sys.modules;"  # greedy uses it if it is there
         "assert main('arena greedy random --games 2'.split()) == 0;"
-        "assert not {'torch', 'numba', 'ray'} & set(sys.modules)"
+        "assert not {'torch', 'ray'} & set(sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from small_islands_agents.beliefs.model import BeliefNetwork, within_decks
+from small_islands_agents.network.model import seeded
 from small_islands_env import InvalidInput
 from small_islands_env.typing import Index
 from small_islands_train.beliefs.rounds import Rounds
@@ -20,8 +21,7 @@ _TEMPERATURES = (0.25, 64)  # a model that found nothing must be able to say so
 
 
 def new_network(seed: int) -> BeliefNetwork:
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+    with seeded(seed):
         return BeliefNetwork()
 
 
