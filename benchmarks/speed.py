@@ -42,7 +42,7 @@ ROWS = [  # ours, and the peer
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="only the main ratios, and no chart")
-    parser.add_argument("--chart", type=Path, default=Path("runs/speed.png"))
+    parser.add_argument("--chart", type=Path, default=Path("speed.png"))
     parser.add_argument("--json", type=Path, help="also write every rate to this file")
     arguments = parser.parse_args()
     missing = [

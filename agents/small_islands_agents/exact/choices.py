@@ -109,8 +109,8 @@ class Choices:
 
     def plan(self, strategy: Array) -> Array:
         plan = strategy.copy()
-        for states, sequences, _ in self._depths:
-            plan[sequences] *= plan[self.parent[states]].repeat(self.count[states])
+        for _, sequences, _ in self._depths:
+            plan[sequences] *= plan[self._before[sequences]]
         return plan
 
     def values(self, gains: Array, strategy: Array | None = None) -> Array:
@@ -126,6 +126,11 @@ class Choices:
                 worth = np.add.reduceat(values[sequences] * strategy[sequences], starts)
             np.add.at(values, self.parent[states], worth)
         return values
+
+    @cached_property
+    def _before(self) -> Index:
+        """[S] The seat's sequence before each."""
+        return np.append(0, self.parent.repeat(self.count))
 
     @cached_property
     def _runs(self) -> tuple[Index, Index]:
