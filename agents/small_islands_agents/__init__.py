@@ -1,12 +1,12 @@
 """Things that play Small Islands, and the arena where they meet."""
 
 from small_islands_agents.arena.benchmarks import benchmark, transfer
+from small_islands_agents.arena.decisions import load_decisions
 from small_islands_agents.arena.ladders import ladder
 from small_islands_agents.arena.matches import match
 from small_islands_agents.arena.playing import AgentFailed
 from small_islands_agents.arena.results import Result, Standing
 from small_islands_agents.baselines.skills import SKILLS
-from small_islands_agents.decisions.reading import load_decisions
 from small_islands_agents.exact.solving import best_response, nash_conv, solve
 from small_islands_agents.interfaces.agent import Agent
 from small_islands_agents.interfaces.belief_model import belief_model

@@ -36,6 +36,7 @@ _LIBRARIES = (
     *("/proc", "/sys", "/dev", "/etc", "/usr/share"),
 )
 _READING: ContextVar[tuple[set[Path | str], ...]] = ContextVar("files being noted", default=())
+_WRAPPERS = ("staticmethod", "classmethod", "_lru_cache_wrapper", "CPUDispatcher")
 _IMPORT = dis.opmap["IMPORT_NAME"]
 _READ_AT_IMPORT: defaultdict[Path, set[Path]] = defaultdict(set)  # by the module's file
 _BEFORE_PLAY: dict[str, str] = {}
@@ -258,12 +259,7 @@ def _parts(value: Any) -> Iterable[object]:
         return _code_parts(value)
     if isinstance(value, property):
         return [value.fget]
-    if type(value).__name__ in (
-        "staticmethod",
-        "classmethod",
-        "_lru_cache_wrapper",
-        "CPUDispatcher",
-    ):
+    if type(value).__name__ in _WRAPPERS:
         return [value.__wrapped__]
     if hasattr(type(value), "act") and hasattr(value, "reseed") and hasattr(value, "__dict__"):
         chance = np.random.Generator | np.random.RandomState | random.Random  # it will be reseeded
@@ -295,11 +291,8 @@ def _code_parts(code: ModuleType | CodeType | FunctionType | type) -> Iterable[o
         return code.__name__, *map(file_hash, sorted(source_files(code) if mine else ()))
     if isinstance(code, type):
         home = sys.modules.get(code.__module__)
-        file = (
-            "<frozen>"
-            if code.__module__ in sys.builtin_module_names
-            else getattr(home, "__file__", "")
-        )
+        is_built_in = code.__module__ in sys.builtin_module_names
+        file = "<frozen>" if is_built_in else getattr(home, "__file__", "")
     else:
         file = code.__code__.co_filename
     installed = file and (file.startswith("<frozen") or not is_users(file))

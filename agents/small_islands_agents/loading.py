@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from small_islands_agents import factories, fingerprints, specs
 from small_islands_agents.baselines.composites import Combined, Mixture, Noisy
@@ -23,7 +23,7 @@ Spec = str | os.PathLike[str] | Agent | Callable[..., Agent | Player]
 # The shipped networks: each name's file. A numbered one never changes.
 CHAMPIONS = {"champion": "champion-2", "champion-1": "champion-1", "champion-2": "champion-2"}
 _CLASSES = {  # each is imported when asked for. If its play changes, raise its `conduct`
-    "random": "small_islands_agents.baselines.random:Random",
+    "random": "small_islands_env.envs.agents:Random",
     "greedy": "small_islands_agents.baselines.greedy:Greedy",
     "search": "small_islands_agents.search.search:Search",
     "ismcts": "small_islands_agents.search.ismcts:Ismcts",
@@ -116,10 +116,8 @@ def resolved(spec: str | os.PathLike[str], *, by_content: bool = False) -> str:
 
 def files_of(spec: object) -> list[Path]:
     """The files that a spec names, in its options too. Nothing is loaded."""
-    is_text = isinstance(spec, str | os.PathLike)
-    return (
-        [file for word in _words(cast(str, spec)) for file in _files_named(word)] if is_text else []
-    )
+    words = _words(spec) if isinstance(spec, str | os.PathLike) else ()
+    return [file for word in words for file in _files_named(word)]
 
 
 def names_code(spec: str) -> bool:

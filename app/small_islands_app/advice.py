@@ -68,9 +68,9 @@ class Adviser:
         if spec is None:
             spec = "equilibrium" if is_quickly_solved(rules) else USUAL_ADVISER
         self.identity, self.rules, self.seed = identify(spec, rules), rules, seed
-        self._entrant = enter(spec, rules, seed)
-        self.name = self.identity.name if self._entrant.name == spec else self._entrant.name
-        if hasattr(agent := self._entrant.agent, "new_memory"):
+        self._named = enter(spec, rules, seed)
+        self.name = self.identity.name if self._named.name == spec else self._named.name
+        if hasattr(agent := self._named.agent, "new_memory"):
             name = checks.show(self.name)
             raise InvalidInput(
                 f"agent {name} has memory, so it can play games but not judge positions"
@@ -98,7 +98,7 @@ class Adviser:
         Earlier questions to the agent do not change the answer.
         """
         alike, extra = _alike(game, played), None if played is None else game.action(played)
-        with _asking(self._entrant, self.seed) as agent:
+        with _asking(self._named, self.seed) as agent:
             method = _by_probability if self.has_values else _by_asking
             rows = method(agent, game, alike, top, extra)
         told = effects(game, [action for action, *_ in rows])
@@ -186,11 +186,11 @@ def _posterior(policy: Policy, game: Game) -> Array:
 
 
 @contextmanager
-def _asking(entrant: NamedAgent, seed: int) -> Iterator[Any]:
-    with naming_failures(), entrant.blamed():
-        if reseed := getattr(entrant.agent, "reseed", None):
+def _asking(named: NamedAgent, seed: int) -> Iterator[Any]:
+    with naming_failures(), named.blamed():
+        if reseed := getattr(named.agent, "reseed", None):
             reseed(seed)
-        yield entrant.agent
+        yield named.agent
 
 
 _Alike = dict[int, list[int]]  # one action of each kind that differs, and all that it stands for

@@ -23,16 +23,7 @@ class IllegalMove(InvalidInput):
 T = TypeVar("T")
 
 _MOST_CHOICES = 80
-_ESCAPES = {
-    "\a": "a",
-    "\b": "b",
-    "\x1b": "e",
-    "\f": "f",
-    "\n": "n",
-    "\r": "r",
-    "\t": "t",
-    "\v": "v",
-}
+_ESCAPES = dict(zip("\a\b\x1b\f\n\r\t\v", "abefnrtv", strict=True))
 
 
 class _Brief(reprlib.Repr):

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +11,11 @@ from numpy.typing import ArrayLike
 
 from small_islands_env._plumbing import checks
 from small_islands_env._plumbing.checks import IllegalMove, InvalidInput
+from small_islands_env.game.backends import random_actions
 from small_islands_env.game.batch import Batch
 from small_islands_env.model import Kind, Moves
-from small_islands_env.observation import Observation
+from small_islands_env.observation import Observation, layout
+from small_islands_env.rules import Rules
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
 
@@ -59,6 +62,43 @@ def ask(agent: Any, observations: Bytes, masks: Bools, memory: Array | None = No
     return check_actions(agent.act(observations, masks.copy(), memory), masks)
 
 
+def checked(
+    observations: Any, masks: Any, rules: Rules | None = None, *, to_move: bool = True
+) -> tuple[Bytes, Bools]:
+    """An agent's arguments as arrays, from tensors or lists too, if they belong together."""
+    masks = to_numpy(masks, "masks")
+    width = _action_size(rules) if rules else None
+    if masks.ndim != 2 or masks.dtype.kind not in "buif" or width not in (None, masks.shape[1]):
+        raise InvalidInput(
+            f"masks: must be booleans of shape [B, {width or 'A'}], "
+            f"not {masks.dtype} of shape {list(masks.shape)}"
+        )
+    if observations is not None:  # an agent that reads only masks needs none
+        observations = np.atleast_2d(to_numpy(observations, "observations"))
+        if len(observations) != len(masks):
+            raise InvalidInput(
+                f"masks: there are {len(masks)} for {len(observations)} observations"
+            )
+    masks = masks.astype(np.bool_, copy=False)
+    if to_move and not (allows := masks.any(axis=1)).all():
+        raise InvalidInput(
+            f"masks: row {allows.argmin()} allows no action; its seat is not to move"
+        )
+    return observations, masks
+
+
+def to_numpy(values: Any, entry: str) -> Array:
+    try:
+        return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
+    except (ValueError, TypeError):
+        raise InvalidInput(f"{entry}: must be an array, not {checks.show(values)}") from None
+
+
+@lru_cache(maxsize=64)
+def _action_size(rules: Rules) -> int:
+    return layout(rules).action_size
+
+
 def check_actions(answer: Any, masks: Bools) -> Index:
     """[B] An answer as actions that the masks allow. The error has the first `failed_row`."""
     wanted = f"act must return whole numbers of shape [{len(masks)}]"
@@ -86,19 +126,44 @@ def _illegal(message: str, row: int = 0) -> IllegalMove:
     return error
 
 
+class Random:
+    """Every legal move is equally likely."""
+
+    def __init__(self, seed: int = 0) -> None:
+        self.reseed(seed)
+
+    def reseed(self, seed: int) -> None:
+        self._rng = np.random.default_rng(seed)
+
+    def act(self, observations: Bytes, masks: Bools) -> Index:
+        return random_actions(checked(observations, masks, to_move=False)[1], self._rng)
+
+    def probabilities(self, observations: Bytes, masks: Bools) -> Array:
+        legal = checked(observations, masks, to_move=False)[1]
+        chances, at = np.zeros(legal.shape), np.flatnonzero(legal)
+        rows = at // legal.shape[1]
+        chances.flat[at] = 1 / np.bincount(rows)[rows]
+        return chances
+
+    def evaluate(self, observations: Bytes, masks: Bools) -> tuple[Array, Array]:
+        with np.errstate(divide="ignore"):
+            log_probs = np.log(self.probabilities(observations, masks), dtype=np.float32)
+        return log_probs, np.zeros(len(log_probs), np.float32)
+
+
 class SeatedAgents:
     """Asks each agent once for all the games in which it is to move.
 
-    seating: [G, seats] Positions in `entrants`, or -1 for a seat that the caller plays.
+    seating: [G, seats] Positions in `agents`, or -1 for a seat that the caller plays.
     seeds: [G] From these come the seeds of new memory.
     """
 
     def __init__(
-        self, entrants: Sequence[NamedAgent], seating: Index, seeds: Array | None = None
+        self, agents: Sequence[NamedAgent], seating: Index, seeds: Array | None = None
     ) -> None:
-        self.entrants, self.seating = list(entrants), np.array(seating, np.intp)
+        self.agents, self.seating = list(agents), np.array(seating, np.intp)
         self._seeds = np.array(np.arange(len(seating)) if seeds is None else seeds, np.uint64)
-        self._memory: dict[int, Array] = {}  # by entrant: [G, seats, …]
+        self._memory: dict[int, Array] = {}  # by agent: [G, seats, …]
         self._begun = np.zeros(self.seating.shape, np.bool_)
         self._watchers, self._finishers = self._that_have("watch"), self._that_have("finish")
 
@@ -124,7 +189,7 @@ class SeatedAgents:
         for number in np.bincount(movers + 1)[1:].nonzero()[0].tolist():
             rows = (movers == number).nonzero()[0]
             own = slice(None) if seen is None and len(rows) == len(batch) else rows  # no copy
-            privileged = self.entrants[number].privileged
+            privileged = self.agents[number].privileged
             shown = batch.observe(privileged=True) if privileged else observations
             actions[own] = self.answer(number, (rows, seats[rows]), shown[own], masks[own])
         return actions
@@ -132,10 +197,10 @@ class SeatedAgents:
     def answer(
         self, number: int, place: tuple[Index, Index], observations: Bytes, masks: Bools
     ) -> Index:
-        """[N] One entrant's actions in these games [N] and seats [N]."""
-        if not hasattr((entrant := self.entrants[number]).agent, "new_memory"):
-            with entrant.blamed(place[0]):
-                return ask(entrant.agent, observations, masks)
+        """[N] One agent's actions in these games [N] and seats [N]."""
+        if not hasattr((named := self.agents[number]).agent, "new_memory"):
+            with named.blamed(place[0]):
+                return ask(named.agent, observations, masks)
         with self._lent(number, place) as (agent, memory):
             return ask(agent, observations, masks, memory)
 
@@ -147,8 +212,8 @@ class SeatedAgents:
         masks: Bools,
         actions: Index,
     ) -> None:
-        """Bring an entrant's memory up to date with turns whose actions are known already."""
-        if not hasattr(self.entrants[number].agent, "new_memory"):
+        """Bring an agent's memory up to date with turns whose actions are known already."""
+        if not hasattr(self.agents[number].agent, "new_memory"):
             return
         if number in self._watchers:  # it may be slow, and need not think about a forced move
             masks = np.arange(masks.shape[1]) == actions[:, None]
@@ -188,18 +253,18 @@ class SeatedAgents:
     @contextmanager
     def _lent(self, number: int, place: tuple[Index, Index]) -> Iterator[tuple[Any, Array]]:
         """An agent and its rows of memory, which are taken back afterwards."""
-        entrant = self.entrants[number]
-        with entrant.blamed(place[0]):
+        named = self.agents[number]
+        with named.blamed(place[0]):
             if (new := ~self._begun[place]).any():
                 self._begin(number, place[0][new], place[1][new])
             memory = self._memory[number][place]
-            yield entrant.agent, memory
+            yield named.agent, memory
             self._memory[number][place] = memory
 
     def _begin(self, number: int, games: Index, seats: Index) -> None:
         pairs = zip(self._seeds[games].tolist(), seats.tolist(), strict=True)
         seeds = np.concatenate([np.random.SeedSequence(pair).generate_state(1) for pair in pairs])
-        rows = self.entrants[number].agent.new_memory(seeds.astype(np.int64))
+        rows = self.agents[number].agent.new_memory(seeds.astype(np.int64))
         if not isinstance(rows, np.ndarray) or rows.shape[:1] != seeds.shape:
             raise InvalidInput(f"new_memory must return a NumPy array of {len(seeds)} rows")
         if number not in self._memory:
@@ -209,6 +274,6 @@ class SeatedAgents:
     def _that_have(self, method: str) -> list[int]:
         return [
             number
-            for number, (_, agent) in enumerate(self.entrants)
+            for number, (_, agent) in enumerate(self.agents)
             if hasattr(agent, "new_memory") and hasattr(agent, method)
         ]

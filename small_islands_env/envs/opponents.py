@@ -9,11 +9,10 @@ import numpy as np
 
 from small_islands_env._plumbing import checks
 from small_islands_env._plumbing.checks import IllegalMove, InvalidInput
-from small_islands_env.envs.agents import NamedAgent, SeatedAgents
-from small_islands_env.game.backends import random_actions
+from small_islands_env.envs.agents import NamedAgent, Random, SeatedAgents
 from small_islands_env.game.game import Game
 from small_islands_env.rules import Rules
-from small_islands_env.typing import Array, Bools, Bytes, Index
+from small_islands_env.typing import Bools, Bytes, Index
 
 LOADERS = "small_islands.agents"  # the entry point `load` of this group finds agents by name
 MAX_OPPONENTS = 1_000
@@ -21,21 +20,6 @@ _LEARNER = -1  # in a seating
 
 
 Opponent = Any  # a name, a path, an object with `act`, or whatever else the agents package loads
-
-
-class RandomOpponent:
-    def __init__(self, seed: int = 0) -> None:
-        self.reseed(seed)
-
-    def reseed(self, seed: int) -> None:
-        self._rng = np.random.default_rng(seed)
-
-    def act(self, observations: Bytes, masks: Bools) -> Index:
-        return random_actions(masks, self._rng)
-
-    def probabilities(self, observations: Bytes, masks: Bools) -> Array:
-        chances: Array = masks / masks.sum(axis=1, keepdims=True)
-        return chances
 
 
 class Opponents(SeatedAgents):
@@ -54,23 +38,21 @@ class Opponents(SeatedAgents):
         self._given = list(
             checks.items(opponent if several else [opponent], "opponent", 1, MAX_OPPONENTS)
         )
-        entrants = [NamedAgent(name_of(each), load_agent(each, rules, 0)) for each in self._given]
-        super().__init__(entrants, np.full((size, rules.players), _LEARNER))
+        agents = [NamedAgent(name_of(each), load_agent(each, rules, 0)) for each in self._given]
+        super().__init__(agents, np.full((size, rules.players), _LEARNER))
         self._memory_seeds = np.random.default_rng(0)
 
     def reseed(self, rng: np.random.Generator) -> None:
         """Through an agent's `reseed`; one that has none is loaded again if it came by name."""
-        entrants = self.entrants
-        seeds = rng.integers(2**62, size=len(entrants)).tolist()
+        agents = self.agents
+        seeds = rng.integers(2**62, size=len(agents)).tolist()
         self._memory_seeds = np.random.default_rng([*seeds, 1])
-        for at, (entrant, seed) in enumerate(zip(entrants, seeds, strict=True)):
-            if hasattr(entrant.agent, "reseed"):
-                with entrant.blamed():
-                    entrant.agent.reseed(seed)
+        for at, (named, seed) in enumerate(zip(agents, seeds, strict=True)):
+            if hasattr(named.agent, "reseed"):
+                with named.blamed():
+                    named.agent.reseed(seed)
             else:
-                entrants[at] = entrant._replace(
-                    agent=load_agent(self._given[at], self._rules, seed)
-                )
+                agents[at] = named._replace(agent=load_agent(self._given[at], self._rules, seed))
 
     def sit_down(self, games: Index, rng: np.random.Generator) -> Index:
         """Seat the agents in new games [N]. Returns the learner's seats [N]."""
@@ -90,12 +72,12 @@ class Opponents(SeatedAgents):
         try:
             return super().answer(number, place, observations, masks)
         except IllegalMove as error:
-            raise IllegalMove(f"opponent {self.entrants[number].name!r}: {error}") from error
+            raise IllegalMove(f"opponent {self.agents[number].name!r}: {error}") from error
 
     def act_in(self, game: Game) -> Index:
         """[1] `act` for a lone game, without the cost of sorting games by opponent."""
         place, number = (np.zeros(1, np.intp), np.array([game.seat])), self.seating[0, game.seat]
-        seen = game._batch.observe(privileged=self.entrants[number].privileged)
+        seen = game._batch.observe(privileged=self.agents[number].privileged)
         return self.answer(int(number), place, seen, game.mask()[None])
 
 
@@ -116,7 +98,7 @@ def load_agent(given: Opponent, rules: Rules, seed: int) -> Any:
             f"not {checks.show(given)}"
         )
     if given == "random":
-        return RandomOpponent(seed)
+        return Random(seed)
     for loader in entry_points(group=LOADERS, name="load"):
         return loader.load()(given, rules, seed)
     raise InvalidInput(

@@ -111,9 +111,8 @@ def extract_moves(
     A position without moves costs far less, and has all that its value needs.
     """
     seen = Observation(rules, observations)
-    return _extract(seen, position, action, privileged_cards, version, _by_mission(seen, beliefs))[
-        0
-    ]
+    missions = _by_mission(seen, beliefs)
+    return _extract(seen, position, action, privileged_cards, version, missions)[0]
 
 
 def extract_distinct(
@@ -190,7 +189,7 @@ def _extract(
     memory["version"], memory["merges"], memory["secrets"] = version, merges, 0
     memory["told"] = told and len(beliefs) > 0
 
-    rows, room = NO_ROOM, 12 * size + len(action) // 2  # nearly always enough
+    rows, room = NO_ROOM, 32 * size + 3 * len(action) // 2  # what is not used costs nothing
     while rows == NO_ROOM:
         columns, indices, signs = _arrays(size, len(action), room, version)
         given = records, starts, arguments, secrets, beliefs, lookup, memory

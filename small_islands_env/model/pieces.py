@@ -21,11 +21,8 @@ class Tiles:
 
     def __init__(self, rules: Rules) -> None:
         lookup = lookup_for(rules.component_set).tiles
-        self._tiles, self.shores, self.clash = (
-            lookup.tiles,
-            lookup.shores.copy(),
-            lookup.clash.copy(),
-        )
+        self._tiles = lookup.tiles
+        self.shores, self.clash = lookup.shores.copy(), lookup.clash.copy()
         self.counts: Array = lookup.counts.transpose(2, 0, 1).astype(np.int32)
 
     def __getitem__(self, number: int) -> Tile:

@@ -33,10 +33,8 @@ from small_islands_env.typing import Bytes
 STATE_FORMAT = 1
 CHANCE, TERMINAL = -1, -4  # as OpenSpiel numbers them
 _BEGIN = -1  # in place of a move: a fixed board deals before the first one
-_MOST_KEPT, _PROBES = (
-    200_000,
-    20,
-)  # endings of a tree that is kept in memory; games to estimate them
+_MOST_KEPT = 200_000  # endings of a tree that is kept in memory
+_PROBES = 20  # games to estimate them
 
 
 class Draw(NamedTuple):

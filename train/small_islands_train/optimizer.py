@@ -39,7 +39,7 @@ class Trainable:
                 stored = section(anyones, f"{names[1]} {at}").items()
                 self._moments[at] = {key: t.to(weight.device, copy=True) for key, t in stored}
 
-    def step(self, loss: Tensor, samples: float, rate: float) -> None:
+    def step(self, loss: Tensor, samples: float, rate: float, decay: float = 0) -> None:
         """Descend the mean loss of all workers' samples. `loss` is the sum over this one's."""
         weights = list(self._weights.values())
         flat = weights[0].new_zeros(sum(sizes := [weight.numel() for weight in weights]) + 1)
@@ -57,14 +57,10 @@ class Trainable:
 
         gradients, changes = by_weight(mean), by_weight(change := torch.zeros_like(mean))
         if share := self._moments:
-            soap_step(
-                [changes[at] for at in share],
-                [gradients[at] for at in share],
-                [*share.values()],
-                rate,
-            )
+            own_gradients = [gradients[at] for at in share]
+            soap_step([changes[at] for at in share], own_gradients, [*share.values()], rate)
         for at, part in by_weight(self.group.sum(change)).items():
-            self._weights[at].detach().add_(part)
+            self._weights[at].detach().mul_(1 - rate * decay * (part.ndim > 1)).add_(part)
 
     def sections(self) -> dict[str, Tensors]:
         """For a checkpoint."""

@@ -43,7 +43,7 @@ class SavingAgents(SeatedAgents):
     def answer(
         self, number: int, place: tuple[Index, Index], observations: Bytes, masks: Bools
     ) -> Index:
-        agent, saved = self.entrants[number].agent, self._answers[number] if self._answers else None
+        agent, saved = self.agents[number].agent, self._answers[number] if self._answers else None
         moves, seconds, replaced = self.totals
         self._calls += 1
         if self._old and (old := self._old.next_answer(masks)):

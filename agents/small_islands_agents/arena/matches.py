@@ -11,11 +11,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from small_islands_agents.arena.playing import AUTOMATON, Contestant, Plan
-from small_islands_agents.arena.records import Record, RecordFolder
+from small_islands_agents.arena.decisions import Columns, DecisionFile, tabulate
+from small_islands_agents.arena.playing import AUTOMATON, Contestant, Plan, Record, RecordFolder
 from small_islands_agents.arena.results import Result
 from small_islands_agents.arena.store import Games, Store
-from small_islands_agents.decisions.writing import Columns, DecisionFile, tabulate
 from small_islands_agents.interfaces.agent import derive_seed
 from small_islands_agents.loading import Spec, name_of, playing
 from small_islands_agents.reports.intervals import order_is_decided
@@ -247,10 +246,8 @@ class Runner:
                     plan, part = plans[played.number], (played.number, len(plans))
                     earlier = results[-1].batches if len(results) > played.number else ()
                     status = "finished" if played.games.deal[-1] == deals - 1 else "running"
-                    games, batches = (
-                        deals * _schedule(plan).games_per_deal,
-                        (*earlier, played.games),
-                    )
+                    games = deals * _schedule(plan).games_per_deal
+                    batches = (*earlier, played.games)
                     result = Result(plan.who, plan.rules, plan.seed, status, games, batches, part)
                     results[played.number :] = [result := after_batch(result, played)]
                     if self._progress:

@@ -1,5 +1,6 @@
-"""Playing one batch of games, or finding it in the store."""
+"""Playing one batch of games, or finding it in the store; and the records of its games."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,19 +12,20 @@ import numpy as np
 
 from small_islands_agents.arena import old_checkpoints
 from small_islands_agents.arena.answers import SavingAgents
-from small_islands_agents.arena.records import Record, write_down
 from small_islands_agents.arena.results import Who
 from small_islands_agents.arena.store import Games, SavedMatch, Store, ranges_in
 from small_islands_agents.factories import describe, place_of
 from small_islands_agents.fingerprints import Identity
 from small_islands_agents.interfaces.agent import derive_seed
 from small_islands_agents.loading import Spec, identify, load, name_of
-from small_islands_env import Batch, InvalidInput, Rules, layout
-from small_islands_env._plumbing import checks
+from small_islands_env import Batch, Game, InvalidInput, Observation, Rules, layout
+from small_islands_env._plumbing import checks, files
 from small_islands_env.envs import NamedAgent, SeatedAgents
-from small_islands_env.typing import Index
+from small_islands_env.model import Moves
+from small_islands_env.typing import Array, Index
 
 AUTOMATON = "automaton"
+Record = dict[str, Any]
 
 
 class AgentFailed(InvalidInput):
@@ -91,12 +93,12 @@ class Plan:
         return [deals for deals in [*(self._saved.ranges() if self._saved else ()), *old] if deals]
 
     def play(
-        self, deals: range, seating: Index, *, moves: bool = True, tape: Path | None = None
+        self, deals: range, seating: Index, *, moves: bool = True, old_file: Path | None = None
     ) -> Games:
         """From the store, or else played and saved. `seating` [G, players] goes deal by deal.
 
         moves: whether the actions are needed, which old checkpoints may lack.
-        tape: a file of an old checkpoint that has the beginning of these games.
+        old_file: a file of an old checkpoint that has the beginning of these games.
         """
         deal = np.repeat(deals, len(seating) // len(deals))
         if self.rules.solo:
@@ -104,8 +106,8 @@ class Plan:
         if self._saved and (games := self._saved.read(deals, deal, seating)):
             return games
         if self._old_folder:
-            tape = self._old_folder / f"deals-{deals.start}-{deals.stop}.json"
-        old = old_checkpoints.OldBatch(tape) if tape and tape.exists() else None
+            old_file = self._old_folder / f"deals-{deals.start}-{deals.stop}.json"
+        old = old_checkpoints.OldBatch(old_file) if old_file and old_file.exists() else None
         if old and not moves and (games := old.totals(deal, seating, len(self.who))):
             return games
 
@@ -186,13 +188,12 @@ class Plan:
         return every.select(deal - first)
 
     def _failure(
-        self, error: Any, agents: SeatedAgents, batch: Batch, deal: Index, history: list[Index]
+        self, error: Any, seated: SeatedAgents, batch: Batch, deal: Index, history: list[Index]
     ) -> AgentFailed:
         name = error.failed_agent
-        game, error, doubt = _game_at_fault(
-            error, NamedAgent(name, dict(agents.entrants)[name]), batch
-        )
-        (record,) = self.records(deal[[game]], agents.seating[[game]], (a[[game]] for a in history))
+        named = NamedAgent(name, dict(seated.agents)[name])
+        game, error, doubt = _game_at_fault(error, named, batch)
+        (record,) = self.records(deal[[game]], seated.seating[[game]], (a[[game]] for a in history))
         place = "the end" if batch.done[game] else f"move {len(record['moves']) + 1}"
         message = _blame(name, error, f"at {place} of deal {deal[game]}, {doubt}")
         return AgentFailed(message, name, record)
@@ -232,3 +233,49 @@ def _blame(name: str, error: BaseException, when: str = "") -> str:
     is_ours = isinstance(error, InvalidInput) and not place_of(error)
     cause = str(error) if is_ours else f"it raised {describe(error)}"
     return f"agent {checks.show(name)} failed: {when}{cause}"
+
+
+def replay(batch: Batch, history: Iterable[Index]) -> Iterator[Moves]:
+    """Play the actions [G] of each step, yielding first the moves of the unfinished games."""
+    for actions in history:
+        if (games := np.flatnonzero(~batch.done)).size:
+            seen = Observation(batch.rules, batch.observe())
+            yield Moves(seen, games, actions[games].astype(np.intp))
+            batch.step(actions)
+
+
+def write_down(batch: Batch, history: Iterable[Index], agents: Array) -> list[Record]:
+    """Play the actions [G] of each step in newly dealt games. `agents` [G, seats] are names."""
+    blank = Game(batch.rules).record()
+    records = [
+        blank | {"deal": batch.deal(game), "moves": [], "agents": names}
+        for game, names in enumerate(agents.tolist())
+    ]
+    for moves in replay(batch, history):
+        for game, move in zip(moves.row, moves.notation(), strict=True):
+            records[game]["moves"].append(move)
+    return records
+
+
+class RecordFolder:
+    """Gets a file for each game. A record that is there already is never replaced."""
+
+    def __init__(self, path: files.PathLike, *, resumes: bool) -> None:
+        self._folder, self._count = Path(path).expanduser(), 0
+        files.check_writable(self._folder / "game-00001.json")
+        if not resumes and any(self._folder.glob("game-*.json")):
+            raise InvalidInput(f"{path}: already holds records; choose another folder")
+
+    def add(self, records: Sequence[Record]) -> None:
+        named = {
+            self._folder / f"game-{number:05}.json": json.loads(json.dumps(record))
+            for number, record in enumerate(records, self._count + 1)
+        }
+        for file in [file for file in named if file.exists()]:
+            there, record = files.read_json(file), named.pop(file)
+            keys = ("rules", "deal", "moves")
+            if not isinstance(there, dict) or any(there.get(key) != record[key] for key in keys):
+                raise InvalidInput(f"{file}: is a game of another match; choose another folder")
+        for file, record in named.items():
+            files.write_whole(file, json.dumps(record) + "\n")
+        self._count += len(records)

@@ -1,1 +1,1 @@
-"""Agents that need no training: random, greedy, and agents that are made of others."""
+"""Agents that need no training: greedy, and agents that are made of others."""

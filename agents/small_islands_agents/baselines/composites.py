@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from small_islands_agents.baselines.skills import PLACEMENT, SHIP_TIMING, SKILLS, Router
-from small_islands_agents.interfaces.agent import checked, derive_seed, fitted, needed
+from small_islands_agents.interfaces.agent import derive_seed, fitted, needed
 from small_islands_env import InvalidInput, Rules, random_actions
 from small_islands_env._plumbing import checks
-from small_islands_env.envs.agents import ask
+from small_islands_env.envs.agents import ask, checked
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
 

@@ -6,9 +6,9 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from small_islands_agents.interfaces.agent import checked
 from small_islands_env import Observation, Rules, model
 from small_islands_env.components import TOKENS
+from small_islands_env.envs.agents import checked
 from small_islands_env.model import Count, Islands, Kind, Moves
 from small_islands_env.typing import Array, Index
 

@@ -48,10 +48,8 @@ class BeliefNetwork(nn.Module):
 
     def forward(self, features: BeliefFeatures, rules: Rules) -> Tensor:
         """[E, C] Log-probabilities within each deck, after each move."""
-        cards, subject = (
-            torch.as_tensor(model.cards(rules).in_play),
-            torch.as_tensor(features.subject),
-        )
+        cards = torch.as_tensor(model.cards(rules).in_play)
+        subject = torch.as_tensor(features.subject)
         own = self.own_set in (None, rules.component_set.fingerprint)
         move = self.move(torch.as_tensor(features.of_moves).float())
         hidden = self.from_clues(torch.as_tensor(features.of_cards).float())

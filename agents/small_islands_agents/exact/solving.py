@@ -13,12 +13,12 @@ from small_islands_agents.arena.playing import naming_failures
 from small_islands_agents.exact.choices import Choices, runs
 from small_islands_agents.exact.tables import BestResponse, Equilibrium, Table
 from small_islands_agents.exact.tree import Tree, check_small, tree_of
-from small_islands_agents.interfaces.agent import to_numpy
 from small_islands_agents.loading import Spec, load, name_of
 from small_islands_env import InvalidInput, Rules, layout
 from small_islands_env._plumbing import checks
 from small_islands_env._plumbing.progress import progress_bar, tracked
 from small_islands_env.envs import NamedAgent
+from small_islands_env.envs.agents import to_numpy
 from small_islands_env.typing import Array
 
 MAX_ITERATIONS = 20_000

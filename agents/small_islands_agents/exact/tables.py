@@ -9,9 +9,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from small_islands_agents.exact.choices import Choices, Packed, chain, runs
-from small_islands_agents.interfaces.agent import checked, needed
+from small_islands_agents.interfaces.agent import draw, needed
 from small_islands_env import InvalidInput, Observation, Rules
 from small_islands_env._plumbing import checks, files
+from small_islands_env.envs.agents import checked
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
 SOLUTION_FORMAT = 1
@@ -69,9 +70,7 @@ class Equilibrium:
         self._rng = np.random.default_rng(seed)
 
     def act(self, observations: Bytes, masks: Bools) -> Index:
-        sums = self.probabilities(*checked(observations, masks, self.rules)).cumsum(axis=1)
-        actions: Index = (sums > self._rng.random((len(sums), 1)) * sums[:, -1:]).argmax(axis=1)
-        return actions
+        return draw(self.probabilities(*checked(observations, masks, self.rules)), self._rng)
 
     def probabilities(self, observations: Bytes, masks: Bools) -> Array:
         """[B, A] The chance of each move."""

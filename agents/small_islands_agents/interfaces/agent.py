@@ -1,12 +1,11 @@
 """What an agent is."""
 
 import hashlib
-from functools import lru_cache
 from typing import Any, Protocol, cast, runtime_checkable
 
 import numpy as np
 
-from small_islands_env import InvalidInput, Rules, layout
+from small_islands_env import InvalidInput, Rules
 from small_islands_env._plumbing import checks
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
@@ -58,47 +57,10 @@ def draw(chances: Array, rng: np.random.Generator) -> Index:
     return chosen
 
 
-def checked(
-    observations: Any, masks: Any, rules: Rules | None = None, *, to_move: bool = True
-) -> tuple[Bytes, Bools]:
-    """An agent's arguments as arrays, from tensors or lists too, if they belong together."""
-    masks = to_numpy(masks, "masks")
-    width = _action_size(rules) if rules else None
-    if masks.ndim != 2 or masks.dtype.kind not in "buif" or width not in (None, masks.shape[1]):
-        raise InvalidInput(
-            f"masks: must be booleans of shape [B, {width or 'A'}], "
-            f"not {masks.dtype} of shape {list(masks.shape)}"
-        )
-    if observations is not None:  # an agent that reads only masks needs none
-        observations = np.atleast_2d(to_numpy(observations, "observations"))
-        if len(observations) != len(masks):
-            raise InvalidInput(
-                f"masks: there are {len(masks)} for {len(observations)} observations"
-            )
-    masks = masks.astype(np.bool_, copy=False)
-    if to_move and not (allows := masks.any(axis=1)).all():
-        raise InvalidInput(
-            f"masks: row {allows.argmin()} allows no action; its seat is not to move"
-        )
-    return observations, masks
-
-
-def to_numpy(values: Any, entry: str) -> Array:
-    try:
-        return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
-    except (ValueError, TypeError):
-        raise InvalidInput(f"{entry}: must be an array, not {checks.show(values)}") from None
-
-
 def needed(memory: Array | None, name: str) -> Array:
     if memory is None:
         raise InvalidInput(f"agent {checks.show(name)} has memory: act needs its rows of it")
     return memory
-
-
-@lru_cache(maxsize=64)
-def _action_size(rules: Rules) -> int:
-    return layout(rules).action_size
 
 
 def derive_seed(*parts: int | str) -> int:

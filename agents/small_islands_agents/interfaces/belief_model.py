@@ -9,9 +9,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from small_islands_agents import factories
-from small_islands_agents.interfaces.agent import to_numpy
 from small_islands_env import InvalidInput, Observation, Rules, model
 from small_islands_env._plumbing import checks
+from small_islands_env.envs.agents import to_numpy
 from small_islands_env.typing import Array, Bytes
 
 # The learned models that ship: each name's file. A numbered one never changes.

@@ -13,9 +13,10 @@ from typing import Any, ClassVar, Protocol, SupportsIndex, cast
 import numpy as np
 
 from small_islands_agents.fingerprints import text_hash
-from small_islands_agents.interfaces.agent import checked, needed
+from small_islands_agents.interfaces.agent import needed
 from small_islands_env import Game, IllegalMove, InvalidInput, Observation, Rules, layout, views
 from small_islands_env._plumbing import checks
+from small_islands_env.envs.agents import checked
 from small_islands_env.model import legal_moves
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
@@ -78,11 +79,8 @@ class Turn:
     def action(self, move: str | SupportsIndex) -> int:
         """The number of a legal move. `IllegalMove` says why another is not."""
         if not isinstance(move, str):
-            if (
-                isinstance(move, bool)
-                or not hasattr(move, "__index__")
-                or np.ndim(cast(Any, move)) > 0
-            ):
+            is_whole = hasattr(move, "__index__") and not isinstance(move, bool)
+            if not is_whole or np.ndim(cast(Any, move)) > 0:
                 raise IllegalMove(f"a move is text or an action number, not {checks.show(move)}")
             if (number := operator.index(move)) not in self._actions.values():
                 raise IllegalMove(f"its action {checks.show(number)} is not legal")

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from small_islands_agents.interfaces.agent import Agent, checked, draw, fitted, needed, to_numpy
+from small_islands_agents.interfaces.agent import Agent, draw, fitted, needed
 from small_islands_env import InvalidInput, Rules, views
 from small_islands_env._plumbing import checks
-from small_islands_env.envs.agents import check_actions
+from small_islands_env.envs.agents import check_actions, checked, to_numpy
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
 

@@ -129,9 +129,8 @@ def _awaited(answer: Any) -> Any:
 
     with _STARTING:
         loop = _event_loop()
-    if isinstance(
-        result := asyncio.run_coroutine_threadsafe(outcome(), loop).result(), BaseException
-    ):
+    result = asyncio.run_coroutine_threadsafe(outcome(), loop).result()
+    if isinstance(result, BaseException):
         raise result
     return result
 

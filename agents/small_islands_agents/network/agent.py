@@ -6,13 +6,13 @@ from typing import Any, cast
 import numpy as np
 from torch import nn
 
-from small_islands_agents.interfaces.agent import checked
 from small_islands_agents.interfaces.belief_model import Beliefs, belief_model
 from small_islands_agents.network.compiled import Compiled
 from small_islands_agents.network.inputs import FEATURES, Inputs, evaluating, refuse_memory, view_of
 from small_islands_agents.network.model import WIN, Network
 from small_islands_env import InvalidInput, Observation, Rules
 from small_islands_env._plumbing import checks
+from small_islands_env.envs.agents import checked
 from small_islands_env.features import Features
 from small_islands_env.model import Kind, Moves, legal_moves
 from small_islands_env.typing import Array, Bytes, Index

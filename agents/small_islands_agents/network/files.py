@@ -122,10 +122,8 @@ def agent_from_file(
             f"{_contrast(header['rules'][0], rules)}, and may play worse",
             stacklevel=3,
         )
-    agent, skills = (
-        NetworkAgent(loaded, rules, seed, sample=sample, beliefs=beliefs, frozen=True),
-        header["skills"],
-    )
+    agent = NetworkAgent(loaded, rules, seed, sample=sample, beliefs=beliefs, frozen=True)
+    skills = header["skills"]
     if set(skills) == set(SKILLS) and partner is not None:
         raise InvalidInput(f"partner: {path} makes all decisions itself")
     if set(skills) == set(SKILLS) or skill in skills:

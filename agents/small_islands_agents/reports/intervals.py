@@ -30,6 +30,10 @@ class Estimate:
     high: float
 
 
+class Percentage(Estimate):
+    """An estimate that is shown in percent."""
+
+
 def mean_estimate(
     values: Array, groups: Index | None = None, *, least: int = LEAST_SAMPLES
 ) -> Estimate:

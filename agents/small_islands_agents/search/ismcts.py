@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from small_islands_agents.interfaces.agent import checked
 from small_islands_agents.search.rollouts import GAMES_AT_ONCE, MAX_ROLLOUTS, imagine
 from small_islands_env import Batch, Observation, Rules, random_actions
 from small_islands_env._plumbing import checks
+from small_islands_env.envs.agents import checked
 from small_islands_env.model import Kind, Moves, leads, legal_moves
 from small_islands_env.typing import Bools, Bytes, Index
 

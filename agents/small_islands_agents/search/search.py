@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from small_islands_agents.interfaces.agent import checked, derive_seed
+from small_islands_agents.interfaces.agent import derive_seed
 from small_islands_agents.interfaces.belief_model import belief_model
 from small_islands_agents.loading import Spec, load, name_of
 from small_islands_agents.search import rollouts as paired
 from small_islands_agents.search.rollouts import GAMES_AT_ONCE, MAX_ROLLOUTS, NOT_TRIED
 from small_islands_env import InvalidInput, Rules
 from small_islands_env._plumbing import checks, extras
+from small_islands_env.envs.agents import checked
 from small_islands_env.model import action_kinds
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
@@ -135,11 +136,8 @@ class Search:
     ) -> tuple[Array, Array]:
         """How far each of the moves [B, K] trailed when it was last tried; and the values [B]."""
         running, behind = moves != NOT_TRIED, np.zeros(moves.shape)
-        totals, found, beliefs = (
-            np.zeros(moves.shape),
-            values.copy(),
-            self._believed(observations, running.sum(axis=1) > 1),
-        )
+        totals, found = np.zeros(moves.shape), values.copy()
+        beliefs = self._believed(observations, running.sum(axis=1) > 1)
         weight, spread, worlds = np.zeros((3, len(moves)))
         left, pace = np.full(len(moves), self._rollouts), 1e-9  # seconds for a move of a rollout
         # A larger budget pays for smaller errors, and waits for more evidence to drop a move.
@@ -147,9 +145,8 @@ class Search:
         for stage in range(MAX_STAGES):
             horizon = self._horizon or round(FIRST_HORIZON * HORIZON_GROWTH**stage)
             size, began = running.sum(axis=1), time.monotonic()
-            more = np.minimum(
-                np.maximum(worlds, 2 if stage else 1), left // np.maximum(size, 1)
-            ) * (size > 1)
+            wanted = np.maximum(worlds, 2 if stage else 1) * (size > 1)
+            more = np.minimum(wanted, left // np.maximum(size, 1))
             cost = pace * horizon * (more * size).sum()
             if stage and cost > deadline - began:
                 more = more * max(deadline - began, 0) // cost

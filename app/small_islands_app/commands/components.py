@@ -9,7 +9,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from small_islands_app import outputs, pictures
+from small_islands_app import outputs
 from small_islands_app.cli import printable
 from small_islands_env import MODES, InvalidInput, Rules, render
 from small_islands_env._plumbing import checks, files
@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     source, out = arguments.components or BUILT_IN[0], arguments.out
-    kind = out is not None and pictures.kind_of(out, (*pictures.STILLS, ".toml"))
+    kind = out is not None and outputs.kind_of(out, (*outputs.STILLS, ".toml"))
     outputs.check(out, inputs=[arguments.components])
     if kind == ".toml" and Path(out).expanduser().exists():
         raise InvalidInput(f"{out}: exists already, and may hold your work; choose another name")
@@ -63,7 +63,7 @@ def run(arguments: argparse.Namespace) -> None:
     elif kind == ".toml":
         save_components(out, components)
     elif kind:
-        pictures.write_still(out, render.svg(components))
+        outputs.write_still(out, render.svg(components))
     if kind:
         print(f"Wrote {printable(out)}")
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import small_islands_agents as agents
 from small_islands_agents.interfaces.belief_model import BeliefModel
-from small_islands_app import advice, outputs, pictures
+from small_islands_app import advice, outputs
 from small_islands_app.chronicle import Chronicle
 from small_islands_app.cli import printable
 from small_islands_app.review import review
@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     out = arguments.out
-    kind = out is not None and pictures.kind_of(out, (".html", ".gif", *pictures.STILLS))
+    kind = out is not None and outputs.kind_of(out, (".html", ".gif", *outputs.STILLS))
     for flag in ("agent", "beliefs"):
         if getattr(arguments, flag) is not None and kind != ".html":
             raise InvalidInput(f"--{flag}: a review needs a page; add --out game.html")
@@ -79,7 +79,7 @@ def run(arguments: argparse.Namespace) -> None:
         _write_film(chronicle, seat, out)
     else:
         caption = _captions(chronicle, seat)[-1]
-        pictures.write_still(out, render.svg(chronicle.game, seat, caption, names=chronicle.names))
+        outputs.write_still(out, render.svg(chronicle.game, seat, caption, names=chronicle.names))
     print(f"Wrote {printable(out)}")
 
 
@@ -95,7 +95,7 @@ def _write_film(chronicle: Chronicle, seat: int | str, out: str) -> None:
     with progress_bar(quiet=not sys.stderr.isatty()) as bar:
         games = enumerate(bar.track(chronicle.positions, description="Drawing"))
         frames = (render.pixels(game, seat, captions[n], names=names) for n, game in games)
-        pictures.write_film(out, frames, palette_from=render.pixels(chronicle.game, seat))
+        outputs.write_film(out, frames, palette_from=render.pixels(chronicle.game, seat))
 
 
 def _write_page(chronicle: Chronicle, seat: int | str, arguments: argparse.Namespace) -> None:

@@ -137,6 +137,10 @@ def _undo(raw: object) -> tuple[int, int]:
     return before, checks.whole(undo["to"], "undos, to", 0, before - 1)
 
 
+def content_of(path: Path) -> bytes:
+    return path.read_bytes() if path.is_file() else b""
+
+
 def key_of(path: Path) -> str:
     """What a page calls a file as it is now, so that no page names a path."""
     stamp = ascii((path.resolve(), path.stat().st_mtime_ns))

@@ -13,8 +13,8 @@ class Seat:
     """An agent with memory is shown the moves that it has missed, and after an undo, all again."""
 
     def __init__(self, spec: str, rules: Rules, seed: int, seat: int) -> None:
-        self._entrant, self._seed, self._seat = enter(spec, rules, seed), seed, seat
-        self.name, self._remembers = self._entrant.name, hasattr(self._entrant.agent, "new_memory")
+        self._named, self._seed, self._seat = enter(spec, rules, seed), seed, seat
+        self.name, self._remembers = self._named.name, hasattr(self._named.agent, "new_memory")
         self._moves: list[str] | None = None  # those that its memory holds
         self._asked = False  # whether it also holds the turn after them
         if not self._remembers:  # it may compile its code at its first move; better now
@@ -25,7 +25,7 @@ class Seat:
         game = chronicle.game
         with naming_failures():
             if not self._remembers:
-                return game.move(self._entrant.ask(game.observe()[None], game.mask()[None])[0])
+                return game.move(self._named.ask(game.observe()[None], game.mask()[None])[0])
             self._catch_up(chronicle)
             self._asked = True
             return game.move(self._seated.act(self._batch, self._batch.mask())[0])
@@ -42,14 +42,12 @@ class Seat:
         if known is None or moves[: len(known)] != known or (self._asked and moves == known):
             seating = np.where(np.arange(rules.players) == self._seat, 0, -1)[None]
             seeds = np.array([derive_seed(self._seed, "memory")])
-            self._seated = SeatedAgents([self._entrant], seating, seeds)
+            self._seated = SeatedAgents([self._named], seating, seeds)
             self._batch = Batch.from_deals(rules, [chronicle.game.deal()])
             known, self._asked = [], False
         for number in range(len(known), len(moves)):
-            batch, actions = (
-                self._batch,
-                np.array([chronicle.positions[number].action(moves[number])]),
-            )
+            batch = self._batch
+            actions = np.array([chronicle.positions[number].action(moves[number])])
             if batch.seat[0] == self._seat and not self._asked:
                 place = np.zeros(1, np.intp), batch.seat
                 self._seated.catch_up(0, place, batch.observe(), batch.mask(), actions)

@@ -115,7 +115,7 @@ class Session:
         specs = [checks.one_of(spec, "opponents", self._opponents()) for spec in picked]
         rules = _changed(self.game.rules, 1 + len(specs), chosen["mode"], chosen["difficulty"])
         seat = checks.whole(chosen["seat"], "seat", 0, len(specs))
-        begun = bool(self.save.chronicle.moves) or self._written
+        begun = self.save.chronicle.moves or self._written
         seed = derive_seed(self._seed, "again") if begun else self._seed
         save = Save(saves.unused(self.save.path), Chronicle(Game(rules, seed))).seated(seat, specs)
         self._open(save, seed, write=True)
@@ -132,9 +132,8 @@ class Session:
 
     def saved(self, key: Any) -> Save:
         """One of `games`."""
-        if not isinstance(key, str) or key not in (
-            games := saves.listed(*self._shelves, self.save.path)
-        ):
+        games = saves.listed(*self._shelves, self.save.path)
+        if not isinstance(key, str) or key not in games:
             raise InvalidInput("that game's file has changed or is gone")
         return saves.read(games[key]["file"])
 
@@ -155,7 +154,7 @@ class Session:
         adviser = advice.Adviser(self.adviser, rules)
         if write:
             save.write()
-        self.save, self._written, self._seed = save, save.path.exists(), seed
+        self.save, self._written, self._seed = save, saves.content_of(save.path), seed
         self._rivals, self._adviser, self._rounds_read = rivals, adviser, round_of(self.game)
         self.version = self._opened = secrets.token_hex(8)
 
@@ -198,10 +197,10 @@ class Session:
             rival.finish(chronicle)
 
     def _change(self, save: Save) -> None:
-        if not self._written:  # another table may have taken the name since this one opened
+        if saves.content_of(save.path) != self._written:  # another table has written there since
             save = replace(save, path=saves.unused(save.path))
         save.write()
-        self.save, self._written = save, True
+        self.save, self._written = save, saves.content_of(save.path)
         self.version = secrets.token_hex(8)  # new with every change, to tell a stale page
         self._rounds_read = min(self._rounds_read, round_of(self.game))
 

@@ -29,17 +29,17 @@ def result_of(names, seating, scores, games_per_deal):
 
 
 @pytest.mark.parametrize("players", [1, 2, 3, 4])
-@pytest.mark.parametrize("entrants", [2, 3, 4, 7])
-def test_every_agent_has_every_seat_equally_often_on_every_deal(entrants, players):
-    rota = Schedule(entrants, players)
+@pytest.mark.parametrize("count", [2, 3, 4, 7])
+def test_every_agent_has_every_seat_equally_often_on_every_deal(count, players):
+    rota = Schedule(count, players)
     for deal in range(5):
         seatings = rota.seatings(deal)
-        counts = np.array([np.bincount(seat, minlength=entrants) for seat in seatings.T])
+        counts = np.array([np.bincount(seat, minlength=count) for seat in seatings.T])
         assert len(seatings) == rota.games_per_deal
         assert (counts == counts[0]).all()
-        one_against_the_rest = entrants == 2 and players > 2
+        one_against_the_rest = count == 2 and players > 2
         assert counts[0].tolist() == (
-            [1, players - 1] if one_against_the_rest else [counts[0, 0]] * entrants
+            [1, players - 1] if one_against_the_rest else [counts[0, 0]] * count
         )
     assert [deal for batch in rota.batches(700) for deal in batch] == list(range(700))
 
@@ -88,8 +88,8 @@ def test_solo_is_against_the_automaton():
 
 
 def test_the_seed_fixes_the_result_for_specs_and_for_objects():
-    def scores(entrant, seed, games=80):
-        return agents.match([entrant, "random"], SMALL, games, seed).scores
+    def scores(agent, seed, games=80):
+        return agents.match([agent, "random"], SMALL, games, seed).scores
 
     used = agents.load("random", SMALL, seed=9)
     assert (scores("random", 1) == scores(used, 1)).all()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import small_islands_env as si
-from small_islands_agents.beliefs import moves
+from small_islands_agents.beliefs import features
 from small_islands_agents.beliefs.features import CARD_FEATURES, MOVE_FEATURES, belief_features
 from small_islands_env import model
 from support import odd_rules, variant_rules
@@ -30,11 +30,13 @@ def test_a_seats_moves_come_in_their_order_with_what_it_left(rules):
     names = si.layout(rules).tiles
     for *steps, (last, _) in rounds_of(rules):
         for seat in range(rules.players):
-            found = moves.moves_of(last, model.History(last).moves, np.array([0]), np.array([seat]))
+            found = features.moves_of(
+                last, model.History(last).moves, np.array([0]), np.array([seat])
+            )
             at_moment = {moment: at for at, moment in enumerate(found.moment) if at}
             for seen, words in (step for step in steps if step[0].seat[0] == seat):
                 at = at_moment.pop(model.now(seen)[0])
-                assert moves.MOVE_KINDS[found.kind[at]] == words[0]
+                assert features.MOVE_KINDS[found.kind[at]] == words[0]
                 assert found.may_land[at] == (seen.navigation[0] == 0)
                 assert np.array_equal(found.tokens[at], seen.tokens[0, seat])
                 if words[0] in ("take", "place", "discard"):
@@ -43,7 +45,7 @@ def test_a_seats_moves_come_in_their_order_with_what_it_left(rules):
                     left = set(offered) - {0, 65, found.tile[at]}
                     assert set(found.spurned[at]) - {0} == left
             # Where no token could be used, the step was left out, which looks like a pass.
-            assert all(found.kind[at] == moves.PASS for at in at_moment.values())
+            assert all(found.kind[at] == features.PASS for at in at_moment.values())
 
 
 @pytest.mark.parametrize("rules", RULES[:2])

@@ -7,10 +7,10 @@ import small_islands_agents as agents
 import small_islands_env as si
 from positions import is_compact, positions
 from short_games import TWO_ISLANDS, short, variants
-from small_islands_agents.baselines.random import Random
 from small_islands_agents.search import rollouts, search
 from small_islands_agents.search.ismcts import move_keys
 from small_islands_agents.search.search import Search
+from small_islands_env.envs.agents import Random
 from small_islands_env.model import Moves, leads
 from support import step_randomly
 

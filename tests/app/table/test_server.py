@@ -214,6 +214,18 @@ def test_no_game_is_saved_over_another(open_session):
         open_session("greedy", "--out", "games/game.json")
 
 
+def test_two_tables_that_resume_one_file_keep_both_games(open_session):
+    Visitor(open_session("greedy")).move()
+    one, two = (Visitor(open_session("--resume", "games/game.json")) for _ in range(2))
+    for _ in range(2):
+        one.move()
+    two.move()
+    one.move()
+    paths = [Path(visitor.state["savedIn"]) for visitor in (one, two)]
+    assert paths == [Path("games/game.json"), Path("games/game-2.json")]
+    assert [len(json.loads(path.read_text())["moves"]) for path in paths] == [4, 2]
+
+
 def test_a_move_that_cannot_be_saved_is_not_made(open_session):
     visitor = Visitor(open_session("greedy"))
     Path("games").write_text("a file where the folder should be")

@@ -10,8 +10,7 @@ from small_islands_env.model import MAX_SEATS, in_turns, moment, now
 from small_islands_train.beliefs.fitting import MINIBATCH
 from small_islands_train.beliefs.rounds import Rounds
 from small_islands_train.optimizer import Trainable
-from small_islands_train.ppo.samples import Decisions
-from small_islands_train.ppo.statistics import Statistics
+from small_islands_train.ppo.samples import Decisions, Statistics
 from small_islands_train.runs.checkpoint import Tensors
 from small_islands_train.runs.team import Group
 

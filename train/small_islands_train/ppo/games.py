@@ -76,7 +76,7 @@ class Games:
                 named.agent.reseed(seed)
             return named
 
-        self._league.entrants[:] = map(afresh, self.recipe.league, self._league.entrants)
+        self._league.agents[:] = map(afresh, self.recipe.league, self._league.agents)
         self._partner = self._partner and afresh(self.recipe.partner, self._partner)
         self.recorder = RoundRecorder(self.batch) if self.recipe.conceal else None
         self.outcomes: dict[int, Array] = {}  # by player: the final reward and margin

@@ -19,9 +19,8 @@ from small_islands_train.ppo.advantages import Estimates, estimate
 from small_islands_train.ppo.concealment import Observer
 from small_islands_train.ppo.loss import Minibatch, draw, own_terms, ppo_terms
 from small_islands_train.ppo.rollout import Rollout
-from small_islands_train.ppo.samples import Segment
+from small_islands_train.ppo.samples import Segment, Statistics, means
 from small_islands_train.ppo.settings import PAST, PPORecipe
-from small_islands_train.ppo.statistics import Statistics, means
 from small_islands_train.runs.checkpoint import Tensors
 from small_islands_train.runs.run import Run
 from small_islands_train.runs.team import Group
@@ -45,6 +44,11 @@ class Learner:
     def __init__(self, recipe: PPORecipe, group: Group, state: Tensors) -> None:
         self.recipe, self.group, self.own_loss = recipe, group, recipe.own_loss()
         self.network = recipe.new_network(section(state, "network"))
+        if group.rank:  # on a cold cache, the workers compile different code at the same time
+            first = Batch(recipe.setups[0], 1, backend=recipe.backend).advance()
+            load("greedy", recipe.setups[0]).act(first.observations, first.masks)
+        else:
+            sample_output(self.network, recipe.setups[0])
         try:
             self.policy = Trainable(self.network, group, state, ("network", "moments"))
             self.magnet = self._copy(section(state, "magnet")) if recipe.magnet else None
@@ -59,11 +63,6 @@ class Learner:
             self.rollout = Rollout(recipe, self.network, *place, games, self.observer)
         except (KeyError, RuntimeError):
             raise InvalidInput("checkpoint: its tensors do not fit the run's recipe") from None
-        if group.rank:  # on a cold cache, the workers compile different code at the same time
-            first = Batch(recipe.setups[0], 1, backend=recipe.backend).advance()
-            load("greedy", recipe.setups[0]).act(first.observations, first.masks)
-        else:
-            sample_output(self.network, recipe.setups[0])
 
     def iterate(self, iteration: int, progress: float) -> Statistics:
         """One iteration. `progress` goes from 0 to 1 in the course of the run."""
@@ -96,7 +95,7 @@ class Learner:
                         loss = loss + coefficients.get(name, 1) * total
                         statistics.add(f"update/{name}", total.item(), weights.sum())
                     size += weights.sum()
-                self.policy.step(loss, size, float(rate))
+                self.policy.step(loss, size, float(rate), recipe.weight_decay)
             self.network.eval()
 
         statistics.add("update/learning_rate", float(rate))

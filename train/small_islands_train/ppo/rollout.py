@@ -21,9 +21,8 @@ from small_islands_env.typing import Array, Index
 from small_islands_train.ppo import samples
 from small_islands_train.ppo.concealment import Observer
 from small_islands_train.ppo.games import MOST_MOVES, Games, Ledger
-from small_islands_train.ppo.samples import Decisions, Positions, Segment, joined
+from small_islands_train.ppo.samples import Decisions, Positions, Segment, Statistics, joined
 from small_islands_train.ppo.settings import OWN_SET, PPORecipe
-from small_islands_train.ppo.statistics import Statistics
 
 _MOST_STORED = 1_900_000  # moves of an iteration; the features of more would fill gigabytes
 

@@ -19,6 +19,7 @@ from torch import Tensor, nn
 
 from small_islands_agents.workers import RETRIES, Call, WorkerLost, Workers
 from small_islands_env import InvalidInput
+from small_islands_env.typing import Array
 from small_islands_train.runs.checkpoint import Tensors
 
 _JOINING_SECONDS = 300
@@ -141,14 +142,14 @@ class Team(Workers):
     def each(self, function: Callable[..., Answer], *arguments: Any) -> list[Answer]:
         """Each member's `function(learner, *arguments)`. If one is lost, all do it again."""
 
-        def attempt() -> list[tuple[Answer, Tensors]]:
+        def attempt() -> list[tuple[Answer, dict[str, Array]]]:
             for rank, link in enumerate(self._links, 1):
                 link.send((_take_part, (f"worker {rank}/", function, arguments)))
             own = _take_part(self.learner, "", function, arguments)
             return [own, *(link.receive() for link in self._links)]
 
         parts = self._retrying(attempt)
-        self.state = {name: tensor for _, state in parts for name, tensor in state.items()}
+        self.state = {key: torch.from_numpy(a) for _, state in parts for key, a in state.items()}
         return [answer for answer, _ in parts]
 
     def as_completed(
@@ -275,8 +276,7 @@ def _serve(
 
 def _take_part(
     learner: Learner, prefix: str, function: Callable[..., Answer], arguments: tuple[Any, ...]
-) -> tuple[Answer, Tensors]:
-    answer = function(learner, *arguments)
-    return answer, {
-        k: t.detach().clone() for k, t in learner.state().items() if k.startswith(prefix)
-    }
+) -> tuple[Answer, dict[str, Array]]:
+    """With a copy of its state in arrays, which are pickled far sooner than tensors."""
+    answer, state = function(learner, *arguments), learner.state().items()
+    return answer, {key: t.numpy(force=True).copy() for key, t in state if key.startswith(prefix)}

@@ -72,10 +72,8 @@ class SmallIslandsVecEnv(VecEnv):
         self._lengths += 1
         infos, ended = _by_game(info), terminated | truncated
         for game in ended.nonzero()[0].tolist():
-            self.reset_infos[game], infos[game] = (
-                infos[game],
-                self._report(game, info, bool(terminated[game])),
-            )
+            self.reset_infos[game] = infos[game]
+            infos[game] = self._report(game, info, bool(terminated[game]))
         for each, cut in zip(infos, (truncated & ~terminated).tolist(), strict=True):
             each["TimeLimit.truncated"] = cut
         self._returns[ended] = self._lengths[ended] = 0

@@ -16,9 +16,8 @@ from small_islands_env import Observation, Rules, model
 from small_islands_env.envs.agents import ask
 from small_islands_env.model import Phase, margins, win_shares
 from small_islands_env.typing import Array, Bools, Bytes, Index
-from small_islands_train.studies.figures import Findings, dots
 from small_islands_train.studies.job import Columns, Job, Pairing, joined
-from small_islands_train.studies.report import Row, mean, outcome, share
+from small_islands_train.studies.report import Findings, Row, mean, outcome, share
 
 
 def run(job: Job) -> Findings:
@@ -42,10 +41,10 @@ def run(job: Job) -> Findings:
         "Wins by seat",
         height=1.4 + 0.22 * max(len(tables["cards"]), 10),
     )
-    dots(chosen, tables["cards"], "played", "kept", even=1 / numbers.cards)
-    dots(earned, tables["cards"], "points")
-    dots(dealt, tables["cards"], "margin when dealt", even=0)
-    dots(seats, tables["seats"], "win share", even=1 / rules.players)
+    charts.dots(chosen, tables["cards"], "played", "kept", even=1 / numbers.cards)
+    charts.dots(earned, tables["cards"], "points")
+    charts.dots(dealt, tables["cards"], "margin when dealt", even=0)
+    charts.dots(seats, tables["seats"], "win share", even=1 / rules.players)
     return Findings(tables, figure, choices)
 
 

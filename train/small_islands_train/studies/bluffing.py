@@ -11,7 +11,7 @@ from small_islands_agents.exact.tree import is_small
 from small_islands_agents.fingerprints import Identity, text_hash
 from small_islands_agents.interfaces.belief_model import Beliefs
 from small_islands_agents.reports import charts
-from small_islands_agents.reports.intervals import Estimate
+from small_islands_agents.reports.intervals import Estimate, Percentage
 from small_islands_env import Game, InvalidInput, Observation, model, render
 from small_islands_env._plumbing import checks
 from small_islands_env.typing import Array, Bools
@@ -22,9 +22,8 @@ from small_islands_train.studies.exact_bluffs import (
     exact_moves,
     posteriors,
 )
-from small_islands_train.studies.figures import Findings, dots
 from small_islands_train.studies.job import Columns, Job, joined
-from small_islands_train.studies.report import Percentage, Row, mean, percentage, share
+from small_islands_train.studies.report import Findings, Row, mean, percentage, share
 
 WORLDS, SMALL_GAME_WORLDS = 16, 64
 EXAMPLES = 3
@@ -75,9 +74,9 @@ def run(job: Job, *, beliefs: object = None, sampled: bool = False, worlds: int 
     figure, (rates, worth, rival) = charts.panels(
         "Of the agent's moves", "A bluff's worth, in win share", "Of the rival's moves", height=3.2
     )
-    dots(rates, tables["bluffs"], "bluffs", "by chance")
-    dots(worth, tables["worth"], "cost face up", "gain", even=0)
-    dots(rival, tables["rival"], "change if it sees the card", even=0)
+    charts.dots(rates, tables["bluffs"], "bluffs", "by chance")
+    charts.dots(worth, tables["worth"], "cost face up", "gain", even=0)
+    charts.dots(rival, tables["rival"], "change if it sees the card", even=0)
     return Findings(tables, figure, moves, examples)
 
 

@@ -15,9 +15,8 @@ from small_islands_agents.reports import charts
 from small_islands_env import InvalidInput, Observation
 from small_islands_env._plumbing import checks, files
 from small_islands_train.runs.training import train
-from small_islands_train.studies.figures import Findings, dots
 from small_islands_train.studies.job import Columns, Job, Pairing, joined
-from small_islands_train.studies.report import Row, mean, outcome
+from small_islands_train.studies.report import Findings, Row, mean, outcome
 
 STEPS = 1_500_000
 CONDITIONS = {"hidden": "none", "one-sided": "each", "open": "all"}  # the recipe's `reveal`
@@ -40,8 +39,8 @@ def run(job: Job, *, steps: int = STEPS) -> Findings:
         play = [_play(job, name, agents[name]) for name in ("hidden", "open")]
     worth = [{"one seat sees the cards": name, **outcome(games)} for name, games in duels.items()]
     figure, (wins, points) = charts.panels("The informed seat's wins", "Its margin", height=2.6)
-    dots(wins, worth, "win share", even=1 / job.rules.players)
-    dots(points, worth, "margin in points", even=0)
+    charts.dots(wins, worth, "win share", even=1 / job.rules.players)
+    charts.dots(points, worth, "margin in points", even=0)
     points.tick_params(labelleft=False)
     rows = ({"duel": np.full(len(g["game"]), name, object), **g} for name, g in duels.items())
     return Findings({"worth": worth, "play": play}, figure, joined(rows))

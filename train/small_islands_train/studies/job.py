@@ -56,13 +56,13 @@ class Pairing:
         others = np.arange(players) != np.asarray(seats)[:, None] % players
         return np.where(others, len(self.plan.contestants) - 1, AGENT)
 
-    def play(self, deals: range, stage: str, *seat: int, tape: Path | None = None) -> Games:
+    def play(self, deals: range, stage: str, *seat: int, old_file: Path | None = None) -> Games:
         """A game on each deal. Unless the agent's `seat` is given, it changes with the deal."""
         seating = self.seating(np.full(len(deals), seat) if seat else deals)
         plan = replace(self.plan, purpose=" ".join(map(str, ["study:", stage, *seat])))
-        return plan.play(deals, seating, tape=tape or self.old_tape(deals, stage, *seat))
+        return plan.play(deals, seating, old_file=old_file or self.old_file(deals, stage, *seat))
 
-    def old_tape(self, deals: range, stage: str, *seat: int) -> Path | None:
+    def old_file(self, deals: range, stage: str, *seat: int) -> Path | None:
         key: list[int | str] = [self.plan.seed, stage, str(deals), *seat]
         name = f"games-{derive_seed(*key):08x}{derive_seed(*key, ''):08x}.json"
         return self.old_folder and self.old_folder / name
@@ -156,10 +156,8 @@ class Job:
         self, stage: str, time_share: float, *sides: Contestant, informed: bool = False
     ) -> Columns:
         """How the first side fares in each seat of each deal. If `informed`, it sees the cards."""
-        deals, pairing = (
-            -(-self.games // self.rules.players),
-            self.pairing.changed(contestants=sides),
-        )
+        deals = -(-self.games // self.rules.players)
+        pairing = self.pairing.changed(contestants=sides)
         return joined(self.map(stage, deals, time_share, _duel, pairing, stage, informed))
 
 

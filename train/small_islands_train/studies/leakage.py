@@ -4,8 +4,8 @@ import numpy as np
 import torch
 
 from small_islands_agents.arena.store import Games
+from small_islands_agents.beliefs.features import MOVE_KINDS, START
 from small_islands_agents.beliefs.model import Learned
-from small_islands_agents.beliefs.moves import MOVE_KINDS, START
 from small_islands_agents.interfaces.belief_model import Beliefs, belief_model
 from small_islands_agents.reports import charts
 from small_islands_agents.reports.intervals import resampled
@@ -15,9 +15,8 @@ from small_islands_train.beliefs.fitting import fit
 from small_islands_train.beliefs.rounds import Rounds
 from small_islands_train.beliefs.training import rounds_in, rounds_to_learn
 from small_islands_train.runs.recipe import TRAINING_SEEDS
-from small_islands_train.studies.figures import Findings, dots, lines
 from small_islands_train.studies.job import Columns, Job, Pairing, described, joined
-from small_islands_train.studies.report import Cell, Row, mean, percentage, share
+from small_islands_train.studies.report import Cell, Findings, Row, mean, percentage, share
 
 MISLEADING = 0.25  # bits: the true card's probability falls by a sixth
 LEAST_PROBABILITY = 1e-6  # so that one card that was ruled out wrongly costs 20 bits, not all
@@ -53,9 +52,9 @@ def run(job: Job, *, beliefs: object = None) -> Findings:
     figure, (turns, kinds, calibration) = charts.panels(
         "Bits given away in a turn", "Bits given away by one move", "The best guess at the landing"
     )
-    lines(turns, tables["turns"], "taking", "placing", "tokens")
-    dots(kinds, [row for row in tables["kinds"] if row["moves"]], "bits a move", even=0)
-    lines(calibration, tables["calibration"], "expected", "right")
+    charts.lines(turns, tables["turns"], "taking", "placing", "tokens")
+    charts.dots(kinds, [row for row in tables["kinds"] if row["moves"]], "bits a move", even=0)
+    charts.lines(calibration, tables["calibration"], "expected", "right")
     return Findings(tables, figure, moves)
 
 
@@ -137,11 +136,8 @@ def _rounds(moves: Columns) -> tuple[Index, Index, Index]:
 
 def _summary(moves: Columns, guesses: Columns, blind: float) -> list[Row]:
     _, start, end = _rounds(moves)
-    first, last, game = (
-        moves["bits_unknown"][start],
-        moves["bits_unknown"][end],
-        moves["game"][start],
-    )
+    first, last = moves["bits_unknown"][start], moves["bits_unknown"][end]
+    game = moves["game"][start]
     probability, right = guesses["probability"], guesses["right"]
 
     def calibration_error(weights: Array) -> Array:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from rich import box
@@ -15,17 +15,21 @@ from rich.table import Table
 from rich.text import Text
 
 from small_islands_agents.reports import export
-from small_islands_agents.reports.intervals import Estimate, mean_estimate, share_estimate
+from small_islands_agents.reports.intervals import (
+    Estimate,
+    Percentage,
+    mean_estimate,
+    share_estimate,
+)
 from small_islands_env import InvalidInput, Rules
 from small_islands_env._plumbing import checks, files
 from small_islands_env.typing import Array, Bools, Index
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 STUDY_FORMAT = 2
 _RENAMED = {"lead_in_points": "margin_in_points", "lead_when_dealt": "margin_when_dealt"}  # since 1
-
-
-class Percentage(Estimate):
-    """An estimate that is shown in percent."""
 
 
 Cell = str | int | Estimate | None  # None where nothing was seen
@@ -63,6 +67,15 @@ def outcome(games: Mapping[str, Array]) -> Row:
         "win share": share(games["win_share"], games["game"]),
         "margin in points": mean(games["margin"], games["game"]),
     }
+
+
+class Findings(NamedTuple):
+    """What a study hands in."""
+
+    tables: Tables
+    figure: "Figure"
+    moves: Mapping[str, Array]
+    examples: Sequence[tuple[bytes, dict[str, Any]]] = ()
 
 
 @dataclass(frozen=True)

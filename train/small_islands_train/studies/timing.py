@@ -23,7 +23,6 @@ from small_islands_env._plumbing import files
 from small_islands_env.envs import NamedAgent, SeatedAgents
 from small_islands_env.model import Kind, Phase, action_kinds, leads
 from small_islands_env.typing import Array, Bools, Bytes, Index
-from small_islands_train.studies.figures import Findings, dots, lines
 from small_islands_train.studies.job import (
     AGENT,
     Columns,
@@ -34,7 +33,7 @@ from small_islands_train.studies.job import (
     joined,
     shown_to,
 )
-from small_islands_train.studies.report import Row, mean, percentage, share
+from small_islands_train.studies.report import Findings, Row, mean, percentage, share
 
 GAMES_PER_ROLLOUT = 3  # one turn is rolled out for so many games
 WORLDS = 16  # for each of the two choices
@@ -63,14 +62,14 @@ def run(job: Job) -> Findings:
         "What the other choice would gain",
     )
     for axes, table in zip(by_cause, CAUSES, strict=True):
-        lines(axes, tables[table], "lands")
-    dots(regret, tables["regret"], "other choice in points", even=0)
+        charts.lines(axes, tables[table], "lands")
+    charts.dots(regret, tables["regret"], "other choice in points", even=0)
     return Findings(tables, figure, turns)
 
 
 def _watch(deals: range, pairing: Pairing) -> Columns:
     """A row for each turn on which the agent could both land and explore. Privileged."""
-    games = pairing.play(deals, "watched", tape=_old_games(deals, pairing))
+    games = pairing.play(deals, "watched", old_file=_old_games(deals, pairing))
     truth = belief_model("privileged", pairing.rules)
     turns = joined(
         described(copies, made, games.deal[rows], number)
@@ -235,7 +234,7 @@ def _remembers(named: NamedAgent) -> bool:
 
 def _old_games(deals: range, pairing: Pairing) -> Path | None:
     """A checkpoint of format 1 has the answers in trial landings too. This is a copy without."""
-    if not ((file := pairing.old_tape(deals, "watched")) and file.exists()):
+    if not ((file := pairing.old_file(deals, "watched")) and file.exists()):
         return None
     batch, seating = pairing.dealt(deals), pairing.seating(deals)
     real = _Recorded(answers := OldBatch(file))

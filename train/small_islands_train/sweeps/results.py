@@ -68,16 +68,8 @@ class Sweep:
         return chance
 
     def write(self) -> None:
-        listed: tuple[str, ...] = (
-            "setting",
-            "seed",
-            "win_share",
-            "games",
-            "nash_conv",
-            "seconds",
-            "failure",
-        )
-        listed += ("rival", "rival_fingerprint")
+        listed = ["setting", "seed", "win_share", "games", "nash_conv", "seconds", "failure"]
+        listed += ["rival", "rival_fingerprint"]
         tables: dict[str, list[dict[str, Any]]] = {
             "summary": [
                 {"setting": name, "seeds": len(self._measured(name))}

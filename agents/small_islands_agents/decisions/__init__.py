@@ -1,1 +1,0 @@
-"""Matches as Parquet tables with a row for each decision. Files need the extra `data`."""
