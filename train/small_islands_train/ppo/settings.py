@@ -77,6 +77,7 @@ class PPORecipe(Recipe):
     epochs: Whole = Field(1, ge=1, le=100)
     learning_rate: Number = Field(0.007, ge=0, le=1)  # like `entropy`, it moves to its final value
     final_learning_rate: Number = Field(0.0, ge=0, le=1)
+    weight_decay: Number = Field(0.0, ge=0, le=1)  # as in AdamW
     entropy: Number = Field(0.02, ge=0, le=10)  # of the KL divergence from the prior
     final_entropy: Number = Field(0.005, ge=0, le=10)
     magnet: Number = Field(0.0, ge=0, le=100)  # of the KL divergence from an earlier self
