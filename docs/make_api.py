@@ -10,9 +10,13 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from small_islands_env.engine.blocks import COMPACT, fields
+from small_islands_env.engine.observing import BLOCKS
+
 PAGE = Path(__file__).with_name("api.md")
 FOLDERS = [PAGE.parents[1] / folder for folder in (".", "agents", "train")]
 PUBLIC = PAGE.with_name("contributing.md").read_text("utf-8").partition("## Public modules")[2]
+BLOCK_TITLES = "viewpoint", "known to all", "known to all, for each of four seats", "secret"
 HEAD = """# API reference
 
 <!-- fmt:off -->
@@ -34,7 +38,18 @@ def page() -> str:
             lines = ["```pyi", *stub(node, file(home).read_text("utf-8").splitlines()), "```"]
             is_new = first.removeprefix(f"{module}.") == name or isinstance(node, ast.Assign)
             parts += [f"### `{name}`", "\n".join(lines) if is_new else f"The same as `{first}`."]
-    return "\n\n".join(filter(None, parts)) + "\n"
+    return "\n\n".join([*filter(None, parts), *observation_fields()]) + "\n"
+
+
+def observation_fields() -> Iterator[str]:
+    yield "## Fields of an observation"
+    yield "Shapes are those of the standard layout. [The manual](environment.md) has the numbering."
+    for title, block in zip(BLOCK_TITLES, BLOCKS.values(), strict=True):
+        rows = [f"| {title} | meaning |", "|---|---|"]
+        for name, field in fields(block):
+            shape = ",".join(map(str, field.format(COMPACT)[1]))
+            rows.append(f"| `{name}{f'[{shape}]' * bool(shape)}` | {field.meaning} |")
+        yield "\n".join(rows)
 
 
 def file(module: str) -> Path | None:

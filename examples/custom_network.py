@@ -1,4 +1,4 @@
-"""A network of your own in the kit's trainer. docs/trainer.md describes the protocol.
+"""A network of your own in the kit's trainer. docs/training.md describes the protocol.
 
   small-islands train examples/custom_network.toml --out runs/mine
   small-islands arena runs/mine,network=examples/custom_network.py:Attentive greedy

@@ -1,4 +1,4 @@
-"""Small networks that follow the protocol of docs/trainer.md, or break it."""
+"""Small networks that follow the protocol of docs/training.md, or break it."""
 
 import torch
 from torch import nn

@@ -23,8 +23,8 @@ def test_sb3_trains_without_masks_and_ends_in_the_arena(monkeypatch, capsys):
 
 @pytest.mark.slow
 def test_the_short_example_runs_at_a_small_size(capsys):
-    page = (ROOT / "docs" / "libraries.md").read_text(encoding="utf-8")
-    code = page.split("```python\n")[1].split("```")[0]
+    page = (ROOT / "README.md").read_text(encoding="utf-8")
+    code = page.split("<!-- not run -->\n```python\n")[1].split("```")[0]
     for full, small in (("(512,", "(64,"), ("1_000_000", "1_024"), ("games=200", "games=2")):
         assert full in code
         code = code.replace(full, small)

@@ -40,7 +40,10 @@ class Trainable:
                 self._moments[at] = {key: t.to(weight.device, copy=True) for key, t in stored}
 
     def step(self, loss: Tensor, samples: float, rate: float, decay: float = 0) -> None:
-        """Descend the mean loss of all workers' samples. `loss` is the sum over this one's."""
+        """Descend the mean loss of all workers' samples. `loss` is the sum over this one's.
+
+        decay: shrinks the matrices, as in AdamW.
+        """
         weights = list(self._weights.values())
         flat = weights[0].new_zeros(sum(sizes := [weight.numel() for weight in weights]) + 1)
         if loss.requires_grad:

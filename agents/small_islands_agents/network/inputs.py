@@ -1,4 +1,4 @@
-"""Running any network: the kit's own, or a module that follows the protocol in docs/trainer.md."""
+"""Running any network: the kit's own, or a module that follows the protocol in docs/training.md."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

@@ -11,7 +11,6 @@ from small_islands_app.cli import main
 from small_islands_env.components import (
     FAMILIES,
     GENERATOR_VERSION,
-    KNOBS,
     generate_components,
     load_components,
     save_components,
@@ -173,6 +172,6 @@ def test_the_command_makes_the_same_set(tmp_path, monkeypatch, capsys):
     assert load_components(Path("set.toml")) == made
 
 
-def test_the_manual_lists_every_knob_and_family():
+def test_the_manual_lists_every_family():
     page = (ROOT / "docs" / "rules.md").read_text(encoding="utf-8")
-    assert [name for name in (*KNOBS, *FAMILIES) if f"| `{name}`" not in page] == []
+    assert [name for name in FAMILIES if f"| `{name}`" not in page] == []

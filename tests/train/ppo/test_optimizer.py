@@ -83,3 +83,12 @@ def test_workers_that_share_the_samples_and_the_optimizer_take_the_steps_of_one(
         first, second, third = threads.map(member, range(3))
     assert first == second == third == pytest.approx(descend(Group(), inputs), abs=1e-4)
     assert first != [1, 1, 1, 0, 0, 0]
+
+
+def test_weight_decay_shrinks_matrices_and_leaves_biases():
+    layer = torch.nn.Linear(3, 2)
+    before = deepcopy(layer)
+    trainable = Trainable(layer, Group(), {}, ("network", "moments"))
+    trainable.step(0 * layer(torch.ones(3)).sum(), 1, rate=0.1, decay=0.5)
+    assert torch.allclose(layer.weight, 0.95 * before.weight)
+    assert torch.equal(layer.bias, before.bias)

@@ -1,4 +1,4 @@
-"""The keys of a PPO recipe, and what follows from them. docs/trainer.md describes each."""
+"""The keys of a PPO recipe, and what follows from them. docs/training.md describes each."""
 
 import inspect
 import warnings
