@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from functools import partial
@@ -14,6 +15,7 @@ from small_islands_agents.baselines.skills import SKILLS
 from small_islands_agents.fingerprints import Identity
 from small_islands_agents.fingerprints import playing as playing
 from small_islands_agents.interfaces.agent import Agent, derive_seed, fitted
+from small_islands_agents.interfaces.belief_model import LEARNED
 from small_islands_agents.interfaces.player import Player, Players
 from small_islands_env import InvalidInput, Rules
 from small_islands_env._plumbing import checks, extras, files
@@ -32,6 +34,9 @@ _CLASSES = {  # each is imported when asked for. If its play changes, raise its 
 BUILT_IN = ("random", "greedy", *CHAMPIONS, "search", "ismcts", "equilibrium")
 AGENT_FILE = "agent.safetensors"  # within a run folder
 
+_CHAMPION = re.compile(
+    r"(?<![\w/\\.-])(?<!name=)(?<!beliefs=)champion(?![\w/\\.:-])", re.IGNORECASE
+)
 _COMMON_OPTIONS = (*SKILLS, "noise", "name")
 _AGENT_OPTIONS = ("policy", "partner")  # of a built-in agent or an agent file
 
@@ -109,9 +114,14 @@ def resolved(spec: str | os.PathLike[str], *, by_content: bool = False) -> str:
             written += f",{key}={specs.nested(again(value))}"
         elif key != "name":
             ours = key == "beliefs" and not factories.is_reference(base)
-            shipped = ours and CHAMPIONS.get(value.lower())
+            shipped = ours and LEARNED.get(value.lower())
             written += f",{key}={specs.nested(shipped or path(specs.spelled(value)))}"
     return written
+
+
+def numbered(spec: str, champion: str) -> str:
+    """A stored spec, with the agent `champion` spelled as the one that it meant then."""
+    return _CHAMPION.sub(lambda _: champion, spec)
 
 
 def files_of(spec: object) -> list[Path]:

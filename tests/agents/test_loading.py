@@ -83,6 +83,7 @@ def test_a_numbered_champion_stays_when_the_name_moves_on(monkeypatch):
     monkeypatch.setitem(CHAMPIONS, "champion", "champion-1")
     names = ("champion", "champion-1", "champion-2")
     assert [agents.load(name, RULES).network.features_version for name in names] == [1, 1, 2]
+    assert agents.identify("champion,beliefs=champion").name == "champion-1,beliefs=champion-2"
 
 
 OTHER = si.Rules(3, components=generate_components(1, "new-objectives"))

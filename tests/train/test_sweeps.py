@@ -220,6 +220,14 @@ def test_a_stored_sweep_is_known_again(sample, monkeypatch):
 
 
 @pytest.mark.slow
+def test_a_sweep_keeps_its_champion_when_the_name_moves_on(monkeypatch):
+    write_recipe()
+    first = toy_sweep(1, rival="champion").runs[0].rival
+    monkeypatch.setitem(resuming.CHAMPIONS, "champion", "champion-1")
+    assert [run.rival for run in toy_sweep(2, rival="champion").runs] == [first, first]
+
+
+@pytest.mark.slow
 def test_a_runs_win_share_is_that_of_its_final_match():
     write_recipe(final_games=5)
     (run,) = toy_sweep(1).runs

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from small_islands_agents.arena.store import Games
+from small_islands_agents.loading import CHAMPIONS, numbered
 from small_islands_env import InvalidInput
 from small_islands_env._plumbing import checks, files
 from small_islands_env.typing import Bools, Index
@@ -27,7 +28,7 @@ def find(folder: Path, settings: Mapping[str, Any], digests: Mapping[Path, str])
         theirs, read = _heading(file, file.stat().st_mtime_ns)
         unchanged = set(read.items()) <= {(path.name, digest) for path, digest in digests.items()}
         unchanged &= not _SEARCH.search(_plain(theirs.get("agents")))
-        if unchanged and all(_plain(theirs.get(k)) == _plain(v) for k, v in settings.items()):
+        if unchanged and all(_is_same(theirs.get(key), now) for key, now in settings.items()):
             return file.parent
     return None
 
@@ -72,6 +73,10 @@ def _heading(file: Path, _modified: int) -> Iterable[Mapping[str, Any]]:
     with files.naming(file):
         checks.version(checks.mapping(content, "file").get("format"), "format", 1)
         return [checks.mapping(content.get(key), key) for key in ("settings", "files")]
+
+
+def _is_same(stored: object, now: object) -> bool:
+    return numbered(_plain(stored), "champion-2") == numbered(_plain(now), CHAMPIONS["champion"])
 
 
 def _plain(setting: object) -> str:

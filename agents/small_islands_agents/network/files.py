@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from small_islands_agents import factories, fingerprints
 from small_islands_agents.baselines.skills import SKILLS
 from small_islands_agents.interfaces.agent import Agent
-from small_islands_agents.loading import AGENT_FILE, CHAMPIONS, combine, load, names_code
+from small_islands_agents.loading import AGENT_FILE, CHAMPIONS, combine, load, names_code, numbered
 from small_islands_agents.network import architectures
 from small_islands_agents.network.agent import NetworkAgent
 from small_islands_agents.network.architectures import STOCK, Architecture
@@ -71,7 +71,7 @@ def save_agent(
             "shape": asdict(network.shape) if isinstance(network, Network) else None,
             "rules": [setup.to_dict() for setup in setups],
             "skills": list(skills),
-            "partner": CHAMPIONS.get(partner, partner),
+            "partner": numbered(partner, CHAMPIONS["champion"]),
             "any_components": any_components,
         }
         own = {
@@ -185,7 +185,9 @@ def _checked_header(stored: Mapping[str, Any]) -> dict[str, Any]:
         header["shape"] = Shape(
             **{"features_version": 1, **checks.keys(header["shape"], "shape", keys)}
         )
-    return header | {key: str(header[key]) for key in ("partner", "architecture")}
+    # Only the releases of champion-1 and champion-2, in formats 1 and 2, left a partner unnumbered.
+    header["partner"] = numbered(str(header["partner"]), f"champion-{stored['format']}")
+    return header | {"architecture": str(header["architecture"])}
 
 
 def _rebuild(

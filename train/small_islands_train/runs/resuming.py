@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from small_islands_agents.fingerprints import is_users, text_hash
-from small_islands_agents.loading import CHAMPIONS
+from small_islands_agents.loading import CHAMPIONS, numbered
 from small_islands_env import InvalidInput
 from small_islands_env._plumbing import checks
 from small_islands_train.runs.recipe import Recipe
@@ -19,7 +19,6 @@ from small_islands_train.runs.recipe_files import Content, RecipeFile
 RELEASE = version("small-islands")
 CODE_KEYS = ("algorithm", "network", "loss")
 _AGENT_KEYS = ("start_from", "rival", "partner", "opponents", "observer")
-_CHAMPION = re.compile(r"(?<![\w/\\.-])(?<!name=)champion(?![\w/\\.:-])", re.IGNORECASE)
 _NAMES_CODE = re.compile(r":\s*[^\W\d]")  # as module:name does, and no path, device or address
 
 
@@ -92,7 +91,7 @@ def pinned(content: Content, champion: str) -> dict[str, Any]:
     def pin(spec: object) -> object:
         if isinstance(spec, list):
             return [pin(item) for item in spec]
-        return _CHAMPION.sub(lambda _: champion, spec) if isinstance(spec, str) else spec
+        return numbered(spec, champion) if isinstance(spec, str) else spec
 
     keys = _AGENT_KEYS if champion in {*CHAMPIONS} - {CHAMPIONS["champion"]} else ()
     return {key: pin(value) if key in keys else value for key, value in content.items()}

@@ -53,6 +53,7 @@ class Setting:
 class Manifest(Table):
     format: int = SWEEP_FORMAT
     release: str = ""  # in which the sweep began
+    champion: str = "champion-2"  # whom that name meant then
     settings: dict[str, dict[str, Any]]  # by folder: the recipe
     inputs: dict[str, str] = Field(default={})  # fingerprints, by name
 
@@ -63,7 +64,7 @@ class Manifest(Table):
         if not (file := out / _MANIFEST).exists():
             if any(out.glob("[!.]*")):
                 raise InvalidInput(f"{out}: holds other files than a sweep; choose an empty folder")
-            return cls(release=resuming.RELEASE, settings={})
+            return cls(release=resuming.RELEASE, champion=CHAMPIONS["champion"], settings={})
         stored = files.read_json(file)
         with files.naming(file):
             checks.version(checks.mapping(stored, "sweep").get("format"), "format", SWEEP_FORMAT)
@@ -71,6 +72,7 @@ class Manifest(Table):
 
     def as_it_began(self, source: RecipeFile) -> RecipeFile:
         """An earlier release had other defaults, and other numbers in its shipped recipes."""
+        source = replace(source, content=resuming.pinned(source.content, self.champion))
         if self.release == resuming.RELEASE or not self.settings:
             return source
         first, *others = self.settings.values()
@@ -86,7 +88,7 @@ class Manifest(Table):
         for setting in settings:
             resolved = setting.recipe.resolved()
             now = {key: _brief(value) for key, value in resolved.items() if key not in _NO_BEARING}
-            before = known.get(setting.folder.name, now)
+            before = resuming.pinned(known.get(setting.folder.name, now), self.champion)
             for key in now:
                 if before.get(key, now[key]) != now[key]:
                     raise InvalidInput(
@@ -104,7 +106,9 @@ class Manifest(Table):
         files.write_whole(out / _MANIFEST, json.dumps(content) + "\n")
 
 
-def settings_of(source: RecipeFile, vary: Content, changes: Content, out: Path) -> list[Setting]:
+def settings_of(
+    source: RecipeFile, vary: Content, changes: Content, out: Path, champion: str
+) -> list[Setting]:
     """Every combination of the varied keys' values. A wrong one is refused before any run."""
     choices = {key: _values(key, given, changes) for key, given in vary.items()}
     if (count := math.prod(map(len, choices.values()))) > MAX_SETTINGS:
@@ -113,7 +117,7 @@ def settings_of(source: RecipeFile, vary: Content, changes: Content, out: Path) 
     for values in itertools.product(*choices.values()):
         varied = dict(zip(choices, values, strict=True))
         name = ", ".join(f"{key}={_text(value)}" for key, value in varied.items()) or "all"
-        given = {**changes, **plain_keys(varied)}
+        given = resuming.pinned({**changes, **plain_keys(varied)}, champion)
         if not source.recipe(given).steps:
             raise InvalidInput("steps: a sweep compares runs at equal steps, so --set steps=N")
         own = {"minutes": 0, **given}  # a time limit would favour a quiet machine

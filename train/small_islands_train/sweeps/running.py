@@ -42,8 +42,8 @@ def sweep(
     seeds, vary = checks.whole(seeds, "seeds", 1, MAX_SEEDS), checks.mapping(vary or {}, "vary")
     pool = Workers(AUTO if workers is None else workers, address)
     folder = Path(out or RUNS / f"{Path(recipe).stem}-sweep").expanduser()
-    source = Manifest.of(folder).as_it_began(RecipeFile.read(recipe))
-    settings = settings_of(source, vary, plain_keys(changes or {}), folder)
+    source = (begun := Manifest.of(folder)).as_it_began(RecipeFile.read(recipe))
+    settings = settings_of(source, vary, plain_keys(changes or {}), folder, begun.champion)
     checks.whole(settings[0].recipe.seed + seeds - 1, "the last seed", 0, 2**32 - 1)
     jobs = [_Job(s, s.recipe.seed + at) for at in range(seeds) for s in settings]
     waiting = [job for job in jobs if not job.folder.results.exists()]
