@@ -52,9 +52,9 @@ def main():
     options = parser.parse_args()
     games, seed, rng = options.games, options.seed, np.random.default_rng(options.seed)
 
-    held = Held(agents.load("champion", RULES))
-    report("champion held to the menu", held, "champion", games, seed)
-    first = FirstOfKind(agents.load("champion", RULES))
+    held = Held(agents.load("champion-2", RULES))
+    report("champion held to the menu", held, "champion-2", games, seed)
+    first = FirstOfKind(agents.load("champion-2", RULES))
     report("the first slot of the champion's kind", first, "greedy", 2 * options.slot_games, 3)
     for slot in range(MENU.action_space.n):
         report(f"slot {slot}", always(slot), "greedy", options.slot_games, seed)

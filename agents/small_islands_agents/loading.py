@@ -23,7 +23,7 @@ from small_islands_env._plumbing import checks, extras, files
 Spec = str | os.PathLike[str] | Agent | Callable[..., Agent | Player]
 
 # The shipped networks: each name's file. A numbered one never changes.
-CHAMPIONS = {"champion": "champion-2", "champion-1": "champion-1", "champion-2": "champion-2"}
+CHAMPIONS = {"champion": "champion-3"} | {f"champion-{n}": f"champion-{n}" for n in (1, 2, 3)}
 _CLASSES = {  # each is imported when asked for. If its play changes, raise its `conduct`
     "random": "small_islands_env.envs.agents:Random",
     "greedy": "small_islands_agents.baselines.greedy:Greedy",

@@ -48,9 +48,9 @@ def save(path, **keywords):
     ("written", "name"),
     [
         (" Greedy ,name=mine", "greedy"),
-        ("CHAMPION,sample=True", "champion-2,sample=true"),
+        ("CHAMPION,sample=True", "champion-3,sample=true"),
         ("random,Ship_Timing=[greedy],noise=1e-1", "random,noise=0.1,ship-timing=greedy"),
-        ("search,policy=[champion,name=x]", "search,policy=champion-2"),
+        ("search,policy=[champion,name=x]", "search,policy=champion-3"),
         (".50 * greedy + 2*[Random,noise=0.10]+0*ismcts", "0.5*greedy+2*[random,noise=0.1]"),
     ],
 )
@@ -67,7 +67,7 @@ def test_specs_that_differ_have_other_fingerprints():
 
 def test_the_files_of_defaults_count():
     read = {(file.parent.name, file.name) for file in identify("search").files}
-    assert {("network", "champion-2.safetensors"), ("beliefs", "champion-2.safetensors")} <= read
+    assert {("network", "champion-3.safetensors"), ("beliefs", "champion-2.safetensors")} <= read
 
 
 @pytest.mark.parametrize(

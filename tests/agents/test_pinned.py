@@ -20,7 +20,11 @@ from support import DATA
 pytestmark = pytest.mark.filterwarnings("ignore:champion.* was trained on other components")
 FOLDER = DATA / "pinned"
 SETUPS = json.loads((FOLDER / "rules.json").read_text())
-ANSWERS = {"champion-1": "positions", "champion-2": "second-champion"}
+ANSWERS = {
+    "champion-1": "positions",
+    "champion-2": "second-champion",
+    "champion-3": "third-champion",
+}
 
 
 @cache
@@ -84,7 +88,7 @@ def test_greedy_is_unchanged(name):
 
 
 @pytest.mark.parametrize("name", [name for name in SETUPS if name[0] in "234"])
-@pytest.mark.parametrize("agent", ANSWERS)
+@pytest.mark.parametrize("agent", ["champion-1", "champion-2"])
 def test_beliefs_are_unchanged(name, agent):
     rules, observations, _, expected = pinned(name, ANSWERS[agent])
     beliefs = load_beliefs(agent, rules).predict(observations)

@@ -188,7 +188,7 @@ def test_a_lost_solo_game_gets_the_chance_that_the_champion_has_there(move, leas
     flags = [f"--move={move}", "--agent=champion", "--top=1", "--worlds=40", "--json=a.json"]
     assert main(["advise", str(CASES / "advice-solo.json"), *flags]) == 0
     content = json.loads(Path("a.json").read_text())
-    assert content["agent"] == "champion-2"
+    assert content["agent"] == "champion-3"
     best = content["moves"][0]
     assert least <= best["win_chance"] <= most  # its value says 98% and 59%
     assert best["high"] - best["low"] > 0.08

@@ -100,7 +100,7 @@ class Learned:
 
 
 def load_beliefs(source: files.PathLike, rules: Rules) -> Beliefs:
-    """The model in a file; or by a champion's name, the one that was trained on its games."""
+    """The model in a file; or a shipped one: "champion-1", or "champion-2", which is "champion"."""
     name = LEARNED.get(source.lower(), source) if isinstance(source, str) else str(source)
     return Beliefs(name, rules, Learned(load_belief_network(source, rules), rules))
 

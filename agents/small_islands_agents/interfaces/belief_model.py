@@ -77,7 +77,7 @@ def belief_model(source: object, rules: Rules) -> Beliefs:
 
     "uniform": every card that the observer does not hold is equally likely.
     "built-in": the guess in the features, on which the champion acts.
-    "champion": the model that was learned from the champion's games.
+    "champion": the newest learned model, which is from the games of champion-2.
     A card's name, or "MISSION+REWARD": that card always, unless the observer holds it.
     "privileged": the true card.
     """

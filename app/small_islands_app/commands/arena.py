@@ -8,7 +8,7 @@
   small-islands arena runs/quick --benchmark            the fixed benchmark
   small-islands arena champion --transfer               against greedy on held-out component sets
 
-An agent is a name (random, greedy, champion, champion-1, search, ismcts), an agent file, a run
+An agent is a name (random, greedy, champion, champion-2, search, ismcts), an agent file, a run
 folder, or module:name of a factory or a Player. Options follow after commas:
 
   greedy,placement=runs/tiles     another agent for a skill: cards, placement, resources,

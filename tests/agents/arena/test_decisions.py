@@ -144,7 +144,7 @@ def test_a_network_gives_the_probability_of_its_move_and_its_value(path):
     chances = np.exp(log_probs[np.arange(len(rows)), chunk.actions])
     assert rows.probability.to_numpy() == pytest.approx(chances, abs=1e-4)
     assert rows.value.to_numpy() == pytest.approx(values, abs=1e-4)
-    assert decisions.agents[0]["resolved"] == "champion-2,sample=true"
+    assert decisions.agents[0]["resolved"] == "champion-3,sample=true"
 
 
 def test_any_selection_replays_in_bounded_chunks():

@@ -311,10 +311,9 @@ def test_a_checkpoint_of_format_1_had_another_search(spec, fits, here):
     assert old_checkpoints.find(here, heading["settings"], {}) == (here if fits else None)
 
 
-def test_a_checkpoint_of_format_1_stays_with_the_champion_that_played(here, monkeypatch):
+def test_a_checkpoint_of_format_1_stays_with_the_champion_that_played(here):
     heading = {"format": 1, "settings": {"agents": ["champion", "greedy"]}, "files": {}}
     (here / "checkpoint.json").write_text(json.dumps(heading))
-    monkeypatch.setitem(old_checkpoints.CHAMPIONS, "champion", "champion-1")
     assert old_checkpoints.find(here, heading["settings"], {}) is None
     assert old_checkpoints.find(here, {"agents": ["champion-2", "greedy"]}, {}) == here
 

@@ -298,7 +298,7 @@ def test_the_help_lists_the_opponents(capsys):
     listed = re.findall(
         r"^  ([\w-]+) +\w+  +\w", capsys.readouterr().out.split("opponents:")[1], re.M
     )
-    assert set(listed) == set(BUILT_IN) - {"champion-1", "champion"}
+    assert set(listed) == set(BUILT_IN) - {"champion-1", "champion-2", "champion"}
 
 
 @pytest.mark.parametrize("version", [1, 2])
@@ -350,7 +350,7 @@ def test_the_champion_is_saved_by_its_number_and_an_unnumbered_one_is_not_vouche
         visitor = Visitor(open_session(*words))
         visitor.move()
         table = json.loads(Path(visitor.state["savedIn"]).read_text())["table"]
-        assert (table["opponents"], table["since"]) == (["champion-2"], since)
+        assert (table["opponents"], table["since"]) == (["champion-3"], since)
 
 
 def test_the_list_passes_over_other_files_and_resumes_no_code_that_was_not_named(open_session):

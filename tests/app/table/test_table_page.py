@@ -131,7 +131,7 @@ def test_a_finished_game_outlasts_a_double_click_and_a_new_game(page, sit):
 def test_the_page_opens_with_the_choice_of_a_game_against_a_middling_agent(page, sit):
     person = sit()
     expect(page.get_by_label("White", exact=True)).to_have_value("greedy (medium)")
-    expect(page.locator("#strengths")).to_contain_text("champion-2 (hard) a trained network")
+    expect(page.locator("#strengths")).to_contain_text("champion-3 (hard) a trained network")
     page.get_by_label("Players").select_option("3")
     page.get_by_label("Mode").select_option(index=1)
     page.get_by_label("You", exact=True).select_option("White")
