@@ -17,7 +17,7 @@ from small_islands_env.envs.agents import checked
 from small_islands_env.model import action_kinds
 from small_islands_env.typing import Array, Bools, Bytes, Index
 
-ROLLOUTS = 60
+ROLLOUTS = 49
 PER_SECOND = 10_000  # the budget that goes with `seconds`; most moves use a small part of it
 MOST_CANDIDATES = 16  # by default
 LEAST_ODDS = 1e-8  # against the favourite; low, as a trained policy is surer than it should be

@@ -38,13 +38,15 @@ def is_in_view(page, selector, within="body"):
 
 
 def overlaps(page, one, others):
-    a = page.locator(one).bounding_box()
+    # Playwright's own boxes grow by the longest mitre that a stroke could have.
+    boxes = "(found) => found.map((shape) => shape.getBoundingClientRect().toJSON())"
+    (a,) = page.locator(one).evaluate_all(boxes)
     return any(
         a["x"] + 2 < b["x"] + b["width"]
         and b["x"] + 2 < a["x"] + a["width"]
         and a["y"] + 2 < b["y"] + b["height"]
         and b["y"] + 2 < a["y"] + a["height"]
-        for b in (other.bounding_box() for other in page.locator(others).all())
+        for b in page.locator(others).evaluate_all(boxes)
     )
 
 

@@ -109,7 +109,11 @@ def losing(minibatch, outputs, returns="nothing"):
 
 def test_a_loss_replaces_the_terms_that_it_names(tmp_path, monkeypatch):
     monkeypatch.setattr(own, "losing", losing, raising=False)
-    figures = run("quick", tmp_path, {"loss": "own_networks:losing", "start_from": "champion-1"})
+    figures = run(
+        "quick",
+        tmp_path,
+        {"loss": "own_networks:losing", "start_from": "champion-1", "weight_decay": 0},
+    )
     assert figures[0]["update/value"] == 0
     weights = (load_network(name).parameters() for name in (tmp_path, "champion-1"))
     assert all(map(torch.equal, *weights))
