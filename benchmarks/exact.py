@@ -39,7 +39,7 @@ def main(components="tiny-1"):
     warnings.filterwarnings("ignore", ".*other components")
     if components == "tiny-1":
         beside_openspiel(rules)
-    for spec in ("champion", "champion,sample=true", "greedy", "random"):
+    for spec in ("champion-2", "champion-2,sample=true", "greedy", "random"):
         found, seconds = timed(partial(agents.nash_conv, spec, rules))
         print(f"NashConv of {spec}: {found:.4f} in {seconds:.1f} s", flush=True)
     for face_up in ([], [0], [1]):
