@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-FEATURES_VERSION = 2
+FEATURES_VERSION = 3
 
 
 def _columns(names: str, **arrays: Any) -> np.dtype[np.void]:

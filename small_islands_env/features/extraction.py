@@ -72,6 +72,7 @@ class Features:
     more_context: Array = field(default_factory=_no_columns)  # [B, MORE_CONTEXT] since version 2
     more_islands: Array = field(default_factory=_no_columns)  # [N, MORE_ISLAND]
     more_moves: Array = field(default_factory=_no_columns)  # [M, MORE_MOVE]
+    starter: Array = field(default_factory=_no_columns)  # [B, 4] one-hot; since version 3
 
 
 def extract(
@@ -87,7 +88,7 @@ def extract(
 
     Only `rules.components` matters, so player counts and modes can be mixed. For a critic,
     `privileged_cards` [B, 3 rivals, played or kept, deck] has the rivals' true cards.
-    `version=1` is faster, and leaves the arrays `more_…` without columns.
+    An older `version` leaves the newer arrays without columns, and version 1 is faster.
     `beliefs` [B, rivals, card numbers] replaces `built_in_beliefs` as the guess of each rival's
     mission. A card that is shown, or that the observer holds, is still known for what it is.
     """
@@ -186,7 +187,8 @@ def _extract(
     size, arguments = len(seen), seen.lookup.actions.table.take(action, axis=0)
     starts, secrets = position.searchsorted(np.arange(size + 1)), _secrets(seen, privileged_cards)
     lookup, memory = feature_lookup(seen.rules.component_set), scratch()
-    memory["version"], memory["merges"], memory["secrets"] = version, merges, 0
+    # The kernel writes the columns of the first two versions.
+    memory["version"], memory["merges"], memory["secrets"] = min(version, 2), merges, 0
     memory["told"] = told and len(beliefs) > 0
 
     rows, room = NO_ROOM, 32 * size + 3 * len(action) // 2  # what is not used costs nothing
@@ -218,6 +220,7 @@ def _extract(
         more_context=more_context,
         more_islands=more_islands[:rows],
         more_moves=more_moves[:moves],
+        starter=np.eye(MAX_SEATS, MAX_SEATS * (version > 2), dtype=np.float32)[seen.starter],
     )
     return features, twins
 

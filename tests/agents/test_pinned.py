@@ -47,19 +47,20 @@ def test_the_positions_cover_every_setup_and_phase():
 
 
 @pytest.mark.parametrize("name", SETUPS)
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_features_are_unchanged(name, version):
     rules, observations, masks, expected = pinned(name)
     features = extract(rules, observations, masks, expected["rivals_cards"], version=version)
     for key, values in asdict(features).items():
-        if not key.startswith("more_"):
+        if not key.startswith("more_") and key != "starter":
             np.testing.assert_allclose(values, expected[key], rtol=1e-5, atol=1e-5, err_msg=key)
 
 
 @pytest.mark.parametrize("name", SETUPS)
-def test_the_features_that_version_2_adds_are_unchanged(name):
+@pytest.mark.parametrize("version", [2, 3])
+def test_the_features_that_version_2_adds_are_unchanged(name, version):
     rules, observations, masks, expected = pinned(name, "second-champion")
-    features = extract(rules, observations, masks, version=2)
+    features = extract(rules, observations, masks, version=version)
     added = {key: values for key, values in asdict(features).items() if key.startswith("more_")}
     assert added
     for key, values in added.items():
@@ -79,6 +80,16 @@ def test_the_champions_are_unchanged(name, agent):
     np.testing.assert_allclose(
         log_probs[rows, actions], log_probs[rows, expected["champion"]], atol=1e-3
     )
+
+
+def test_a_stored_network_of_version_3_is_unchanged():
+    batch, values = si.Batch(si.Rules(), 1), []
+    agent = agents.load(DATA / "formats" / "agent-features-3.safetensors", batch.rules)
+    while len(values) < 2:
+        if si.Observation(batch.rules, batch.observe()).phase[0] == si.PHASES.index("choose"):
+            values += [*agent.evaluate(batch.observe(), batch.mask())[1]]
+        batch.step(batch.mask().argmax(axis=1))
+    assert values == pytest.approx([0.42562, 0.44324], abs=1e-4)
 
 
 @pytest.mark.parametrize("name", SETUPS)

@@ -1,5 +1,6 @@
 """`Network.forward` for play: without gradients, torch's cost for each call, or sums of zeros."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from small_islands_agents.network import sparse
-from small_islands_agents.network.model import MARGIN, POINT, SHARPNESS, WIN, Network
+from small_islands_agents.network.model import MARGIN, POINT, SHARPNESS, WIN, Network, arrays_of
 from small_islands_env.features import Features
 from small_islands_env.typing import Array
 
@@ -40,10 +41,7 @@ class Compiled:
     def __call__(self, features: Features, *, critic: bool = False) -> tuple[Array, ...]:
         """Log-probabilities [M] and values [B, 2]; with `critic`, the privileged values too."""
         size, position, version = len(features.context), features.position, self.features_version
-
-        def columns(name: str) -> list[Array]:
-            return [getattr(features, name), getattr(features, f"more_{name}")][:version]
-
+        columns = partial(arrays_of, features, version=version)
         islands = _through(self._island, *columns("islands"))
         bags = np.zeros((size + len(position), islands.shape[1]), np.float32)
         bounds = np.append(features.bag_starts, len(features.bag_islands))

@@ -52,7 +52,7 @@ class _Flat(nn.Module):
         size = next(iter(view.values())).shape[0]
         read: Features | dict[str, Any] = view
         if view_of(self.network) == FEATURES:
-            # Version 1 lacks some arrays, and a program cannot store their empty defaults.
+            # Old versions lack some arrays, and a program cannot store their empty defaults.
             empty = tensors["prior"].new_zeros(0, 0)
             # If it knew of B + M bags, it would take both for at least 2, and demand 4 bags.
             bags = torch.arange(size + moves[0].shape[0], device=empty.device)

@@ -24,12 +24,24 @@ from small_islands_env.features import (
     Features,
     width,
 )
+from small_islands_env.model import MAX_SEATS
+from small_islands_env.typing import Array
 
 WIN, MARGIN = range(2)  # the columns of a value
 MARGIN_UNIT = 10  # points
 SHARPNESS = 6  # good play needs large logits, and small weights are reached sooner
 POINT = 0  # the column `point` of MORE_CONTEXT
 _GENERATOR = threading.RLock()
+# What a layer reads side by side, with the widths. Version n of the features has the first n.
+_ARRAYS = {
+    "context": {
+        "context": width(CONTEXT),
+        "more_context": width(MORE_CONTEXT),
+        "starter": MAX_SEATS,
+    },
+    "islands": {"islands": width(ISLAND), "more_islands": width(MORE_ISLAND)},
+    "moves": {"moves": width(MOVE), "more_moves": width(MORE_MOVE)},
+}
 
 
 @dataclass(frozen=True)
@@ -64,6 +76,9 @@ class Shape:
             )
             depths = layers("island"), layers("position"), layers("move") + 1
             version = 1 + (weights["shortcut"].numel() > width(MOVE))
+            version += weights["position.0.weight"].numel() == position * (
+                _width("context", 3) + island
+            )
             return cls(island, depths[0], position, depths[1], move, depths[2], version)
         except (KeyError, InvalidInput):
             return None
@@ -102,10 +117,7 @@ class Network(nn.Module):
         super().__init__()
         self.shape = shape = shape or Shape()
         self.features_version = shape.features_version
-        context, island, move = (
-            width(columns) + width(more) * (shape.features_version > 1)
-            for columns, more in ((CONTEXT, MORE_CONTEXT), (ISLAND, MORE_ISLAND), (MOVE, MORE_MOVE))
-        )
+        context, island, move = (_width(part, shape.features_version) for part in _ARRAYS)
         self.island = _stack(island, shape.island_width, shape.island_layers)
         self.position = _stack(
             context + shape.island_width, shape.position_width, shape.position_layers
@@ -134,13 +146,11 @@ class Network(nn.Module):
         def tensor(name: str) -> Tensor:
             return torch.as_tensor(getattr(features, name), device=device)
 
-        def columns(name: str) -> Tensor:
-            if self.features_version == 1:
-                return tensor(name)
-            return torch.cat([tensor(name), tensor(f"more_{name}")], dim=1)
+        def columns(part: str) -> Tensor:
+            arrays = arrays_of(features, part, self.features_version)
+            tensors = [torch.as_tensor(array, device=device) for array in arrays]
+            return torch.cat(tensors, dim=1) if tensors[1:] else tensors[0]
 
-        if self.features_version > 1 and not features.more_context.shape[1]:
-            raise InvalidInput("this network reads version 2 of the features, and these are 1")
         # `len` would tie an exported program to the sizes of its example.
         size, position, moves = features.context.shape[0], tensor("position"), columns("moves")
         bags = functional.embedding_bag(
@@ -163,6 +173,18 @@ class Network(nn.Module):
         public, privileged = (bounded(value, point) for value in values)
         log_probs = log_softmax_by(position, logits, size)
         return Output(log_probs, public, privileged, {"position": situation})
+
+
+def arrays_of(features: Features, part: str, version: int) -> list[Array]:
+    """Those that describe the "context", the "islands" or the "moves" in this version."""
+    arrays = [getattr(features, name) for name in _ARRAYS[part]][:version]
+    if not arrays[-1].shape[1]:
+        raise InvalidInput(f"this network reads version {version} of the features; these are older")
+    return arrays
+
+
+def _width(part: str, version: int) -> int:
+    return sum([*_ARRAYS[part].values()][:version])
 
 
 def grow(network: Network, shape: Shape, seed: int | None = None) -> Network:

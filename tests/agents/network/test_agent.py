@@ -148,8 +148,9 @@ def test_rivals_cards_reach_the_critic_alone():
     assert not torch.equal(blind.privileged_values, told.privileged_values)
 
 
-def test_a_grown_network_plays_as_before_and_is_stored_whole(tmp_path):
-    seen, small = positions(RULES, 1), network(SMALL)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_grown_network_plays_as_before_and_is_stored_whole(version, tmp_path):
+    seen, small = positions(RULES, 1), network(replace(SMALL, features_version=version))
     save_agent(tmp_path / "agent.safetensors", grow(small, WIDE), RULES)
     grown = agents.load(tmp_path, RULES)
     assert grown.network.shape == WIDE
@@ -167,6 +168,8 @@ def test_a_network_grows_only_wider(change, cause):
         grow(network(SMALL), replace(SMALL, **change))
 
 
-def test_a_network_of_version_2_refuses_features_of_version_1():
-    with pytest.raises(si.InvalidInput, match="reads version 2"):
-        network(WIDE)(features.extract(RULES, *positions(RULES, 1), version=1))
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_network_refuses_older_features(version):
+    older = features.extract(RULES, *positions(RULES, 1), version=version - 1)
+    with pytest.raises(si.InvalidInput, match=f"reads version {version}"):
+        network(replace(WIDE, features_version=version))(older)

@@ -80,6 +80,21 @@ def test_large_rewards_change_the_point_and_not_the_islands_worth():
     assert few.more_context[:, 0] == pytest.approx(3 * many.more_context[:, 0])
 
 
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_a_seat_that_chooses_its_card_sees_who_moves_first(players):
+    rules = si.Rules(players)
+    observations, masks = positions(rules, 1)
+    seen = si.Observation(rules, observations)
+    starters = features.extract(rules, observations, masks).starter
+    for number in range(seen.round.max() + 1):
+        rows = seen.round == number
+        first = seen.observer[rows & (seen.phase == si.PHASES.index("turn"))][0]
+        choosing = rows & (seen.phase == si.PHASES.index("choose"))
+        places = (int(first) - seen.observer[choosing].astype(int)) % players
+        assert sorted(places) == [*range(players)]
+        assert np.array_equal(starters[choosing], np.eye(4)[places])
+
+
 def test_a_revealed_reward_is_read():
     rules = si.Rules(2, "advanced", reveal=[0])
     observations, masks = positions(rules)

@@ -39,7 +39,7 @@ def test_advantages_follow_each_seat_through_runs_of_its_own_moves(outcomes, com
     assert gae(segment, 0.5) == pytest.approx(np.column_stack([expected] * 2))
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 3])
 def test_an_update_begins_at_the_policy_that_played(version, rollout):
     playing = rollout(players=(1, 2, 4), mode=("normal", "advanced"), features_version=version)
     playing.collect(0)

@@ -81,7 +81,7 @@ def select(features: Features, positions: Index, moves: Index, position: Index) 
     is_member[members] = True
     islands, renumbered = np.flatnonzero(is_member), np.empty(len(is_member), np.intp)
     renumbered[islands] = np.arange(len(islands))
-    rows = dict.fromkeys(("context", "more_context", "privileged"), positions)
+    rows = dict.fromkeys(("context", "more_context", "starter", "privileged"), positions)
     rows |= dict.fromkeys(("islands", "more_islands"), islands)
     rows |= dict.fromkeys(("moves", "more_moves", "action", "prior"), moves)
     return Features(
