@@ -61,8 +61,10 @@ def test_the_magnet_holds_the_policy_back(tmp_path):
 
 
 def test_the_barrier_keeps_all_moves_in_play(tmp_path):
-    short = {"steps": 2_000, "games": 32, "minibatch": 64, "magnet": 1e-6}
-    weak, strong = (run("nash", tmp_path / str(b), short | {"barrier": b})[-1] for b in (1e-6, 5))
+    short = {"steps": 2_000, "games": 32, "minibatch": 64, "magnet": 1e-6, "barrier": 0}
+    weak, strong = (
+        run("nash", tmp_path / str(b), short | {"final_barrier": b})[-1] for b in (1e-6, 10)
+    )
     assert strong["entropy/bonus"] > 1 > weak["entropy/bonus"]  # even play has about 1.2
 
 

@@ -73,7 +73,7 @@ class Learner:
             "value": recipe.value_weight,
             "prior_kl": np.interp(progress, (0, 1), (recipe.entropy, recipe.final_entropy)),
             "magnet_kl": recipe.magnet,
-            "barrier": recipe.barrier,
+            "barrier": np.interp(progress, (0, 1), (recipe.barrier, recipe.final_barrier)),
         }
         if PAST in recipe.opponents and iteration % recipe.snapshot_every == 0:
             self.past.append(deepcopy(self.network))
@@ -116,7 +116,8 @@ class Learner:
             with torch.no_grad():
                 magnet = minibatch.inputs.run(self.magnet).log_probs
             terms["magnet_kl"] = minibatch.divergence(outputs.log_probs, magnet)
-        if self.recipe.barrier:  # unlike the divergences, it still pulls on a very unlikely move
+        if self.recipe.barrier or self.recipe.final_barrier:
+            # Unlike the divergences, it still pulls on a very unlikely move.
             moves = torch.bincount(minibatch.position)
             terms["barrier"] = -minibatch.totals(outputs.log_probs) / moves
         return terms | (own_terms(self.own_loss, minibatch, outputs) if self.own_loss else {})

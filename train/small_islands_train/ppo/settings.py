@@ -75,7 +75,7 @@ class PPORecipe(Recipe):
     segment: Whole = Field(32, ge=1, le=1_000)  # the learner's decisions per game and iteration
     minibatch: Whole = Field(512, ge=2, le=10**6)
     epochs: Whole = Field(1, ge=1, le=100)
-    learning_rate: Number = Field(0.007, ge=0, le=1)  # like `entropy`, it moves to its final value
+    learning_rate: Number = Field(0.007, ge=0, le=1)  # each moves to its final value
     final_learning_rate: Number = Field(0.0, ge=0, le=1)
     weight_decay: Number = Field(0.0, ge=0, le=1)  # as in AdamW
     entropy: Number = Field(0.02, ge=0, le=10)  # of the KL divergence from the prior
@@ -83,6 +83,7 @@ class PPORecipe(Recipe):
     magnet: Number = Field(0.0, ge=0, le=100)  # of the KL divergence from an earlier self
     magnet_rate: Number = Field(0.02, ge=0, le=1)  # how far that follows in an iteration
     barrier: Number = Field(0.0, ge=0, le=10)  # of the log barrier, which keeps all moves in play
+    final_barrier: Number = Field(0.0, ge=0, le=10)
     clip: Number = Field(0.2, ge=0, le=10)
     gae_lambda: Number = Field(0.8, ge=0, le=1)  # per move of the same seat; there is no discount
     value_lambda: Number = Field(0.9, ge=0, le=1)  # the same, for the values' targets
