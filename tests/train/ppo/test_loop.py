@@ -61,11 +61,13 @@ def test_the_magnet_holds_the_policy_back(tmp_path):
 
 
 def test_the_barrier_keeps_all_moves_in_play(tmp_path):
-    short = {"steps": 2_000, "games": 32, "minibatch": 64, "magnet": 1e-6, "barrier": 0}
-    weak, strong = (
-        run("nash", tmp_path / str(b), short | {"final_barrier": b})[-1] for b in (1e-6, 10)
-    )
-    assert strong["entropy/bonus"] > 1 > weak["entropy/bonus"]  # even play has about 1.2
+    def entropy(first, last):
+        short = {"steps": 4_000, "games": 32, "minibatch": 64, "final_learning_rate": 0.003}
+        changes = short | {"magnet": 1e-6, "barrier": first, "final_barrier": last}
+        return run("nash", tmp_path / f"{first}-{last}", changes)[-1]["entropy/bonus"]
+
+    assert entropy(5, 5) > 1 > entropy(0, 0)  # even play has about 1.2
+    assert entropy(0, 5) > 1
 
 
 @pytest.mark.parametrize(
