@@ -182,3 +182,10 @@ def test_a_stored_run_goes_on_with_the_champion_that_it_knew():
     recipe = load_recipe(stored)
     assert (recipe.start_from, recipe.features_version) == ("champion-1", 1)
     assert recipe.opponents == ("champion-1,name=champion", "greedy,houses=champion-1")
+
+
+def test_an_observer_is_not_numbered_after_a_champion_without_a_belief_model(monkeypatch):
+    stored = {"rival": "champion", "observer": "champion"}
+    assert resuming.pinned(stored, "champion-1") == dict.fromkeys(stored, "champion-1")
+    monkeypatch.setitem(resuming.CHAMPIONS, "champion", "champion-4")
+    assert resuming.pinned(stored, "champion-3") == {"rival": "champion-3", "observer": "champion"}

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from small_islands_agents.fingerprints import is_users, text_hash
+from small_islands_agents.interfaces.belief_model import LEARNED
 from small_islands_agents.loading import CHAMPIONS, numbered
 from small_islands_env import InvalidInput
 from small_islands_env._plumbing import checks
@@ -18,7 +19,8 @@ from small_islands_train.runs.recipe_files import Content, RecipeFile
 
 RELEASE = version("small-islands")
 CODE_KEYS = ("algorithm", "network", "loss")
-_AGENT_KEYS = ("start_from", "rival", "partner", "opponents", "observer")
+_NAMES_SHIPPED = dict.fromkeys(("start_from", "rival", "partner", "opponents"), CHAMPIONS)
+_NAMES_SHIPPED |= {"observer": LEARNED}
 _NAMES_CODE = re.compile(r":\s*[^\W\d]")  # as module:name does, and no path, device or address
 
 
@@ -93,7 +95,11 @@ def pinned(content: Content, champion: str) -> dict[str, Any]:
             return [pin(item) for item in spec]
         return numbered(spec, champion) if isinstance(spec, str) else spec
 
-    keys = _AGENT_KEYS if champion in {*CHAMPIONS} - {CHAMPIONS["champion"]} else ()
+    keys = {
+        key
+        for key, shipped in _NAMES_SHIPPED.items()
+        if champion in shipped and champion != shipped["champion"]
+    }
     return {key: pin(value) if key in keys else value for key, value in content.items()}
 
 
