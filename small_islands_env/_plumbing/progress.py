@@ -1,12 +1,7 @@
 """The one progress bar."""
 
-from collections.abc import Iterable, Iterator
-from typing import TypeVar
-
 from rich import progress
 from rich.console import Console
-
-T = TypeVar("T")
 
 
 def progress_bar(quiet: bool, label: str = "") -> progress.Progress:
@@ -20,8 +15,3 @@ def progress_bar(quiet: bool, label: str = "") -> progress.Progress:
         disable=quiet,
         refresh_per_second=2,
     )
-
-
-def tracked(items: Iterable[T], total: int, label: str) -> Iterator[T]:
-    with progress_bar(False, label) as bar:
-        yield from bar.track(items, total, description="")

@@ -16,7 +16,7 @@ from small_islands_agents.exact.tree import Tree, check_small, tree_of
 from small_islands_agents.loading import Spec, load, name_of
 from small_islands_env import InvalidInput, Rules, layout
 from small_islands_env._plumbing import checks
-from small_islands_env._plumbing.progress import progress_bar, tracked
+from small_islands_env._plumbing.progress import progress_bar
 from small_islands_env.envs import NamedAgent
 from small_islands_env.envs.agents import to_numpy
 from small_islands_env.typing import Array
@@ -126,10 +126,10 @@ def _plans_of(spec: Spec, rules: Rules, quiet: bool) -> tuple[Tree, Plans]:
     plans = [np.zeros(len(choices.action)) for choices in tree.seats]
     for (weight, agent), (seat, choices) in itertools.product(parts, enumerate(tree.seats)):
         batches = choices.positions(layout(rules).action_size)
-        if not quiet:
-            batches = tracked(batches, len(choices.observations), f"Asking for seat {seat}")
-        with naming_failures(), NamedAgent(name, agent).blamed():
-            plans[seat] += weight * choices.plan(_strategy(agent, choices, batches))
+        bar = progress_bar(quiet, f"Asking for seat {seat}")
+        with bar, naming_failures(), NamedAgent(name, agent).blamed():
+            tracked = bar.track(batches, len(choices.observations), description="")
+            plans[seat] += weight * choices.plan(_strategy(agent, choices, tracked))
     return tree, plans
 
 

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from torch import nn
 
+from small_islands_agents.exact.choices import runs
 from small_islands_agents.network import Inputs
 from small_islands_env import PHASES, Observation, Rules
 from small_islands_env.features import Features
@@ -40,7 +41,7 @@ class Decisions(Positions):
     def moves_of(self, rows: Index) -> tuple[Index, Index]:
         """The moves of these decisions, and each move's place in `rows`."""
         counts = self.move_counts[rows]
-        moves = _runs(self.move_counts.cumsum()[rows] - counts, counts)
+        moves = runs(self.move_counts.cumsum()[rows] - counts, counts)
         return moves, np.repeat(np.arange(len(rows)), counts)
 
     def select(self, rows: Index) -> "Decisions":
@@ -76,7 +77,7 @@ def select(features: Features, positions: Index, moves: Index, position: Index) 
     starts, is_last = features.bag_starts, bags + 1 == len(features.bag_starts)
     ends = np.where(is_last, len(features.bag_islands), starts.take(bags + 1, mode="clip"))
     counts = ends - starts[bags]
-    entries = _runs(starts[bags], counts)
+    entries = runs(starts[bags], counts)
     members, is_member = features.bag_islands[entries], np.zeros(len(features.islands), np.bool_)
     is_member[members] = True
     islands, renumbered = np.flatnonzero(is_member), np.empty(len(is_member), np.intp)
@@ -105,12 +106,6 @@ def joined_features(parts: Sequence[Features]) -> Features:
     counts, members, signs = map(np.concatenate, zip(*boards, *changes, strict=True))
     bags = {"bag_starts": counts.cumsum() - counts, "bag_islands": members, "bag_signs": signs}
     return replace(joined(parts), position=np.concatenate(places), **bags)
-
-
-def _runs(starts: Index, counts: Index) -> Index:
-    """The numbers from each start on, as many as its count, all in one array."""
-    numbers: Index = np.repeat(starts - (counts.cumsum() - counts), counts)
-    return numbers + np.arange(len(numbers))
 
 
 class Statistics:
