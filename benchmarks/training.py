@@ -1,6 +1,6 @@
 """Training side by side with a checkout of commit df1c619. It wants a quiet machine with two cores.
 
-Runs alternate, with a warm cache. Finished runs in --out are kept, so it can be resumed.
+That commit needs joblib. Runs alternate, with a warm cache. Finished runs in --out are kept.
 """
 
 import argparse
